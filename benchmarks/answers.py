@@ -11,10 +11,10 @@ from statistics import fmean
 from gold import Gold, ambiguous, f1_scores, label, macro_f1, parser, sample_of, show
 
 from streamproc.posts.record import Post
-from streamproc.senses.edits import Answer, edited
+from streamproc.senses.corrections.edits import Answer, edited
+from streamproc.senses.learning.questions import questions
+from streamproc.senses.learning.refit import refit
 from streamproc.senses.model import Model
-from streamproc.senses.refit import refit
-from streamproc.senses.review import questions
 from streamproc.senses.settings import Settings
 
 ROUND, ANSWERS = 10, 50

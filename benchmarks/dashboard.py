@@ -23,7 +23,7 @@ import psutil
 from msgspec.structs import replace
 
 from streamproc.store.private import visit_state
-from streamproc.store.shelf import RedisShelf
+from streamproc.store.repository import RedisRepository
 from streamproc.store.timeline import MOST_MOMENTS
 
 COMMAND = [sys.executable, "-m", "streamproc"]
@@ -83,16 +83,16 @@ def learn(posts, state, *flags):
 def enlarge(state, terms):
     """Copies the one term's model and counts, and fills every timeline to its limit."""
     with visit_state(Path(state)) as database:
-        shelf, writes = RedisShelf(database), database.redis.pipeline()
-        (hot,) = shelf.tracked()
-        model = shelf.model(hot)
+        repository, writes = RedisRepository(database), database.redis.pipeline()
+        (hot,) = repository.tracked()
+        model = repository.model(hot)
         hours = [datetime(2026, 1, 1) + timedelta(hours=at) for at in range(MOST_MOMENTS)]
         timeline = {f"{hour:%FT%H} {sense.id}": 50 for hour in hours for sense in model.senses}
         for term in [hot, *(f"copy{at}" for at in range(terms - 1))]:
-            shelf.publish(replace(model, term=term, version=1), [])
+            repository.publish(replace(model, term=term, version=1), [])
             writes.sadd(database.key("terms"), term).delete(database.key_of("timeline", term))
             writes.hset(database.key_of("timeline", term), mapping=timeline)
-            writes.hset(database.key_of("senses", term), mapping=shelf.label_counts(hot))
+            writes.hset(database.key_of("senses", term), mapping=repository.label_counts(hot))
             writes.execute()
 
 

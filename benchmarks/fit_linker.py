@@ -1,6 +1,6 @@
 """Fit the default linker's weights to labelled posts, cross-validate them, or score each method.
 
-    python benchmarks/fit_linker.py GOLD --kb DIR -o streamproc/entities/weights.json
+    python benchmarks/fit_linker.py GOLD --kb DIR -o streamproc/entities/linking/weights.json
     python benchmarks/fit_linker.py GOLD --kb DIR --validate [--ablate]
     python benchmarks/fit_linker.py GOLD --kb DIR --score
 
@@ -17,13 +17,13 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from streamproc.entities.kb import KnowledgeBase
-from streamproc.entities.linker import Linker
-from streamproc.entities.lookup import Lookup
-from streamproc.entities.profiles import Context
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.linking.linker import Linker
+from streamproc.entities.linking.lookup import Lookup
+from streamproc.entities.linking.profiles import Context
+from streamproc.entities.linking.weighing import shares, weigh_clues
+from streamproc.entities.linking.weights import Weights, WeightsFile
 from streamproc.entities.record import METHODS
-from streamproc.entities.weighing import shares, weigh_clues
-from streamproc.entities.weights import Weights, WeightsFile
 from streamproc.posts.record import Post
 
 CREDIT = (

@@ -19,11 +19,11 @@ from statistics import fmean
 from threadpoolctl import threadpool_limits
 
 from streamproc.posts.record import Post
-from streamproc.senses.labeller import Label, Labeller
-from streamproc.senses.matches import TermMatcher
+from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.learning.refit import refit
+from streamproc.senses.learning.sample import FileSample
 from streamproc.senses.model import Model
-from streamproc.senses.refit import refit
-from streamproc.senses.sample import FileSample
 from streamproc.senses.settings import Settings
 
 SENSES_READ = 8  # a person names only the largest senses, so only those count

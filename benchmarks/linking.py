@@ -17,8 +17,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from streamproc.entities.kb.storage import FILE_NAME
 from streamproc.entities.record import METHODS
-from streamproc.entities.storage import FILE_NAME
 from streamproc.posts.files import read_file
 from streamproc.posts.record import ReadOptions
 

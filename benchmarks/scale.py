@@ -25,7 +25,7 @@ from streamproc import Senses
 from streamproc.cli.reading import read_files
 from streamproc.cli.side_files import read_terms
 from streamproc.posts.record import ReadOptions
-from streamproc.senses.edits import Freeze
+from streamproc.senses.corrections.edits import Freeze
 from tests.faults.recount import Expected, check_counts, check_output, words_of
 from tests.running import Pipeline, Processes, eventually
 from tests.servers.kafka import broker_address

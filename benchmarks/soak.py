@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from benchmarks.scale import command_line, hottest, megabytes, rig_for
 from streamproc import Senses
 from streamproc.posts.record import Deletion
-from streamproc.senses.tally import iso_time, tally
+from streamproc.senses.labelling.counts import iso_time, tally
 from streamproc.store import keywords as stored_keywords
 from streamproc.store.database import Database
 from streamproc.store.keywords import FADE_AFTER, MOST_PAIRS, tidy_keyword_counts

@@ -20,9 +20,9 @@ from gold import (
 )
 
 from streamproc.posts.record import Post
+from streamproc.senses.learning.refit import refit
+from streamproc.senses.learning.sample import admit
 from streamproc.senses.model import Model
-from streamproc.senses.refit import refit
-from streamproc.senses.sample import admit
 from streamproc.senses.settings import MIN_POSTS, Settings
 
 NEW_POSTS_ALLOWED = 300

@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from streamproc.entities.record import Links, Mention
     from streamproc.errors import StreamprocError
     from streamproc.posts.record import Post
-    from streamproc.senses import edits
-    from streamproc.senses.labeller import Label
+    from streamproc.senses.corrections import edits
+    from streamproc.senses.labelling.labeller import Label
     from streamproc.senses.settings import Settings
 
 __all__ = [
@@ -26,7 +26,7 @@ __all__ = [
 ]
 _HOMES = {
     "Entities": "entities.api",
-    "Label": "senses.labeller",
+    "Label": "senses.labelling.labeller",
     "Links": "entities.record",
     "Mention": "entities.record",
     "Post": "posts.record",
@@ -39,7 +39,7 @@ _HOMES = {
 def __getattr__(name: str) -> object:
     """Imports on first use, so that the command line starts without numpy."""
     if name == "edits":
-        return import_module("streamproc.senses.edits")
+        return import_module("streamproc.senses.corrections.edits")
     if name not in _HOMES:
         raise AttributeError(name)
     return getattr(import_module(f"streamproc.{_HOMES[name]}"), name)

@@ -10,19 +10,19 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_values
 from streamproc.senses import saving
-from streamproc.senses.corrections_file import (
+from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.edits import Answer, Edit, edited, find_sense, teaches
+from streamproc.senses.corrections.toml_file import (
     TermCorrections,
     export_corrections,
     parse_corrections,
 )
-from streamproc.senses.edits import Answer, Edit, edited, find_sense, teaches
-from streamproc.senses.enforcement import correct
 from streamproc.senses.evaluation import Effect, SenseScore, effect, handles, precision_and_recall
 from streamproc.senses.events import Event, changes
-from streamproc.senses.labeller import UNSURE_BELOW, Label, Labeller
+from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
 from streamproc.senses.model import Model
+from streamproc.senses.repository import MemoryRepository, Repository, with_posts
 from streamproc.senses.settings import Settings
-from streamproc.senses.shelf import MemoryShelf, Shelf, with_posts
 from streamproc.senses.summary import UNSURE, TermSummary, summarise
 from streamproc.text.folding import fold
 from streamproc.text.terms import check_terms
@@ -34,8 +34,8 @@ class Senses:
     Use it from one thread at a time.
     """
 
-    def __init__(self, shelf: Shelf, unsure_below: float = UNSURE_BELOW) -> None:
-        self.shelf = shelf
+    def __init__(self, repository: Repository, unsure_below: float = UNSURE_BELOW) -> None:
+        self.repository = repository
         self._labeller = Labeller([], unsure_below)
 
     @classmethod
@@ -49,15 +49,15 @@ class Senses:
         unsure_below: float = UNSURE_BELOW,
     ) -> Self:
         """Reads `posts` once. `answers` gives, for each term, the sense of some post ids."""
-        from streamproc.senses.survey import Survey
+        from streamproc.senses.learning.file_learner import FileLearner
 
-        survey = Survey(
+        file_learner = FileLearner(
             [terms] if isinstance(terms, str) else terms, settings or Settings(), answers or {}, {}
         )
         for batch in read_values(posts):
-            survey.add(batch)
-        list(survey.learn())
-        return cls(survey.shelf, unsure_below)
+            file_learner.add(batch)
+        list(file_learner.learn())
+        return cls(file_learner.repository, unsure_below)
 
     @classmethod
     def load(cls, path: str | Path, *, unsure_below: float = UNSURE_BELOW) -> Self:
@@ -69,16 +69,16 @@ class Senses:
     ) -> Self:
         """Corrections made through it reach every worker within seconds."""
         from streamproc.store.database import Database
-        from streamproc.store.shelf import open_shelf
+        from streamproc.store.repository import open_repository
 
-        return cls(open_shelf(Database(redis_url, prefix)), unsure_below)
+        return cls(open_repository(Database(redis_url, prefix)), unsure_below)
 
     def save(self, path: str | Path) -> None:
         """The file holds the samples' posts, so that it can be corrected later."""
-        saving.save(MemoryShelf.copy_of(self.shelf), path)
+        saving.save(MemoryRepository.copy_of(self.repository), path)
 
     def terms(self) -> list[str]:
-        return list(self.shelf.tracked())
+        return list(self.repository.tracked())
 
     def label(self, posts: Iterable[PostLike]) -> list[Label]:
         """One label for each post and tracked term in it, in the order of the posts."""
@@ -89,8 +89,10 @@ class Senses:
         """Holds the current models."""
         held = {model.term: model for model in self._labeller.models}
         self._labeller.update(
-            held[term] if term in held and held[term].version == version else self.shelf.model(term)
-            for term, version in self.shelf.tracked().items()
+            held[term]
+            if term in held and held[term].version == version
+            else self.repository.model(term)
+            for term, version in self.repository.tracked().items()
         )
         return self._labeller
 
@@ -100,24 +102,24 @@ class Senses:
         found = [term] if term in terms else [each for each in terms if fold(each) == fold(term)]
         if not found:
             raise StreamprocError(f"{term!r} is not tracked. These are: {', '.join(terms[:20])}.")
-        return self.shelf.model(found[0])
+        return self.repository.model(found[0])
 
     def describe(self, term: str) -> TermSummary:
         model = self.model(term)
         ids = {post for topic in model.topics for post in topic.examples}
         return summarise(
-            model, self.shelf.posts(model.term, ids), self.shelf.label_counts(model.term)
+            model, self.repository.posts(model.term, ids), self.repository.label_counts(model.term)
         )
 
     def history(self, term: str) -> list[Event]:
-        return self.shelf.history(self.model(term).term)
+        return self.repository.history(self.model(term).term)
 
     def questions(self, term: str, count: int = 10) -> list[Post]:
         """The posts whose answers would teach the most."""
-        from streamproc.senses.review import questions
+        from streamproc.senses.learning.questions import questions
 
         model = self.model(term)
-        return questions(model, self.shelf.sample(model.term), count)
+        return questions(model, self.repository.sample(model.term), count)
 
     def correct(self, term: str, *edits: Edit, dry_run: bool = False) -> Effect:
         """Applies the edits together, learns from them, and says which posts changed sense."""
@@ -128,14 +130,17 @@ class Senses:
         def change(model: Model, sample: list[Post]) -> Model:
             model = edited(model, edits)
             routes = {each.route.to for each in model.corrections.senses if each.route}
-            if taken := routes & self.shelf.reserved_routes():
+            if taken := routes & self.repository.reserved_routes():
                 raise StreamprocError(f"Cannot route to {taken.pop()}: the stream itself uses it.")
             if not (answered or any(map(teaches, edits))):
                 return model
-            from streamproc.senses.refit import refit
+            from streamproc.senses.learning.refit import refit
 
             return refit(
-                model, sample, self.shelf.settings(), self.shelf.keyword_counts(model.term)
+                model,
+                sample,
+                self.repository.settings(),
+                self.repository.keyword_counts(model.term),
             )
 
         return self._revise(term, change, answered, dry_run)
@@ -143,7 +148,10 @@ class Senses:
     def roll_back(self, term: str, version: int | None = None, *, dry_run: bool = False) -> Effect:
         """Goes back to an earlier fit, by default the last, and freezes it. Corrections stay."""
         current = self.model(term)
-        kept = [self.shelf.model(current.term, each) for each in self.shelf.versions(current.term)]
+        kept = [
+            self.repository.model(current.term, each)
+            for each in self.repository.versions(current.term)
+        ]
         fits = [model for model in kept if model.topics and model.version != current.version]
         wanted = [
             model
@@ -163,16 +171,16 @@ class Senses:
 
     def add_term(self, term: str) -> None:
         check_terms({*self.terms(), term})
-        self.shelf.track(term)
+        self.repository.track(term)
 
     def remove_term(self, term: str) -> None:
         """Its posts are dropped. Its counts and corrections stay, in case it is added again."""
-        self.shelf.untrack(self.model(term).term)
+        self.repository.untrack(self.model(term).term)
 
     def export_corrections(self) -> str:
         """Every term's corrections, as TOML."""
-        models = [self.shelf.model(term) for term in self.terms()]
-        posts = {m.term: self.shelf.posts(m.term, m.corrections.answers()) for m in models}
+        models = [self.repository.model(term) for term in self.terms()]
+        posts = {m.term: self.repository.posts(m.term, m.corrections.answers()) for m in models}
         return export_corrections(models, posts)
 
     def import_corrections(self, toml: str, *, dry_run: bool = False) -> list[Effect]:
@@ -214,7 +222,7 @@ class Senses:
     ) -> Effect:
         while True:  # again if a learner or another user has published in between
             old = self.model(term)
-            sample = with_posts(self.shelf.sample(old.term), answered)
+            sample = with_posts(self.repository.sample(old.term), answered)
             new = replace(change(old, sample), version=old.version + 1)
-            if dry_run or self.shelf.publish(new, changes(old, new), answered):
+            if dry_run or self.repository.publish(new, changes(old, new), answered):
                 return effect(old, new, sample)

@@ -4,7 +4,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
-from streamproc.senses.labeller import Labeller
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Graph, Model, Sense, Topic
 from streamproc.text.keys import keys_of
 

@@ -6,7 +6,7 @@ import time
 from benchmarks.speed import workloads
 from benchmarks.speed.bench import STREAMPROC, cost
 from streamproc import Senses
-from streamproc.senses.refit import refit as refit_model
+from streamproc.senses.learning.refit import refit as refit_model
 
 _EMBEDDED_POSTS = 4_000
 
@@ -39,10 +39,10 @@ def learn(bench):
 
 
 def refit(bench):
-    shelf, seconds = Senses.load(bench.model).shelf, []
-    for term in sorted(bench.terms, key=lambda term: -len(shelf.sample(term)))[:10]:
+    repository, seconds = Senses.load(bench.model).repository, []
+    for term in sorted(bench.terms, key=lambda term: -len(repository.sample(term)))[:10]:
         started = time.process_time()
-        refit_model(shelf.model(term), shelf.sample(term), shelf.settings())
+        refit_model(repository.model(term), repository.sample(term), repository.settings())
         seconds.append(time.process_time() - started)
     print(f"refit, ten fullest samples: median {statistics.median(seconds):.2f} CPU s,", end=" ")
     print(f"slowest {max(seconds):.2f}")
@@ -50,8 +50,8 @@ def refit(bench):
 
 def small(bench):
     senses = Senses.load(bench.model)
-    term = max(bench.terms, key=lambda term: len(senses.shelf.sample(term)))
-    posts = senses.shelf.sample(term)[:500]
+    term = max(bench.terms, key=lambda term: len(senses.repository.sample(term)))
+    posts = senses.repository.sample(term)[:500]
     few = workloads.write(bench.folder / "few.jsonl", posts)
     commands = {
         "--help": ["--help"],

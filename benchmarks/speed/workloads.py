@@ -7,7 +7,7 @@ import msgspec
 import wordfreq
 from msgspec.structs import replace
 
-from streamproc.senses.matches import TermMatcher
+from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.model import Model
 
 

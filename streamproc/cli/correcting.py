@@ -22,7 +22,7 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
         def command(term: str, dry_run: bool, place: options.Place, **values: Any) -> None:
             import msgspec
 
-            from streamproc.senses.edits import AnyEdit
+            from streamproc.senses.corrections.edits import AnyEdit
 
             edits = msgspec.convert(describe(**values), list[AnyEdit])
             with place.senses(save=not dry_run) as senses:

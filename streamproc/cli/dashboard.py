@@ -31,7 +31,7 @@ def dashboard(
     from functools import lru_cache
 
     from streamproc.store.database import Database
-    from streamproc.store.shelf import open_shelf
+    from streamproc.store.repository import open_repository
     from streamproc.web.server import Server
 
     start_logging(json_logs)
@@ -51,5 +51,5 @@ def dashboard(
             await stopping.wait()
 
     with place.database() as database:
-        open_shelf(database)
+        open_repository(database)
         asyncio.run(serve())

@@ -28,17 +28,17 @@ def demo(posts: bool) -> None:
     import msgspec
 
     from streamproc.api import Senses
-    from streamproc.entities.build import build
+    from streamproc.entities.kb.build import build
+    from streamproc.entities.kb.sources.files import read_source
     from streamproc.entities.record import Links
-    from streamproc.entities.sources.files import read_source
+    from streamproc.pipeline.embedded.inputs import FileInput
+    from streamproc.pipeline.embedded.transport import ENTITIES
+    from streamproc.pipeline.options import WorkerOptions
+    from streamproc.pipeline.run import run_embedded
     from streamproc.posts.record import ReadOptions
-    from streamproc.senses.labeller import Label
+    from streamproc.senses.labelling.labeller import Label
     from streamproc.store.private import own_state
-    from streamproc.store.shelf import RedisShelf
-    from streamproc.stream.embedded.inputs import FileInput
-    from streamproc.stream.embedded.transport import ENTITIES
-    from streamproc.stream.options import WorkerOptions
-    from streamproc.stream.run import run_embedded
+    from streamproc.store.repository import RedisRepository
 
     logging.getLogger("streamproc").setLevel(logging.WARNING)
     click.echo(f"Streaming model-written posts about {', '.join(_TERMS)}...", err=True)
@@ -48,7 +48,7 @@ def demo(posts: bool) -> None:
         build((fact for table in tables for fact in read_source(str(table), None)), kb)
         source = FileInput(str(_POSTS), ReadOptions(), drain=True)
         run_embedded(database, state, source, str(output), WorkerOptions(_TERMS, kb=str(kb)))
-        summaries = [Senses(RedisShelf(database)).describe(term) for term in _TERMS]
+        summaries = [Senses(RedisRepository(database)).describe(term) for term in _TERMS]
         labels = msgspec.json.Decoder(Label).decode_lines(output.read_bytes())
         links = msgspec.json.Decoder(Links).decode_lines((state / ENTITIES).read_bytes())
 

@@ -13,7 +13,7 @@ from streamproc.entities.record import METHODS
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.entities.facts import Fact
+    from streamproc.entities.kb.facts import Fact
 
 _folder = click.option(
     "-o",
@@ -78,7 +78,7 @@ def build(sources: tuple[Path, ...], folder: Path, language: str | None) -> None
     A SOURCE is a Wikipedia XML dump, a file of YAGO or DBpedia, a table with the columns alias,
     entity and perhaps count, or one with subject and object. It may be compressed, or a folder.
     """
-    from streamproc.entities.sources.files import files_in
+    from streamproc.entities.kb.sources.files import files_in
 
     _build([file for source in sources for file in files_in(source)], folder, language)
 
@@ -99,7 +99,7 @@ def download(edition: str, folder: Path, mirror: str) -> None:
     EDITION is simple (Simple English, some hundreds of MB, the default) or a language code such as
     en or de. The dump is deleted afterwards.
     """
-    from streamproc import downloads
+    from streamproc.services import downloads
 
     url, progress = downloads.wikipedia_url(edition, mirror), Progress()
 
@@ -118,9 +118,9 @@ def download(edition: str, folder: Path, mirror: str) -> None:
 
 
 def _build(sources: Sequence[Path], folder: Path, language: str | None) -> None:
-    from streamproc.entities import build as building
-    from streamproc.entities.sources.files import read_source
-    from streamproc.entities.vocabulary import language_code
+    from streamproc.entities.kb import build as building
+    from streamproc.entities.kb.sources.files import read_source
+    from streamproc.entities.kb.vocabulary import language_code
 
     progress, language = Progress(), language and language_code(language)
 

@@ -37,11 +37,11 @@ def senses(term: str | None, history: bool, as_json: bool, place: options.Place)
 @options.live_options
 def status(as_json: bool, place: options.Place) -> None:
     """Show lag, rates and the ages of models."""
-    from streamproc.store.shelf import open_shelf
+    from streamproc.store.repository import open_repository
     from streamproc.store.status import read_status
 
     with place.database() as database:
-        found = read_status(open_shelf(database).database)
+        found = read_status(open_repository(database).database)
     if as_json:
         print_json(found)
         return

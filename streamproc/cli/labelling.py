@@ -19,8 +19,8 @@ from streamproc.posts.record import Batch, ReadOptions
 if TYPE_CHECKING:
     from streamproc.api import Senses
     from streamproc.posts.output import Writer
-    from streamproc.senses.corrections_file import TermCorrections
-    from streamproc.senses.routes import Router
+    from streamproc.senses.corrections.toml_file import TermCorrections
+    from streamproc.senses.labelling.routes import Router
     from streamproc.senses.settings import Settings
     from streamproc.web.report import Report
 
@@ -75,7 +75,7 @@ def label(
     from streamproc.cli.side_files import read_answers, read_corrections
     from streamproc.posts.output import open_output
     from streamproc.posts.spool import Spool
-    from streamproc.senses.labeller import LABEL_COLUMNS
+    from streamproc.senses.labelling.labeller import LABEL_COLUMNS
 
     kept = _kept_senses(terms, place, unsure_below)
     terms = tuple(kept.terms()) if kept else terms
@@ -100,15 +100,17 @@ def label(
             _correct(kept, said, known, first_pass if known else ())
             senses, batches = kept, spool if known else batches
         else:
-            from streamproc.senses.entity_names import entity_namer
-            from streamproc.senses.survey import Survey
+            from streamproc.senses.learning.entity_names import entity_namer
+            from streamproc.senses.learning.file_learner import FileLearner
 
-            survey = Survey(terms, learning, known, said)
+            file_learner = FileLearner(terms, learning, known, said)
             for batch in first_pass:
-                survey.add(batch)
-            for done, _ in enumerate(survey.learn(_suggester(autocomplete), entity_namer(kb)), 1):
+                file_learner.add(batch)
+            for done, _ in enumerate(
+                file_learner.learn(_suggester(autocomplete), entity_namer(kb)), 1
+            ):
                 progress.show("Learning", f"{done} of {len(terms)} terms")
-            senses, batches = Senses(survey.shelf, unsure_below), spool
+            senses, batches = Senses(file_learner.repository, unsure_below), spool
         router = _filter(senses, only, with_unsure) if only else None
         batches = _counted(batches, progress, "Labelling")
         read, unmatched = _write(senses, batches, writer, router, report)
@@ -126,7 +128,7 @@ def _kept_senses(
 ) -> "Senses | None":
     """A private copy of senses that were learnt before, or None if they are to be learnt now."""
     from streamproc.api import Senses
-    from streamproc.senses.shelf import MemoryShelf
+    from streamproc.senses.repository import MemoryRepository
 
     # A worker's settings name both terms and a Redis, so only a flag says to use the Redis.
     if terms and not (place.model or options.is_flag("state") or options.is_flag("redis")):
@@ -140,7 +142,7 @@ def _kept_senses(
             "Give --term or --terms-file to learn senses, or --model to use some."
         )
     with place.senses() as senses:
-        return Senses(MemoryShelf.copy_of(senses.shelf), unsure_below)
+        return Senses(MemoryRepository.copy_of(senses.repository), unsure_below)
 
 
 def _check_path(path: str | None, others: Sequence[str | None]) -> None:
@@ -160,7 +162,7 @@ def _correct(
     known: Mapping[str, Mapping[str, str]],
     batches: Iterable[Batch],
 ) -> None:
-    from streamproc.senses.edits import Answer
+    from streamproc.senses.corrections.edits import Answer
 
     wanted = {post for answers in known.values() for post in answers}
     posts = {post.id: post for batch in batches for post in batch.posts if post.id in wanted}
@@ -179,7 +181,7 @@ def _suggester(source: str | None) -> Callable[[str], Sequence[str]] | None:
         return None
     import dbm.dumb
 
-    from streamproc.feeds.autocomplete import suggestions
+    from streamproc.services.autocomplete import suggestions
 
     folder = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "streamproc")
     folder.mkdir(parents=True, exist_ok=True)
@@ -192,9 +194,9 @@ def _suggester(source: str | None) -> Callable[[str], Sequence[str]] | None:
 
 
 def _filter(senses: "Senses", wanted: Sequence[str], with_unsure: bool) -> "Router":
-    from streamproc.senses.corrections import Route
-    from streamproc.senses.edits import find_sense
-    from streamproc.senses.routes import Router
+    from streamproc.senses.corrections.edits import find_sense
+    from streamproc.senses.corrections.record import Route
+    from streamproc.senses.labelling.routes import Router
 
     routes = []
     for name in wanted:
@@ -218,9 +220,9 @@ def _write(
     report: "Report | None",
 ) -> tuple[int, int]:
     """Returns how many posts were read, and how many of them held no term."""
-    from streamproc.senses.shelf import MemoryShelf
+    from streamproc.senses.repository import MemoryRepository
 
-    assert isinstance(senses.shelf, MemoryShelf)
+    assert isinstance(senses.repository, MemoryRepository)
     labeller, counts, read, unmatched = senses.labeller(), Counter[tuple[str, str | None]](), 0, 0
     for batch in batches:
         matches = labeller.matcher.match(batch.posts)
@@ -231,8 +233,8 @@ def _write(
         if report:
             report.add(len(batch.posts), labels)
         if batch.deletions:
-            senses.shelf.erase({deletion.id for deletion in batch.deletions})
-    senses.shelf.count(counts)
+            senses.repository.erase({deletion.id for deletion in batch.deletions})
+    senses.repository.count(counts)
     return read, unmatched
 
 

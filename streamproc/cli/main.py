@@ -8,7 +8,17 @@ import sys
 
 import click
 
-from streamproc.cli import correcting, entities, inspecting, labelling, reading, reviewing, running
+from streamproc.cli import (
+    correcting,
+    entities,
+    ingesting,
+    inspecting,
+    labelling,
+    reading,
+    relabelling,
+    reviewing,
+    running,
+)
 from streamproc.cli.configuration import configurable
 from streamproc.cli.dashboard import dashboard
 from streamproc.cli.demo import demo
@@ -18,7 +28,7 @@ from streamproc.logs import start_logging
 _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
 _SECTIONS = {
     "Find and label senses": [
-        demo, labelling.label, running.run, running.ingest, reading.read, entities.link,
+        demo, labelling.label, running.run, ingesting.ingest, reading.read, entities.link,
         entities.kb,
     ],
     "Look": [inspecting.senses, dashboard, inspecting.status, inspecting.evaluate],
@@ -28,7 +38,7 @@ _SECTIONS = {
     ],
     "Rely on it": [
         correcting.route, correcting.terms, correcting.alias, correcting.freeze,
-        correcting.rollback, running.relabel,
+        correcting.rollback, relabelling.relabel,
     ],
 }  # fmt: skip
 

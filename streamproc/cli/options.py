@@ -1,7 +1,6 @@
 """Groups of options that several commands share. Each reaches its command as one argument."""
 
 import functools
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,11 +16,9 @@ if TYPE_CHECKING:
     from streamproc.api import Senses
     from streamproc.senses.settings import Settings
     from streamproc.store.database import Database
-    from streamproc.stream.kafka.cluster import Cluster, Topics
 
 Command = Callable[..., Any]
 DEFAULT_STATE = Path(".streamproc")
-_KAFKA_VARIABLE = "STREAMPROC_KAFKA_OPTION_"
 
 
 def stacked(command: Command, *decorators: Callable[[Command], Command]) -> Command:
@@ -140,7 +137,7 @@ learning_options = gathered(
 
 def _checked_source(_: click.Context, __: click.Parameter, source: str | None) -> str | None:
     if source is not None:
-        from streamproc.feeds.autocomplete import check_source
+        from streamproc.services.autocomplete import check_source
 
         check_source(source)
     return source
@@ -159,7 +156,7 @@ kb_option = click.option("--kb", metavar="DIR", help="Knowledge base to name sen
 
 
 def _unsure_below(unsure_below: float | None) -> float:
-    from streamproc.senses.labeller import UNSURE_BELOW
+    from streamproc.senses.labelling.labeller import UNSURE_BELOW
 
     return UNSURE_BELOW if unsure_below is None else unsure_below
 
@@ -209,10 +206,10 @@ class Place:
             if save:
                 senses.save(self.model)
             return
-        from streamproc.store.shelf import open_shelf
+        from streamproc.store.repository import open_repository
 
         with self.database() as database:
-            yield Senses(open_shelf(database), _unsure_below(unsure_below))
+            yield Senses(open_repository(database), _unsure_below(unsure_below))
 
 
 def _places() -> list[str]:
@@ -247,68 +244,8 @@ place_options = gathered(
 )
 
 
-def _cluster(kafka: str | None, kafka_option: tuple[str, ...]) -> Callable[[], "Cluster"] | None:
-    """Settings from the file, the environment and flags add up, the later beating the earlier."""
-    in_file = (click.get_current_context().default_map or {}).get("kafka_option", [])
-    in_variables = [
-        f"{name.removeprefix(_KAFKA_VARIABLE).lower().replace('_', '.')}={value}"
-        for name, value in os.environ.items()
-        if name.startswith(_KAFKA_VARIABLE)
-    ]
-    pairs = [*in_file, *in_variables, *(kafka_option if is_flag("kafka_option") else ())]
-    if not all("=" in pair for pair in pairs):
-        raise click.UsageError("Write each --kafka-option as KEY=VALUE.")
-    settings = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
-
-    def connect() -> "Cluster":
-        from streamproc.stream.kafka.cluster import Cluster
-
-        return Cluster(kafka or "", settings)
-
-    return connect if kafka else None
-
-
-kafka_options = gathered(
-    "connect",
-    _cluster,
-    click.option("--kafka", metavar="HOST:PORT", help="Kafka's bootstrap servers."),
-    click.option(
-        "--kafka-option",
-        metavar="KEY=VALUE",
-        multiple=True,
-        help="Any librdkafka setting. Repeatable.",
-    ),
-)
-
-
-def _topics(
-    input_topic: str,
-    output_topic: str,
-    senses_topic: str | None,
-    dead_letter_topic: str | None,
-    entities_topic: str | None,
-) -> "Topics":
-    from streamproc.stream.kafka.cluster import Topics
-
-    return Topics(
-        input_topic,
-        output_topic,
-        senses_topic or f"{output_topic}.senses",
-        dead_letter_topic or f"{output_topic}.dead-letters",
-        entities_topic or f"{output_topic}.entities",
-    )
-
-
-topic_options = gathered(
-    "topics",
-    _topics,
-    click.option("--input-topic", default="posts", show_default=True),
-    click.option("--output-topic", default="labels", show_default=True),
-    click.option("--senses-topic", help="[default: OUTPUT-TOPIC.senses]"),
-    click.option("--dead-letter-topic", help="[default: OUTPUT-TOPIC.dead-letters]"),
-    click.option("--entities-topic", help="[default: OUTPUT-TOPIC.entities]"),
-)
-group_option = click.option(
-    "--group", default="streamproc", show_default=True, help="Kafka consumer group."
-)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+feed_url_option = click.option(
+    "--feed-url", metavar="URL", help="The feed's address; for Mastodon, your instance."
+)
+json_logs_option = click.option("--json-logs", is_flag=True, help="Log one JSON object a line.")

@@ -10,7 +10,7 @@ from streamproc.cli.printing import one_line, print_effect, print_json
 
 if TYPE_CHECKING:
     from streamproc.posts.record import Post
-    from streamproc.senses.edits import Answer
+    from streamproc.senses.corrections.edits import Answer
 
 _KEYS = "123456789abcdefghijklm"
 _NEW, _SKIP, _UNDO, _QUIT = "nsuq"
@@ -54,7 +54,7 @@ class _Quiz:
         self._keys: dict[str, str] = {}  # a sense keeps its key, however the shares shift
 
     def ask(self, posts: list["Post"], choices: dict[str, str]) -> list["Answer"]:
-        from streamproc.senses.edits import Answer
+        from streamproc.senses.corrections.edits import Answer
 
         given: list[str | None] = []
         while len(given) < len(posts) and len(self.asked) + len(given) < self._count:

@@ -1,4 +1,4 @@
-"""The commands that move posts through the stream: `run`, `ingest` and `relabel`."""
+"""The `run` command."""
 
 import os
 import signal
@@ -9,20 +9,15 @@ from typing import TYPE_CHECKING
 import click
 
 from streamproc.cli import options
-from streamproc.cli.printing import Progress
-from streamproc.cli.reading import read_files, read_options
+from streamproc.cli.kafka_options import group_option, kafka_options, topic_options
+from streamproc.cli.reading import read_options
 from streamproc.logs import start_logging
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
+    from streamproc.pipeline.kafka.cluster import Cluster, Topics
+    from streamproc.pipeline.run import Serve
     from streamproc.senses.settings import Settings
-    from streamproc.stream.kafka.cluster import Cluster, Topics
-    from streamproc.stream.run import Serve
-
-_feed_url = click.option(
-    "--feed-url", metavar="URL", help="The feed's address; for Mastodon, your instance."
-)
-_json_logs = click.option("--json-logs", is_flag=True, help="Log one JSON object a line.")
 
 
 @click.command()
@@ -34,11 +29,11 @@ _json_logs = click.option("--json-logs", is_flag=True, help="Log one JSON object
     help="Run embedded, on a file, standard input, bluesky, mastodon or x.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Append the embedded run's labels here.")
-@_feed_url
-@options.kafka_options
+@options.feed_url_option
+@kafka_options
 @options.live_options
-@options.topic_options
-@options.group_option
+@topic_options
+@group_option
 @click.option("--drain", is_flag=True, help="Stop once the input that is there now is committed.")
 @click.option(
     "--port",
@@ -60,7 +55,7 @@ _json_logs = click.option("--json-logs", is_flag=True, help="Log one JSON object
 @options.unsure_option
 @options.learning_options
 @options.autocomplete_option
-@_json_logs
+@options.json_logs_option
 @read_options
 def run(
     terms: tuple[str, ...],
@@ -90,12 +85,12 @@ def run(
     for number in (signal.SIGINT, signal.SIGTERM):  # until the worker starts and takes over
         signal.signal(number, lambda *_: sys.exit())
 
-    from streamproc.feeds.live import FEEDS
+    from streamproc.pipeline.embedded.inputs import FeedInput, FileInput
+    from streamproc.pipeline.options import WorkerOptions
+    from streamproc.pipeline.run import run_embedded, run_on_kafka
+    from streamproc.services.feeds.live import FEEDS
     from streamproc.store.database import Database
     from streamproc.store.private import own_state
-    from streamproc.stream.embedded.inputs import FeedInput, FileInput
-    from streamproc.stream.options import WorkerOptions
-    from streamproc.stream.run import run_embedded, run_on_kafka
 
     start_logging(json_logs)
     worker = WorkerOptions(
@@ -133,87 +128,3 @@ def _server(host: str, port: int, unsure_below: float) -> "Serve":
     from streamproc.web.server import server_for
 
     return server_for(host, port, os.environ.get("STREAMPROC_TOKEN"), unsure_below)
-
-
-@click.command()
-@click.argument("sources", metavar="FILE...|bluesky|mastodon|x", nargs=-1, required=True)
-@options.kafka_options
-@click.option("--topic", "--input-topic", default="posts", show_default=True)
-@_feed_url
-@_json_logs
-@read_options
-def ingest(
-    sources: tuple[str, ...],
-    connect: Callable[[], "Cluster"] | None,
-    topic: str,
-    feed_url: str | None,
-    json_logs: bool,
-    reading: ReadOptions,
-) -> None:
-    """Send posts from files or a live feed to Kafka."""
-    from streamproc.feeds.live import FEEDS
-    from streamproc.stream.kafka.ingest import Ingester
-
-    start_logging(json_logs)
-    if not connect:
-        raise click.UsageError("Give --kafka HOST:PORT.")
-    if len(sources) > 1 and not set(sources).isdisjoint(FEEDS):
-        raise click.UsageError("Give one feed, or only files.")
-    ingester = Ingester(connect(), topic)
-    if sources[0] in FEEDS:
-        ingester.follow(sources[0], feed_url, reading)
-    else:
-        progress = Progress()
-        try:
-            for batch in read_files(sources, reading):
-                ingester.send(batch)
-                progress.show("Sending", f"{ingester.sent:,} records")
-        finally:
-            progress.end()
-            ingester.flush()  # also what was read before a bad file
-    click.echo(f"Sent {ingester.sent:,} records to {topic}.", err=True)
-
-
-@click.command()
-@click.argument("terms", metavar="[TERM...]", nargs=-1)
-@click.option(
-    "--since", metavar="TIME", required=True, help="Such as 2026-05-01 or 2026-05-01T12:00Z."
-)
-@options.kafka_options
-@options.live_options
-@options.topic_options
-@options.group_option
-@options.unsure_option
-@read_options
-def relabel(
-    terms: tuple[str, ...],
-    since: str,
-    connect: Callable[[], "Cluster"] | None,
-    place: options.Place,
-    topics: "Topics",
-    group: str,
-    unsure_below: float,
-    reading: ReadOptions,
-) -> None:
-    """Publish new labels for past posts, without counting them again."""
-    from streamproc.api import Senses
-    from streamproc.posts.times import parse_time
-    from streamproc.store.shelf import open_shelf
-    from streamproc.stream.kafka.relabel import relabel as relabel_since
-
-    if not (connect and place.redis):
-        raise click.UsageError(
-            "Give --kafka and --redis. For a file, use `label FILE --state DIR`."
-        )
-    start = parse_time(since)
-    progress, total = Progress(), 0
-    with place.database() as database:
-        shelf = open_shelf(database)
-        spelt = [Senses(shelf).model(term).term for term in terms]
-        for count in relabel_since(
-            shelf, connect(), topics, group, spelt, start, reading, unsure_below
-        ):
-            total += count
-            progress.show("Relabelling", f"{total:,} labels")
-    progress.end()
-    click.echo(f"Published {total:,} labels again.", err=True)

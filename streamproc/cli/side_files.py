@@ -11,7 +11,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.senses.corrections_file import TermCorrections
+    from streamproc.senses.corrections.toml_file import TermCorrections
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +32,7 @@ def read_terms(path: str) -> list[str]:
 
 def read_answers(path: str, terms: Collection[str]) -> list[AnswerRow]:
     """Rows with no sense are unanswered. `term` may be left out when only one is tracked."""
-    from streamproc.posts.rows import read_rows
+    from streamproc.posts.formats.rows import read_rows
     from streamproc.text.folding import fold
 
     spelt, only = {fold(term): term for term in terms}, next(iter(terms)) if len(terms) == 1 else ""
@@ -69,7 +69,7 @@ def read_toml(path: str) -> str:
 
 
 def read_corrections(path: str, terms: Collection[str]) -> dict[str, "TermCorrections"]:
-    from streamproc.senses.corrections_file import parse_corrections
+    from streamproc.senses.corrections.toml_file import parse_corrections
 
     said = parse_corrections(read_toml(path))
     _mention_untracked(path, said.keys() - terms)

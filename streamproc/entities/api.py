@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from streamproc.entities.kb import KnowledgeBase
-from streamproc.entities.linker import Linker
-from streamproc.entities.profiles import ProfileKeeper, profile_keys, profile_updates
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.linking.linker import Linker
+from streamproc.entities.linking.profiles import ProfileKeeper, profile_keys, profile_updates
 from streamproc.entities.record import Links
 from streamproc.posts.record import Batch
 from streamproc.posts.values import PostLike, read_values

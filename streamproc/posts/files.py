@@ -14,13 +14,13 @@ from typing import cast
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS
-from streamproc.posts.delimited import find_layout, read_delimited
-from streamproc.posts.documents import ASSIGNMENT, read_documents
-from streamproc.posts.lines import event_reader, read_lines, read_text
+from streamproc.posts.formats.delimited import find_layout, read_delimited
+from streamproc.posts.formats.documents import ASSIGNMENT, read_documents
+from streamproc.posts.formats.lines import event_reader, read_lines, read_text
+from streamproc.posts.formats.sheets import read_parquet, read_workbook
+from streamproc.posts.formats.source import Bookmark, Source, open_source
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
-from streamproc.posts.sheets import read_parquet, read_workbook
-from streamproc.posts.source import Bookmark, Source, open_source
 from streamproc.posts.times import shows_day_first
 
 log = logging.getLogger(__name__)

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 
 import msgspec
 
-from streamproc.posts import bluesky
 from streamproc.posts.checks import MAX_MESSAGE_BYTES, MAX_NAME, MAX_TEXT, TOO_LARGE
-from streamproc.posts.columns import overrides
-from streamproc.posts.objects import TELLING_KEYS, Collector, decode
+from streamproc.posts.formats.columns import overrides
+from streamproc.posts.formats.objects import TELLING_KEYS, Collector, decode
+from streamproc.posts.platforms import bluesky
 from streamproc.posts.record import Batch, DeadLetter, Post, ReadOptions, UnreadableError
 from streamproc.posts.times import first_time
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from streamproc.posts.record import Post
-from streamproc.senses.labeller import Label, Labeller
+from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
 

@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from streamproc.senses.enforcement import keywords_of
+from streamproc.senses.corrections.applying import keywords_of
+from streamproc.senses.labelling.counts import iso_time
 from streamproc.senses.model import Model, Sense
-from streamproc.senses.tally import iso_time
 
 Kind = Literal["birth", "split", "merge", "retirement", "rename", "topic"]
 

@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct, field
 from numpy.typing import NDArray
 
-from streamproc.senses.corrections import Corrections
+from streamproc.senses.corrections.record import Corrections
 from streamproc.text.arrays import Keys
 
 MethodName = Literal["refined", "paper"]

@@ -8,19 +8,19 @@ import msgspec
 from streamproc.errors import StreamprocError
 from streamproc.posts.output import replacing
 from streamproc.senses.packing import pack, unpack
-from streamproc.senses.shelf import MemoryShelf
+from streamproc.senses.repository import MemoryRepository
 
 FORMAT = 1
 _MAGIC = b"streamproc model "
 
 
-def save(shelf: MemoryShelf, path: str | Path) -> None:
+def save(repository: MemoryRepository, path: str | Path) -> None:
     with replacing(str(path)) as file:
         file.write(b"%s%d\n" % (_MAGIC, FORMAT))
-        file.write(zlib.compress(pack(shelf), 1))
+        file.write(zlib.compress(pack(repository), 1))
 
 
-def load(path: str | Path) -> MemoryShelf:
+def load(path: str | Path) -> MemoryRepository:
     with open(path, "rb") as file:
         header = file.readline(64)
         if not header.startswith(_MAGIC):
@@ -28,6 +28,6 @@ def load(path: str | Path) -> MemoryShelf:
         if header.removeprefix(_MAGIC).strip() != b"%d" % FORMAT:
             raise StreamprocError(f"{path} was saved by a newer streamproc: upgrade to open it.")
         try:
-            return unpack(zlib.decompress(file.read()), MemoryShelf)
+            return unpack(zlib.decompress(file.read()), MemoryRepository)
         except (zlib.error, msgspec.DecodeError) as error:
             raise StreamprocError(f"{path} is damaged: {error}.") from error

@@ -6,8 +6,8 @@ from itertools import zip_longest
 from msgspec import Struct
 
 from streamproc.posts.record import Post
-from streamproc.senses.corrections import Corrections
-from streamproc.senses.enforcement import keywords_of
+from streamproc.senses.corrections.applying import keywords_of
+from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.model import MethodName, Model, Topic
 
 UNSURE = "unsure"

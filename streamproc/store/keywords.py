@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from streamproc.senses.counts import KeywordCounts
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.ledger import Increments, add_now
 

@@ -11,7 +11,7 @@ from uuid import uuid4
 
 import msgspec
 
-from streamproc.senses.tally import Tally
+from streamproc.senses.labelling.counts import Tally
 from streamproc.store.database import Database
 
 # A hash's key, some of its fields, and what to add to each.

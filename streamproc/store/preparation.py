@@ -13,7 +13,7 @@ from streamproc.senses.model import Model
 from streamproc.senses.packing import pack
 from streamproc.senses.settings import Settings
 from streamproc.store.database import FORMAT, Database
-from streamproc.store.shelf import RedisShelf
+from streamproc.store.repository import RedisRepository
 
 log = logging.getLogger(__name__)
 
@@ -27,10 +27,10 @@ def claim(database: Database) -> bool:
 
 
 def configure(
-    shelf: RedisShelf, terms: Sequence[str], settings: Settings, reserved: Collection[str]
+    repository: RedisRepository, terms: Sequence[str], settings: Settings, reserved: Collection[str]
 ) -> None:
     """Applies only the difference from the last start's terms, so that live changes outlast it."""
-    redis, key = shelf.database.redis, shelf.database.key
+    redis, key = repository.database.redis, repository.database.key
     before = set(map(bytes.decode, redis.smembers(key("configured"))))
     writes = redis.pipeline().set(key("settings"), pack(settings))
     if reserved:
@@ -38,21 +38,21 @@ def configure(
     if terms:
         for term in before.difference(terms):
             log.info("No longer tracking %s, which is not among the terms given", term)
-            shelf.untrack(term)
+            repository.untrack(term)
         if added := set(terms) - before:
             writes.sadd(key("terms"), *added).incr(key("revision"))
         writes.delete(key("configured")).sadd(key("configured"), *terms)
     writes.execute()
 
 
-def restore_terms(shelf: RedisShelf, terms: Collection[str], revision: int) -> None:
+def restore_terms(repository: RedisRepository, terms: Collection[str], revision: int) -> None:
     """For a Redis that has gone back to before `revision`, when these terms were tracked."""
-    for term in shelf.tracked().keys() ^ set(terms):
-        (shelf.track if term in terms else shelf.untrack)(term)
-    shelf.database.redis.incrby(shelf.database.key("revision"), revision)
+    for term in repository.tracked().keys() ^ set(terms):
+        (repository.track if term in terms else repository.untrack)(term)
+    repository.database.redis.incrby(repository.database.key("revision"), revision)
 
 
-def restore_models(shelf: RedisShelf, held: Mapping[str, Model]) -> None:
+def restore_models(repository: RedisRepository, held: Mapping[str, Model]) -> None:
     """Puts back those of a worker's models that Redis has lost, corrections and all."""
 
     def restored(stored: Model) -> Model | None:
@@ -63,13 +63,13 @@ def restore_models(shelf: RedisShelf, held: Mapping[str, Model]) -> None:
         newer = replace(own, version=max(own.version, stored.version + 1))
         return _beyond(newer, stored.senses_made, stored.topics_made)
 
-    if lost := [term for term in held if shelf.overwrite(term, restored)]:
+    if lost := [term for term in held if repository.overwrite(term, restored)]:
         log.warning("Redis had lost the models of %s: they are back", _some(lost))
 
 
-def verify(shelf: RedisShelf, announced: Callable[[], Iterable[Event]]) -> str:
+def verify(repository: RedisRepository, announced: Callable[[], Iterable[Event]]) -> str:
     """Sees to it that no announced id is used again. Returns the database's `verification`."""
-    database, server = shelf.database, shelf.database.server_id()
+    database, server = repository.database, repository.database.server_id()
     if token := database.verification():
         return token
 
@@ -87,10 +87,10 @@ def verify(shelf: RedisShelf, announced: Callable[[], Iterable[Event]]) -> str:
         behind = stored.version < version
         return _beyond(replace(stored, version=version), senses, topics) if behind else None
 
-    if lost := [term for term in highest if shelf.overwrite(term, advanced)]:
+    if lost := [term for term in highest if repository.overwrite(term, advanced)]:
         log.warning("Redis had lost senses of %s: new ones get new ids", _some(lost))
     # Whoever holds a lock took it before the restart, on what Redis held then.
-    leases = [database.key_of("lease", term) for term in shelf.tracked()]
+    leases = [database.key_of("lease", term) for term in repository.tracked()]
     database.redis.delete(database.key("announcing"), *leases)
     token = database.verification() or f"{server} {uuid4().hex}"
     database.redis.set(database.key("verified"), token)

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from streamproc.senses.tally import DAY, HOUR, HOURS_FOR, MINUTES_FOR, iso_time
+from streamproc.senses.labelling.counts import DAY, HOUR, HOURS_FOR, MINUTES_FOR, iso_time
 from streamproc.store.database import Database
 
 MOST_MOMENTS = 1_100

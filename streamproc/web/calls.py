@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from redis import RedisError
 
 from streamproc.errors import StreamprocError
-from streamproc.senses.edits import AnyEdit
+from streamproc.senses.corrections.edits import AnyEdit
 from streamproc.text.terms import check_terms
 from streamproc.web.live import Live
 from streamproc.web.timeline import Span
@@ -112,7 +112,7 @@ class Terms(Call):
         for term in leaving:
             live.senses.remove_term(term)
         for term in coming:
-            live.senses.shelf.track(term)
+            live.senses.repository.track(term)
         return {"terms": live.senses.terms()}
 
 

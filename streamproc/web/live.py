@@ -1,12 +1,12 @@
 """A live system, as the JSON API sees it."""
 
 from streamproc.api import Senses
-from streamproc.entities.profiles import profile_keys
+from streamproc.entities.linking.profiles import profile_keys
 from streamproc.posts.record import Post
 from streamproc.store.database import Database
 from streamproc.store.overview import recent_profiles
 from streamproc.store.profiles import most_mentioned, read_profiles
-from streamproc.store.shelf import RedisShelf
+from streamproc.store.repository import RedisRepository
 from streamproc.store.status import Status, read_status
 from streamproc.store.timeline import read_timeline
 from streamproc.web.timeline import Moments
@@ -21,8 +21,8 @@ class Live:
 
     def __init__(self, url: str, prefix: str, unsure_below: float) -> None:
         self._database = Database(url, prefix)
-        self._shelf = RedisShelf(self._database)
-        self.senses = Senses(self._shelf, unsure_below)
+        self._repository = RedisRepository(self._database)
+        self.senses = Senses(self._repository, unsure_below)
         self.views = Views(self.senses, self, unsure_below)
 
     def status(self) -> Status:
@@ -32,7 +32,7 @@ class Live:
         return read_timeline(self._database, term)
 
     def latest(self, term: str, count: int) -> list[Post]:
-        return self._shelf.latest(term, count)
+        return self._repository.latest(term, count)
 
     def has_entities(self) -> bool:
         return bool(most_mentioned(self._database, 1))

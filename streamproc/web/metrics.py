@@ -14,11 +14,11 @@ from prometheus_client.core import HistogramMetricFamily as Histogram
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
+from streamproc.pipeline.health import LATENCY_BUCKETS, Health
 from streamproc.senses.summary import UNSURE
 from streamproc.store.database import Database
 from streamproc.store.overview import label_counts
 from streamproc.store.status import read_status
-from streamproc.stream.vitals import LATENCY_BUCKETS, Vitals
 
 _TOTALS = {
     "posts": "Posts read by all workers. A replayed post is not counted again.",
@@ -28,28 +28,28 @@ _TOTALS = {
 }
 
 
-def worker_metrics(vitals: Vitals) -> Iterator[Metric]:
-    yield Counter("streamproc_worker_posts", "Posts that this worker has committed.", vitals.posts)
+def worker_metrics(health: Health) -> Iterator[Metric]:
+    yield Counter("streamproc_worker_posts", "Posts that this worker has committed.", health.posts)
     yield Histogram(
         "streamproc_worker_batch_seconds",
         "Time from having a batch to committing its labels.",
-        list(zip(map(floatToGoString, LATENCY_BUCKETS), accumulate(vitals.batches), strict=True)),
-        vitals.batch_seconds,
+        list(zip(map(floatToGoString, LATENCY_BUCKETS), accumulate(health.batches), strict=True)),
+        health.batch_seconds,
     )
     yield Gauge(
         "streamproc_worker_lag_messages",
         "Messages waiting in this worker's partitions. Absent where the input cannot tell.",
-        vitals.lag,
+        health.lag,
     )
     yield Gauge(
         "streamproc_worker_ready",
         "0 while the worker starts, waits for Kafka or Redis, or is stuck; otherwise 1.",
-        vitals.is_ready(),
+        health.is_ready(),
     )
     yield Gauge(
         "streamproc_worker_stuck",
         "1 if the worker has got nowhere for a minute.",
-        vitals.is_stuck(),
+        health.is_stuck(),
     )
 
 
@@ -93,13 +93,13 @@ def shared_metrics(database: Database) -> list[Metric]:
     ]
 
 
-def exposition(vitals: Vitals | None, shared: list[Metric] | None) -> bytes:
-    """`vitals` is None where no worker runs, and `shared` where Redis did not answer."""
+def exposition(health: Health | None, shared: list[Metric] | None) -> bytes:
+    """`health` is None where no worker runs, and `shared` where Redis did not answer."""
 
     class Scrape(Collector):
         def collect(self) -> Iterable[Metric]:
             yield from ProcessCollector(registry=None).collect()
-            yield from worker_metrics(vitals) if vitals else ()
+            yield from worker_metrics(health) if health else ()
             yield Gauge("streamproc_redis_up", "1 if Redis answered this scrape.", bool(shared))
             yield from shared or ()
 

@@ -12,9 +12,9 @@ import msgspec
 
 from streamproc.api import Senses
 from streamproc.posts.record import Post
-from streamproc.senses.labeller import Label
+from streamproc.senses.labelling.counts import DAY, HOUR, MINUTE
+from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.summary import UNSURE
-from streamproc.senses.tally import DAY, HOUR, MINUTE
 from streamproc.store.status import Status, TermStatus
 from streamproc.web.timeline import MOST_COLUMNS, Moments
 from streamproc.web.views import Views
@@ -43,7 +43,7 @@ class Report:
                 self._coarsen(term)
 
     def write(self, senses: Senses, unsure_below: float, path: str | Path) -> None:
-        self._shelf, terms = senses.shelf, senses.terms()
+        self._repository, terms = senses.repository, senses.terms()
         views = Views(senses, self, unsure_below)
         data = {
             "written_at": time.time(),
@@ -56,8 +56,11 @@ class Report:
 
     def status(self) -> Status:
         terms = []
-        for term in self._shelf.tracked():
-            model, posts = self._shelf.model(term), sum(self._shelf.label_counts(term).values())
+        for term in self._repository.tracked():
+            model, posts = (
+                self._repository.model(term),
+                sum(self._repository.label_counts(term).values()),
+            )
             terms.append(TermStatus(term, posts, 0, model.version if model.topics else None, None))
         totals = {"posts": self._posts, "labels": sum(each.posts for each in terms)}
         return Status(totals, [], terms, 0, 0)
@@ -67,7 +70,7 @@ class Report:
 
     def latest(self, term: str, count: int) -> list[Post]:
         # An export may run from new to old as well as the other way.
-        return sorted(self._shelf.sample(term), key=lambda post: post.time or "")[::-1][:count]
+        return sorted(self._repository.sample(term), key=lambda post: post.time or "")[::-1][:count]
 
     def has_entities(self) -> bool:
         return False

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from aiohttp import web
 
+from streamproc.web.call_process import CallProcess
 from streamproc.web.calls import GETS, LANES, POSTS, Call, Label, Reply, Source
-from streamproc.web.lane import Lane
 
 STATIC = Path(__file__).parent / "static"
 _SHARED_SECONDS = 2
@@ -27,7 +27,7 @@ def add_page(app: web.Application) -> None:
 
 def add_api(app: web.Application, source: Callable[[], Source]) -> None:
     """A GET's reply is shared for a moment, so a hundred open pages cost little more than one."""
-    lanes = defaultdict(Lane, views=Lane(_VIEWS_NICENESS))
+    lanes = defaultdict(CallProcess, views=CallProcess(_VIEWS_NICENESS))
     shared: dict[str, asyncio.Task[Reply]] = {}
 
     def ask(kind: type[Call], given: dict[str, str] | bytes) -> asyncio.Task[Reply]:

@@ -11,14 +11,14 @@ from aiohttp import web
 from yarl import URL
 
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.health import Health
 from streamproc.store.database import Database
-from streamproc.stream.vitals import Vitals
 from streamproc.web.guard import LARGEST_BODY, check_exposure, guard
 from streamproc.web.health import add_health
 from streamproc.web.routes import add_api, add_page
 
 if TYPE_CHECKING:
-    from streamproc.stream.run import Serve
+    from streamproc.pipeline.run import Serve
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +35,11 @@ class Server:
 
     @asynccontextmanager
     async def serving(
-        self, database: Callable[[], Database], vitals: Vitals | None = None
+        self, database: Callable[[], Database], health: Health | None = None
     ) -> AsyncIterator[str]:
         """Yields the page's address. `database` is asked for each request, as Redis may move."""
         app = web.Application(middlewares=[guard(self.token)], client_max_size=LARGEST_BODY)
-        add_health(app, database, vitals)
+        add_health(app, database, health)
         add_page(app)
         add_api(app, lambda: (database().url, database().prefix, self.unsure_below))
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
@@ -65,4 +65,4 @@ class Server:
 def server_for(host: str, port: int, token: str | None, unsure_below: float) -> "Serve":
     """The server that runs beside a worker."""
     server = Server(host, port, token, unsure_below)
-    return lambda database, vitals: server.serving(lambda: database, vitals)
+    return lambda database, health: server.serving(lambda: database, health)

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from streamproc.senses.tally import DAY, HOUR, MINUTE
+from streamproc.senses.labelling.counts import DAY, HOUR, MINUTE
 
 # Labels by sense for each moment, which is an ISO time cut off after its minute, hour or day.
 Moments = Mapping[str, Mapping[str, int]]

@@ -10,16 +10,16 @@ from msgspec.structs import asdict
 
 from streamproc.api import Senses
 from streamproc.posts.record import Post
-from streamproc.senses.enforcement import keywords_of
+from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.events import Event
-from streamproc.senses.labeller import Label
+from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Graph, Model
+from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import MIN_POSTS, Settings
-from streamproc.senses.shelf import MemoryShelf, TermState
 from streamproc.senses.summary import UNSURE
 from streamproc.store.status import Status
 from streamproc.text.folding import fold
-from streamproc.web.marks import marks
+from streamproc.web.highlights import marks
 from streamproc.web.timeline import Moments, Span, Timeline, in_steps
 
 View = dict[str, Any]
@@ -63,7 +63,7 @@ class Views:
         matching.sort(key=lambda each: -each.posts)
         terms = []
         for each in matching[offset : offset + limit]:
-            model = self._senses.shelf.model(each.term)
+            model = self._senses.repository.model(each.term)
             terms.append(asdict(each) | {"senses": model.senses} | self._counts(model, span))
         lags = [worker.lag for worker in status.workers if worker.lag is not None]
         return {
@@ -114,14 +114,14 @@ class Views:
         model = self._senses.model(term)
         held = self._alone.pop(model.term, None)
         if not held or _edition(held.model(model.term)) != _edition(model):
-            shelf = MemoryShelf(Settings(), {model.term: TermState([model])})
-            held = Senses(shelf, self._unsure_below)
+            repository = MemoryRepository(Settings(), {model.term: TermState([model])})
+            held = Senses(repository, self._unsure_below)
         self._alone = dict([*self._alone.items(), (model.term, held)][-_TERMS_HELD:])
         return held
 
     def _counts(self, model: Model, span: Span) -> View:
         past, labels = self._past(model, span), Counter[str]()
-        for sense, count in self._senses.shelf.label_counts(model.term).items():
+        for sense, count in self._senses.repository.label_counts(model.term).items():
             labels[past.counted_as(sense)] += count
         return {"labels": dict(labels), "timeline": past.timeline}
 
@@ -131,7 +131,7 @@ class Views:
         self._pasts = {each: past for each, past in self._pasts.items() if past.stale_at > now}
         if key not in self._pasts:
             moments = self._activity.moments(model.term)
-            counted_as = _heirs(model, self._senses.shelf.history(model.term))
+            counted_as = _heirs(model, self._senses.repository.history(model.term))
             seconds = sum(map(len, moments.values())) // _ENTRIES_PER_SECOND
             self._pasts[key] = _Past(counted_as, in_steps(moments, span, counted_as), now + seconds)
         return self._pasts[key]

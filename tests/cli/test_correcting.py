@@ -2,7 +2,7 @@ import pytest
 from msgspec.structs import replace
 
 from streamproc import Post, Senses, StreamprocError, edits
-from streamproc.senses import refit
+from streamproc.senses.learning import refit
 from tests.running import DEMO_FILE, records, write_records
 
 CAR, CAT = "New Jaguar sedan: the engine and gearbox", "A wild jaguar hunts in the rainforest"
@@ -72,12 +72,12 @@ def test_rolling_back_restores_the_fit_keeps_corrections_and_freezes(learnt):
 
 def test_a_refit_that_does_clearly_worse_on_the_answers_is_not_taken(learnt, monkeypatch):
     senses = Senses.load(learnt.model)
-    sample = senses.shelf.sample("jaguar")
+    sample = senses.repository.sample("jaguar")
     agreed = [edits.Answer(post, senses.label([post])[-1].sense) for post in sample[:20]]
     model = edits.edited(senses.model("jaguar"), agreed)
     for weights, is_taken in ((model.weights.copy(), True), (-model.weights, False)):
         monkeypatch.setattr(refit, "learn", lambda *_, w=weights: replace(model, weights=w))
-        assert (refit.refit(model, sample, senses.shelf.settings()) is not model) == is_taken
+        assert (refit.refit(model, sample, senses.repository.settings()) is not model) == is_taken
 
 
 def test_a_posts_control_codes_never_reach_the_terminal(streamproc, model):

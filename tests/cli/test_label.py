@@ -56,7 +56,9 @@ def test_a_deletion_is_passed_on_and_leaves_the_saved_model(learnt, streamproc, 
     write_records(tmp_path / "posts.jsonl", [*demo_posts(), deletion])
     done = streamproc("label", "posts.jsonl", "--term", "jaguar", "--save-model", "model")
     assert records(done.stdout)[-1] == deletion
-    assert example.id not in {p.id for p in Senses.load(tmp_path / "model").shelf.sample("jaguar")}
+    assert example.id not in {
+        p.id for p in Senses.load(tmp_path / "model").repository.sample("jaguar")
+    }
 
 
 def test_answers_name_the_senses_and_only_keeps_one(streamproc, tmp_path):

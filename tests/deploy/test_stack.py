@@ -14,11 +14,11 @@ import yaml
 from confluent_kafka.admin import AdminClient
 
 from tests.deploy.files import DEPLOY, ROOT, compose, kustomization, pod
-from tests.feeds.servers import JetstreamServer
 from tests.programs import program
 from tests.running import Processes, demo_posts, eventually
 from tests.servers.kafka import class_path
 from tests.servers.ports import free_port, wait_for_port
+from tests.services.servers import JetstreamServer
 from tests.web.client import TOKEN, Client, client_of
 
 

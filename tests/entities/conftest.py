@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from streamproc.entities.build import build
-from streamproc.entities.kb import KnowledgeBase
-from streamproc.entities.sources.files import files_in, read_source
+from streamproc.entities.kb.build import build
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.kb.sources.files import files_in, read_source
 
 
 @pytest.fixture(scope="session")

@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from streamproc.entities import storage
 from streamproc.entities.api import Entities
-from streamproc.entities.build import build
-from streamproc.entities.facts import Alias, Redirect, Relation
-from streamproc.entities.kb import NONE, KnowledgeBase
-from streamproc.entities.storage import FILE_NAME
+from streamproc.entities.kb import storage
+from streamproc.entities.kb.build import build
+from streamproc.entities.kb.facts import Alias, Redirect, Relation
+from streamproc.entities.kb.knowledge_base import NONE, KnowledgeBase
+from streamproc.entities.kb.storage import FILE_NAME
 from streamproc.errors import StreamprocError
 
 WITHOUT_COUNTS = [

@@ -3,7 +3,7 @@ from itertools import accumulate, combinations, pairwise, product
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.entities.clusters import fewest_clusters
+from streamproc.entities.linking.clusters import fewest_clusters
 
 
 @st.composite

@@ -4,10 +4,10 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from streamproc import downloads
-from streamproc.entities.kb import KnowledgeBase
-from streamproc.entities.storage import FILE_NAME
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.kb.storage import FILE_NAME
 from streamproc.errors import StreamprocError
+from streamproc.services import downloads
 from tests.entities.dumps import GERMAN_WIKIPEDIA
 from tests.running import records, write_records
 

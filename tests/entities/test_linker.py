@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from streamproc.entities import linker
 from streamproc.entities.api import Entities
-from streamproc.entities.coherence import relatedness
-from streamproc.entities.profiles import PROFILE_SIZE, ProfileKeeper
+from streamproc.entities.linking import linker
+from streamproc.entities.linking.coherence import relatedness
+from streamproc.entities.linking.profiles import PROFILE_SIZE, ProfileKeeper
 from streamproc.entities.record import METHODS
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.entities.facts import Alias, Language, Redirect, Relation
-from streamproc.entities.sources.files import files_in, read_source
+from streamproc.entities.kb.facts import Alias, Language, Redirect, Relation
+from streamproc.entities.kb.sources.files import files_in, read_source
 from streamproc.errors import StreamprocError
 from tests.entities.dumps import DBPEDIA, GERMAN_WIKIPEDIA, YAGO3, YAGO45, wikipedia
 

@@ -3,12 +3,12 @@ from collections import Counter
 
 import pytest
 
-from streamproc.entities.profiles import PROFILE_SIZE
+from streamproc.entities.linking.profiles import PROFILE_SIZE
 from streamproc.entities.record import Links, Mention
+from streamproc.pipeline.linking import StreamLinker
 from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.store import profiles
 from streamproc.store.database import Database
-from streamproc.stream.linking import StreamLinker
 from tests.running import demo_posts, eventually, records, write_records
 
 SIGHTING = Post("1", "a jaguar in the pantanal, brazil")

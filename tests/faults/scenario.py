@@ -12,7 +12,7 @@ import psutil
 from confluent_kafka import Producer
 
 from streamproc import Senses
-from streamproc.senses.edits import Mute, Name, Pin
+from streamproc.senses.corrections.edits import Mute, Name, Pin
 from tests.faults.recount import Expected, check_counts, check_output, check_sense_ids
 from tests.faults.traffic import FLAGS, TERMS, Traffic, as_bytes, meaning_of, repeating, vocabulary
 from tests.running import Pipeline, eventually

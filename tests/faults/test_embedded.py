@@ -18,7 +18,7 @@ from tests.faults.traffic import FLAGS, TERMS, repeating
 from tests.running import eventually, records
 
 AFTER_STAGING = "store.ledger Ledger.stage after"
-AFTER_WRITING = "stream.embedded.transport EmbeddedTransport.publish after"
+AFTER_WRITING = "pipeline.embedded.transport EmbeddedTransport.publish after"
 
 
 @pytest.fixture
@@ -76,7 +76,7 @@ def test_ctrl_c_and_sigterm_end_cleanly_and_a_second_run_is_refused(run):
 
 def test_a_stop_while_a_batch_waits_for_the_learner_is_clean(run, tmp_path):
     run.append(600)
-    wire = Tripwire(tmp_path, "senses.refit refit before", "SIGSTOP")
+    wire = Tripwire(tmp_path, "senses.learning.refit refit before", "SIGSTOP")
     process = run.start(env=wire.environment)
     learner = wire.frozen_process()
     stop(process)

@@ -10,8 +10,8 @@ from streamproc.store.private import visit_state
 from tests.faults.embedded import Embedded
 from tests.faults.scenario import Tripwire, stop
 from tests.faults.traffic import Traffic
-from tests.feeds.servers import Drop, JetstreamServer
 from tests.running import eventually, records
+from tests.services.servers import Drop, JetstreamServer
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_an_embedded_run_goes_on_after_the_last_post_that_was_safe(bluesky, stre
     stop(first)
 
     ids += post(bluesky, run.traffic, 50)
-    wire = Tripwire(tmp_path, "stream.embedded.transport EmbeddedTransport.publish before")
+    wire = Tripwire(tmp_path, "pipeline.embedded.transport EmbeddedTransport.publish before")
     assert run.start(*feed, env=wire.environment).wait(90) == -signal.SIGKILL
     assert len(labelled()) == 100
     last = run.start(*feed)
@@ -62,7 +62,7 @@ def test_ingest_saves_no_cursor_for_posts_that_kafka_lacks(bluesky, scenario, tm
 
     # These have been handed to the producer, which is told to hold on to them.
     ids += post(bluesky, scenario.traffic, 50)
-    wire = Tripwire(tmp_path, "stream.kafka.ingest Ingester.flush before")
+    wire = Tripwire(tmp_path, "pipeline.kafka.ingest Ingester.flush before")
     killed = start(*command, "--kafka-option=linger.ms=60000", env=wire.environment)
     assert killed.wait(90) == -signal.SIGKILL
     assert len(stored()) == 100

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from streamproc.errors import StreamprocError
-from streamproc.senses.edits import Pin
+from streamproc.senses.corrections.edits import Pin
 from tests.faults.scenario import LONG, Scenario, says
 from tests.faults.traffic import TERMS, meaning_of
 

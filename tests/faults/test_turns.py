@@ -5,11 +5,11 @@ from confluent_kafka import KafkaError, Message, TopicPartition
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamproc.pipeline.kafka.batching import Need, next_turn
+from streamproc.pipeline.kafka.positions import Marks, Position
+from streamproc.pipeline.transport import OutOfStepError
 from streamproc.store.database import Database
 from streamproc.store.ledger import Ledger
-from streamproc.stream.kafka.positions import Marks, Position
-from streamproc.stream.kafka.turns import Need, next_turn
-from streamproc.stream.transport import OutOfStepError
 
 END = 12
 OFFSETS = st.integers(0, END)

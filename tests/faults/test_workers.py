@@ -9,11 +9,11 @@ import pytest
 from tests.faults.scenario import LONG, Tripwire, says, stop
 from tests.running import eventually, records
 
-AFTER_OFFERING = "store.arrivals Arrivals.offer after"
-AFTER_STAGING = "stream.kafka.publisher Publisher.publish before"
-IN_THE_TRANSACTION = "stream.kafka.sender send after"
-AFTER_COMMITTING = "stream.kafka.publisher Publisher.publish after"
-IN_A_FIT = "senses.refit refit after"
+AFTER_OFFERING = "store.candidates Candidates.offer after"
+AFTER_STAGING = "pipeline.kafka.publisher Publisher.publish before"
+IN_THE_TRANSACTION = "pipeline.kafka.sender send after"
+AFTER_COMMITTING = "pipeline.kafka.publisher Publisher.publish after"
+IN_A_FIT = "senses.learning.refit refit after"
 
 
 def status(scenario):

@@ -13,10 +13,10 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
-from streamproc.posts import documents, source
 from streamproc.posts.files import read_file
+from streamproc.posts.formats import documents, source
+from streamproc.posts.formats.source import Bookmark
 from streamproc.posts.record import Post, ReadOptions
-from streamproc.posts.source import Bookmark
 from tests.posts.samples import POSTS, TOOT, status
 from tests.posts.writers import as_csv, as_parquet, as_workbook
 

@@ -5,8 +5,8 @@ import pytest
 from arro3.core import DataType
 
 from streamproc.errors import StreamprocError
+from streamproc.posts.formats.rows import read_rows
 from streamproc.posts.record import Post
-from streamproc.posts.rows import read_rows
 from tests.posts.samples import ESCAPED, FULL, ID, TIME
 from tests.posts.writers import as_csv, as_parquet, as_workbook
 

@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from streamproc.store.database import Database
-from streamproc.store.shelf import RedisShelf
+from streamproc.store.repository import RedisRepository
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def database(redis):
 
 
 @pytest.fixture
-def shelf(database):
-    shelf = RedisShelf(database)
-    shelf.track("jaguar")
-    return shelf
+def repository(database):
+    repository = RedisRepository(database)
+    repository.track("jaguar")
+    return repository

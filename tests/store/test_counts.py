@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from streamproc import Senses
 from streamproc.posts.record import Post
+from streamproc.senses.labelling.counts import Tally, iso_time, tally
 from streamproc.senses.settings import Settings
-from streamproc.senses.tally import Tally, iso_time, tally
 from streamproc.store import keywords
 from streamproc.store.database import Database, KeyFamily, SharedKey
 from streamproc.store.keywords import read_keyword_counts, tidy_keyword_counts

@@ -3,52 +3,54 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from streamproc.pipeline.learner import Learner
+from streamproc.pipeline.options import WorkerOptions
+from streamproc.pipeline.schedule import must_wait
 from streamproc.posts.record import Post
-from streamproc.senses.corrections import Corrections
+from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.store import locks
-from streamproc.store.arrivals import Arrivals, Progress
+from streamproc.store.candidates import Backlog, Candidates
 from streamproc.store.locks import hold
 from streamproc.store.preparation import restore_models, verify
-from streamproc.stream.learner import Learner
-from streamproc.stream.options import WorkerOptions
-from streamproc.stream.schedule import must_wait
 from tests.faults.traffic import Traffic
 
 
-def offer(arrivals, posts):
-    return arrivals.offer(posts, {"jaguar": list(range(len(posts)))})["jaguar"]
+def offer(candidates, posts):
+    return candidates.offer(posts, {"jaguar": list(range(len(posts)))})["jaguar"]
 
 
 def numbered(numbers):
     return [Post(str(number), "jaguar") for number in numbers]
 
 
-def test_arrivals_are_bounded_spread_over_a_batch_and_taken_again_after_a_round(shelf):
-    arrivals = Arrivals(shelf, 10)
-    offer(arrivals, numbered(range(100)))
-    assert offer(arrivals, numbered(range(100, 150))).waiting == 150
-    taken = arrivals.begin_round("jaguar")
-    assert taken.arrivals == numbered(range(0, 100, 10))
-    assert arrivals.end_round(taken, ["0", "90"], 0)
-    assert not arrivals.end_round(taken, ["10"], 0)
-    assert offer(arrivals, numbered([200])) == Progress(1, 150, False)
-    assert shelf.latest("jaguar", 99) == numbered([200, 90, 0])
+def test_candidates_are_bounded_spread_over_a_batch_and_taken_again_after_a_round(repository):
+    candidates = Candidates(repository, 10)
+    offer(candidates, numbered(range(100)))
+    assert offer(candidates, numbered(range(100, 150))).waiting == 150
+    taken = candidates.begin_round("jaguar")
+    assert taken.candidates == numbered(range(0, 100, 10))
+    assert candidates.end_round(taken, ["0", "90"], 0)
+    assert not candidates.end_round(taken, ["10"], 0)
+    assert offer(candidates, numbered([200])) == Backlog(1, 150, False)
+    assert repository.latest("jaguar", 99) == numbered([200, 90, 0])
 
 
-def test_a_post_deleted_before_or_during_a_round_stays_out(shelf):
-    arrivals = Arrivals(shelf, 10)
-    arrivals.erase(["1"])
-    offer(arrivals, numbered([1, 2, 3]))
-    taken = arrivals.begin_round("jaguar")
-    arrivals.erase([*map(str, range(1000, 20_000)), "2"])
-    arrivals.end_round(taken, [post.id for post in taken.arrivals], 0)
-    assert shelf.sample("jaguar") == numbered([3])
+def test_a_post_deleted_before_or_during_a_round_stays_out(repository):
+    candidates = Candidates(repository, 10)
+    candidates.erase(["1"])
+    offer(candidates, numbered([1, 2, 3]))
+    taken = candidates.begin_round("jaguar")
+    candidates.erase([*map(str, range(1000, 20_000)), "2"])
+    candidates.end_round(taken, [post.id for post in taken.candidates], 0)
+    assert repository.sample("jaguar") == numbered([3])
 
 
-def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(shelf, monkeypatch):
-    database, key = shelf.database, shelf.database.key_of("lease", "jaguar")
+def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(
+    repository, monkeypatch
+):
+    database, key = repository.database, repository.database.key_of("lease", "jaguar")
     monkeypatch.setattr(locks, "LAPSE_SECONDS", 1000)
     with hold(database, key, wait=False) as lease:
         database.redis.expire(key, 500)
@@ -56,35 +58,36 @@ def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(sh
             time.sleep(0.05)
         with hold(database, key, wait=False) as second:
             assert second is None
-        assert shelf.publish(Model("jaguar", 1), [], lease=lease)
-        verify(shelf, list)  # as after a restart of Redis
-        assert not shelf.publish(Model("jaguar", 2), [], lease=lease)
+        assert repository.publish(Model("jaguar", 1), [], lease=lease)
+        verify(repository, list)  # as after a restart of Redis
+        assert not repository.publish(Model("jaguar", 2), [], lease=lease)
 
 
-def test_a_model_that_is_put_back_never_lowers_the_id_counters(shelf):
+def test_a_model_that_is_put_back_never_lowers_the_id_counters(repository):
     held = Model("jaguar", 1, senses_made=2, topics_made=9, corrections=Corrections(frozen=True))
-    shelf.publish(Model("jaguar", 1, senses_made=5, topics_made=5), [])
-    restore_models(shelf, {"jaguar": held})
-    stored = shelf.model("jaguar")
+    repository.publish(Model("jaguar", 1, senses_made=5, topics_made=5), [])
+    restore_models(repository, {"jaguar": held})
+    stored = repository.model("jaguar")
     assert (stored.version, stored.senses_made, stored.topics_made) == (2, 5, 9)
     assert stored.corrections.frozen
-    restore_models(shelf, {"jaguar": replace(held, corrections=Corrections())})
-    assert shelf.model("jaguar").corrections.frozen
+    restore_models(repository, {"jaguar": replace(held, corrections=Corrections())})
+    assert repository.model("jaguar").corrections.frozen
 
 
-def test_a_few_posts_do_not_replace_a_model_whose_sample_was_lost(shelf):
+def test_a_few_posts_do_not_replace_a_model_whose_sample_was_lost(repository):
     def learn_from(traffic, how_many):
         offer(
-            arrivals, [Post(**x) for x in traffic.posts(how_many) if "jaguar" in x["text"].lower()]
+            candidates,
+            [Post(**x) for x in traffic.posts(how_many) if "jaguar" in x["text"].lower()],
         )
-        assert Learner(shelf.database, WorkerOptions(learning=Settings("paper"))).learn_next()
-        return shelf.model("jaguar").version
+        assert Learner(repository.database, WorkerOptions(learning=Settings("paper"))).learn_next()
+        return repository.model("jaguar").version
 
-    arrivals, traffic = Arrivals(shelf, 2000), Traffic()
-    verify(shelf, list)
+    candidates, traffic = Candidates(repository, 2000), Traffic()
+    verify(repository, list)
     assert learn_from(traffic, 600) == 1
-    shelf.untrack("jaguar")
-    shelf.track("jaguar")
+    repository.untrack("jaguar")
+    repository.track("jaguar")
     assert learn_from(traffic, 200) == 1
     assert learn_from(traffic, 200) == 2
 
@@ -92,13 +95,13 @@ def test_a_few_posts_do_not_replace_a_model_whose_sample_was_lost(shelf):
 @pytest.mark.parametrize(
     ("progress", "own_posts", "all_posts", "waits"),
     [
-        (Progress(29, 0, False), 29, 29, False),
-        (Progress(1, 29, False), 1, 1, True),
-        (Progress(5, 1000, False), 5, 4000, False),  # a flood of copies gave no model
-        (Progress(500, 30, True), 500, 500, True),
-        (Progress(500, 400, True), 20, 4000, True),
-        (Progress(500, 400, True), 2, 100, False),  # a live stream
-        (Progress(4000, 50_000, True), 4000, 4000, False),
+        (Backlog(29, 0, False), 29, 29, False),
+        (Backlog(1, 29, False), 1, 1, True),
+        (Backlog(5, 1000, False), 5, 4000, False),  # a flood of copies gave no model
+        (Backlog(500, 30, True), 500, 500, True),
+        (Backlog(500, 400, True), 20, 4000, True),
+        (Backlog(500, 400, True), 2, 100, False),  # a live stream
+        (Backlog(4000, 50_000, True), 4000, 4000, False),
     ],
 )
 def test_only_backlogs_and_first_models_are_waited_for(progress, own_posts, all_posts, waits):

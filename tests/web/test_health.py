@@ -1,18 +1,18 @@
 import asyncio
 import signal
 
+from streamproc.pipeline import health as health_module
+from streamproc.pipeline.health import Health
 from streamproc.store.database import Database
-from streamproc.stream import vitals as vitals_module
-from streamproc.stream.vitals import Vitals
 from streamproc.web.server import Server
 from tests.servers.redis import redis_server
 from tests.web.client import Client
 
 
-def served(redis, vitals, check):
+def served(redis, health, check):
     async def serve():
         database = Database(redis)
-        async with Server("127.0.0.1", 0, None, 0).serving(lambda: database, vitals) as url:
+        async with Server("127.0.0.1", 0, None, 0).serving(lambda: database, health) as url:
             await asyncio.to_thread(check, Client(url))
 
     asyncio.run(serve())
@@ -26,29 +26,29 @@ def test_probes_tell_starting_waiting_stuck_and_hung_apart(redis, monkeypatch):
         def monotonic(cls):
             return cls.now
 
-    monkeypatch.setattr(vitals_module, "time", Clock)
-    vitals = Vitals()
+    monkeypatch.setattr(health_module, "time", Clock)
+    health = Health()
 
     def check(client):
         def failing():
             return {p for p in ("healthz", "livez", "readyz") if client.send(p).status != 200}
 
         assert failing() == {"readyz"}
-        vitals.beat("running")
+        health.beat("running")
         assert failing() == set()
-        vitals.wait("Redis", "refused")
+        health.wait("Redis", "refused")
         assert failing() == {"readyz"}
-        Clock.now += vitals_module.STUCK_AFTER + 1
-        vitals.wait("Redis", "refused")
+        Clock.now += health_module.STUCK_AFTER + 1
+        health.wait("Redis", "refused")
         assert failing() == {"readyz", "healthz"}
         assert client.send("healthz").json == {"ok": False, "state": "waiting for Redis"}
         assert "streamproc_worker_stuck 1.0" in client.send("metrics").text
-        vitals.beat("running")
+        health.beat("running")
         assert failing() == set()
-        Clock.now += vitals_module.STUCK_AFTER + 1
+        Clock.now += health_module.STUCK_AFTER + 1
         assert failing() == {"readyz", "healthz", "livez"}
 
-    served(redis, vitals, check)
+    served(redis, health, check)
 
 
 def test_metrics_and_probes_answer_while_redis_is_paused():
@@ -61,4 +61,4 @@ def test_metrics_and_probes_answer_while_redis_is_paused():
         assert client.send("healthz").status == 200
 
     with redis_server() as redis:
-        served(redis.url, Vitals(), check)
+        served(redis.url, Health(), check)

@@ -8,8 +8,8 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from streamproc.entities.build import build
-from streamproc.entities.sources.files import read_source
+from streamproc.entities.kb.build import build
+from streamproc.entities.kb.sources.files import read_source
 from tests.running import demo_posts, eventually, records
 from tests.web.client import MARKUP, TOKEN, client_of
 

@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 from playwright.sync_api import expect
 
-from streamproc.senses.labeller import Label
+from streamproc.senses.labelling.labeller import Label
 from streamproc.web.report import Report
 from tests.running import demo_posts, records, write_records
 from tests.web.client import MARKUP

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.senses.tally import DAY, HOUR, MINUTE
+from streamproc.senses.labelling.counts import DAY, HOUR, MINUTE
 from streamproc.web.timeline import MOST_COLUMNS, in_steps
 
 NOON = datetime(2026, 5, 1, 12)

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.posts.record import Post
-from streamproc.senses.features import clues
-from streamproc.senses.matches import TermMatcher, spellings
+from streamproc.senses.labelling.features import features_of
+from streamproc.senses.labelling.matches import TermMatcher, spellings
+from streamproc.senses.labelling.rules import Rules, Ruling
 from streamproc.senses.model import Model
-from streamproc.senses.rules import Rules, Ruling
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 from streamproc.text.folding import DIGIT, EMOJI, HANGUL, UNSPACED, URL_SAFE
 from streamproc.text.frequencies import background
@@ -50,7 +50,7 @@ def read_corpus(
     rulings = Rules([model]).apply(matches)
     rows = [row for row in range(len(matches)) if row not in rulings or not rulings[row].muted]
 
-    kinds = list(clues(matches))
+    kinds = list(features_of(matches))
     keys, first, column = np.unique(
         np.concatenate([kind.keys() for kind in kinds]), return_index=True, return_inverse=True
     )

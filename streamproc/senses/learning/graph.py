@@ -3,8 +3,8 @@
 import networkx as nx
 import numpy as np
 
-from streamproc.senses.counts import KeywordCounts
 from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.text.arrays import Floats, Ints
 
 

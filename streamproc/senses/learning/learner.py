@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from streamproc.posts.record import Post
-from streamproc.senses.counts import KeywordCounts
 from streamproc.senses.learning.corpus import Corpus, read_corpus
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.fit import Fit, one_hot
 from streamproc.senses.learning.graph import edges, strongest
 from streamproc.senses.learning.identity import sense_ids, topic_ids, without_overruled_claims

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamproc.senses.counts import KeywordCounts
 from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.fit import Fit, topics_by
 from streamproc.senses.learning.graph import cnm, cooccurrence_graph
 from streamproc.senses.learning.keywords import SHOWN_KEYWORDS, extract_keywords

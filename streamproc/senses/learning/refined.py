@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from streamproc.senses.counts import KeywordCounts
+from streamproc.senses.learning.answers import Lessons, teach
 from streamproc.senses.learning.classifier import fit_classifier
 from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.fit import Fit, largest_first, means, one_hot, renumbered
 from streamproc.senses.learning.grouping import Ties, group_topics, limit_topics
 from streamproc.senses.learning.keywords import extract_keywords, telling_keywords
 from streamproc.senses.learning.lineage import Lineage, carry_over, old_senses, remember, steadied
 from streamproc.senses.learning.space import Space, place_posts
-from streamproc.senses.learning.teaching import Lessons, teach
 from streamproc.senses.learning.topics import find_topics, keyword_graph
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from streamproc.senses.features import AUTHOR, FORM, LEFT, RIGHT
+from streamproc.senses.labelling.features import AUTHOR, FORM, LEFT, RIGHT
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.text.arrays import Floats
 from streamproc.text.vectors import (

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from streamproc.senses.counts import KeywordCounts
 from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.fit import one_hot, renumbered
 from streamproc.senses.learning.graph import cnm, cooccurrence_graph, strongest
 from streamproc.senses.learning.space import Space, by_size

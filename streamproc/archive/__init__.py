@@ -1,0 +1,1 @@
+"""The labelled posts, kept to search, count and export."""

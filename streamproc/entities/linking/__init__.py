@@ -1,0 +1,1 @@
+"""Finds mentions and links them to entities."""

@@ -1,0 +1,114 @@
+"""Finds the entity that a sense of a term stands for. No name is better than a wrong one."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from streamproc.entities.kb.knowledge_base import KnowledgeBase, Origin
+from streamproc.entities.linking.coherence import Reals, are_related
+from streamproc.entities.linking.linker import Linker
+from streamproc.entities.linking.lookup import Lookup
+from streamproc.entities.linking.paper import look_up
+from streamproc.posts.record import Post
+from streamproc.text.arrays import Floats, Ints, Keys
+from streamproc.text.vectors import DIMENSIONS, unit, word_vectors
+from streamproc.text.words import Words
+
+_MOST_TEXTS, _MOST_CHARACTERS = 100, 1_000
+_MOST_KEYWORDS, _MOST_CANDIDATES, _MOST_NEIGHBOURS = 20, 30, 200
+_SETTLED_FROM = 0.5  # the share of the texts in which a longer name must stand
+_CONSIDERED_FROM = 0.15  # an entity's share of the texts, or of the term's uses as link text
+_LEAST_FIT, _LEAST_LEAD = 0.45, 0.1
+
+
+def name_sense(
+    kb: KnowledgeBase, term: str, keywords: Sequence[str], texts: Sequence[str]
+) -> str | None:
+    """The title of the entity that clearly fits a sense with these keywords and texts."""
+    texts = list(dict.fromkeys(text[:_MOST_CHARACTERS] for text in texts))
+    if not texts:
+        return None
+    texts = texts[:: -(-len(texts) // _MOST_TEXTS)]
+    votes, longer_names = _votes(kb, term, texts)
+    for title, count in longer_names.most_common(1):
+        if count >= _SETTLED_FROM * len(texts):
+            return title
+
+    own = Lookup(kb, [term])
+    linked = [title for title, count in votes.items() if count >= _CONSIDERED_FROM * len(texts)]
+    titles = sorted({*linked, *_namesakes(own)})
+    if not titles:
+        return None
+    entities, posts = np.array(list(map(kb.entity_named, titles))), Lookup(kb, texts)
+    sense = _centre(posts, own.words.key) + _centre(
+        Lookup(kb, keywords[:_MOST_KEYWORDS]), own.words.key
+    )
+    fits = (
+        _descriptions(kb, entities, own.words.key) @ unit(sense)[0]
+        + 0.5 * _related_shares(posts, entities, own.words.key)
+        + 0.3 * np.array([votes[title] for title in titles]) / len(texts)
+    )
+    best = fits.argmax()
+    # A company's product fits the same posts as the company does, and is no other meaning.
+    rivals = ~are_related(kb, entities, np.full(len(entities), entities[best]))
+    rivals[best] = False
+    clear = fits[best] >= max(_LEAST_FIT, fits[rivals].max(initial=0) + _LEAST_LEAD)
+    return titles[best] if clear else None
+
+
+def _votes(kb: KnowledgeBase, term: str, texts: Sequence[str]) -> tuple[Counter[str], Counter[str]]:
+    """In how many texts a name with the term is linked to each entity, and a longer name is."""
+    links = Linker(kb).link([Post(str(number), text) for number, text in enumerate(texts)])
+    found = [(each.id, m.entity, m.text) for each in links for m in each.mentions if m.entity]
+    own, *names = (
+        f" {' '.join(words)} " for words in Words([term, *(text for *_, text in found)]).by_post()
+    )
+    holding = [(at, title, name) for (at, title, _), name in zip(found, names, strict=True)]
+    votes = {(at, title): None for at, title, name in holding if own in name}
+    longer = {(at, title): None for at, title, name in holding if own in name and own != name}
+    return Counter(title for _, title in votes), Counter(title for _, title in longer)
+
+
+def _namesakes(term: Lookup) -> list[str]:
+    """The entities that the term is often used for, or is the title of but for "(film)"."""
+    kb, spans = term.kb, term.aliases()
+    whole = spans.alias[spans.after - spans.first == len(term.zipf)]
+    _, rows = kb.candidates_of(whole, _MOST_CANDIDATES)
+    uses = kb.candidate["uses"][rows]
+    titled = kb.candidate["origin"][rows] & (Origin.TITLE | Origin.BARE_TITLE) > 0
+    usual = uses > _CONSIDERED_FROM * uses.sum()
+    return list(map(kb.title, kb.candidate["entity"][rows[titled | usual]]))
+
+
+def _related_shares(posts: Lookup, entities: Ints, term: Keys) -> Reals:
+    """For each entity, the share of the posts that mention something related to it."""
+    spans, mentioned, _ = look_up(posts)
+    other = ~np.isin(posts.words.key[spans.first], term) | (spans.after - spans.first > len(term))
+    places, mentioned = spans.post[other], mentioned[other]
+    related = (are_related(posts.kb, np.full(len(places), each), mentioned) for each in entities)
+    return np.array([len(set(places[which])) / posts.posts for which in related])
+
+
+def _descriptions(kb: KnowledgeBase, entities: Ints, term: Keys) -> Floats:
+    """A vector for each entity, from its own title and its neighbours' titles."""
+    counts, neighbours = kb.neighbours_of(entities, _MOST_NEIGHBOURS)
+    titles = _vectors(Lookup(kb, list(map(kb.title, [*entities, *neighbours]))), term)
+    own, around = titles[: len(entities)], np.zeros((len(entities), DIMENSIONS), np.float32)
+    np.add.at(around, np.repeat(np.arange(len(entities)), counts), titles[len(entities) :])
+    # One or two neighbours say little about an entity.
+    trust = (counts / (counts + 2)).astype(np.float32)
+    return unit(own / 2 + unit(around) * trust[:, None])
+
+
+def _centre(texts: Lookup, term: Keys) -> Floats:
+    return unit(_vectors(texts, term).sum(axis=0, keepdims=True))
+
+
+def _vectors(texts: Lookup, term: Keys) -> Floats:
+    """A vector for each text, in which common words count for less and the term for nothing."""
+    words = texts.words
+    weights = np.clip(6 - texts.zipf, 0, 2.5) * ~(np.isin(words.key, term) | texts.is_number)
+    sums = np.zeros((texts.posts, DIMENSIONS), np.float32)
+    np.add.at(sums, words.post, word_vectors(words.key) * weights[:, None])
+    return unit(sums)

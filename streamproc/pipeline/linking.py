@@ -1,0 +1,29 @@
+"""Links each batch's mentions, with the profiles that all workers share."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.linking.linker import Linker
+from streamproc.entities.linking.profiles import ProfileKeeper, profile_keys, profile_updates
+from streamproc.entities.record import Links
+from streamproc.posts.record import Batch, Post
+from streamproc.store.database import Database
+from streamproc.store.profiles import count_entities, read_profiles, write_profiles
+
+
+class StreamLinker:
+    def __init__(self, database: Database, kb: str) -> None:
+        self._database, self._linker = database, Linker(KnowledgeBase(kb))
+
+    def link(self, posts: Sequence[Post]) -> list[Links]:
+        return self._linker.link(posts, read_profiles(self._database, profile_keys(posts)))
+
+    def remember(self, batch: Batch, links: Sequence[Links]) -> None:
+        updates, keeper = profile_updates(batch.posts, links), ProfileKeeper()
+        keeper.add(read_profiles(self._database, updates))
+        keeper.add(updates)
+        gone = [f"post:{deletion.id}" for deletion in batch.deletions]
+        write_profiles(self._database, keeper.read(updates), gone)
+        entities = Counter(each.entity for post in links for each in post.mentions if each.entity)
+        count_entities(self._database, entities)

@@ -1,0 +1,24 @@
+"""How a worker is set up."""
+
+from dataclasses import dataclass, field
+
+from streamproc.posts.record import ReadOptions
+from streamproc.senses.labelling.labeller import UNSURE_BELOW
+from streamproc.senses.settings import Settings
+
+REFIT_EVERY = 300.0
+
+
+@dataclass(frozen=True, slots=True)
+class WorkerOptions:
+    """`autocomplete` is a source of suggestions, and `kb` a knowledge base's folder."""
+
+    terms: tuple[str, ...] = ()
+    learning: Settings = field(default_factory=Settings)
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    unsure_below: float = UNSURE_BELOW
+    refit_every: float = REFIT_EVERY
+    autocomplete: str | None = None
+    kb: str | None = None
+    drain: bool = False
+    json_logs: bool = False

@@ -1,0 +1,1 @@
+"""Tables, JSON and lines, whichever service their posts came from."""

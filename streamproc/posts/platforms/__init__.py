@@ -1,0 +1,1 @@
+"""How each service writes its posts, one file a service."""

@@ -1,0 +1,1 @@
+"""From a batch of posts to its labels, counts and routes."""

@@ -1,0 +1,37 @@
+"""Sorts labels into the routes of their senses."""
+
+from collections.abc import Iterable, Sequence
+
+from streamproc.senses.corrections.record import Route
+from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.model import Model
+
+Routed = dict[str, list[Label]]
+
+
+class Router:
+    def __init__(self, routes: Iterable[tuple[str, str | None, Route]]) -> None:
+        """Each route comes with its term and its sense's id."""
+        self._places: dict[tuple[str, str | None], set[str]] = {}
+        for term, sense, route in routes:
+            for wanted in (sense, None) if route.with_unsure else (sense,):
+                self._places.setdefault((term, wanted), set()).add(route.to)
+        self._names = set[str]().union(*self._places.values())
+
+    @classmethod
+    def of(cls, models: Iterable[Model]) -> "Router":
+        return cls(
+            (model.term, sense.id, sense.route)
+            for model in models
+            for sense in model.corrections.senses
+            if sense.route
+        )
+
+    def route(self, labels: Sequence[Label]) -> Routed:
+        """Every route has an entry, since deletions go to all of them."""
+        routed: Routed = {name: [] for name in self._names}
+        for label in labels if routed else ():
+            if not label.muted:
+                for name in self._places.get((label.term, label.sense), ()):
+                    routed[name].append(label)
+        return routed

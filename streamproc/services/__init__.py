@@ -1,0 +1,1 @@
+"""Clients of outside services: live feeds, autocomplete, the teacher and downloads."""

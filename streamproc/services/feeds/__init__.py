@@ -1,0 +1,1 @@
+"""Live feeds: Bluesky, Mastodon and X."""

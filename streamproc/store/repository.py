@@ -1,0 +1,173 @@
+"""The terms, models and samples of a live system."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
+
+import msgspec
+
+from streamproc.errors import StreamprocError
+from streamproc.posts.record import Post
+from streamproc.senses.events import Event
+from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.model import Model
+from streamproc.senses.packing import pack, unpack
+from streamproc.senses.repository import MOST_EVENTS, with_posts, worth_keeping
+from streamproc.senses.settings import Settings
+from streamproc.store.database import Database, as_numbers
+from streamproc.store.keywords import read_keyword_counts
+
+_decode_post = msgspec.json.Decoder(Post).decode
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+class RedisRepository:
+    """A `Repository`. Every change raises the revision, which is how workers notice it."""
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
+
+    def settings(self) -> Settings:
+        packed = self._redis.get(self._key("settings"))
+        return unpack(packed, Settings) if packed else Settings()
+
+    def tracked(self) -> dict[str, int]:
+        reads = self._redis.pipeline().smembers(self._key("terms")).hgetall(self._key("versions"))
+        terms, found = reads.execute()
+        versions = as_numbers(found)
+        return {term: versions.get(term, 0) for term in sorted(map(bytes.decode, terms))}
+
+    def track(self, term: str) -> None:
+        self._redis.pipeline().sadd(self._key("terms"), term).incr(self._key("revision")).execute()
+
+    def untrack(self, term: str) -> None:
+        writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
+        for family in ("sample", "admitted", "arrivals", "words", "pairs", "since"):
+            writes.delete(self._key_of(family, term))
+        writes.hdel(self._key("waiting"), term).hdel(self._key("reviewed"), term).execute()
+
+    def model(self, term: str, version: int | None = None) -> Model:
+        packed = (
+            None if version is None else self._redis.hget(self._key_of("models", term), version)
+        )
+        while packed is None:
+            # The version asked for may just have been replaced; the current one stands in.
+            current = self._redis.hget(self._key("versions"), term)
+            if current is None or int(current) == version:
+                return Model(term)
+            version = int(current)
+            packed = self._redis.hget(self._key_of("models", term), version)
+        return unpack(packed, Model)
+
+    def versions(self, term: str) -> list[int]:
+        return sorted(map(int, self._redis.hkeys(self._key_of("models", term))))
+
+    def publish(
+        self,
+        model: Model,
+        events: Sequence[Event],
+        answered: Sequence[Post] = (),
+        lease: str | None = None,
+    ) -> bool:
+        """A learner gives the token of its `lease`, and is refused if that has lapsed."""
+        term, lease_key = model.term, self._key_of("lease", model.term)
+        if not lease and any(event.event in ("birth", "split") for event in events):
+            self._refuse_unchecked_ids()
+
+        def attempt(writes: Any) -> bool:
+            versions = self.versions(term)
+            lapsed = lease and self._redis.get(lease_key) != lease.encode()
+            if lapsed or model.version != max(versions, default=0) + 1:
+                return False
+            known = self.posts(term, [post.id for post in answered])
+            writes.multi()
+            self._put(writes, model)
+            kept = worth_keeping([*versions, model.version], model.version)
+            for dropped in set(versions).difference(kept):
+                writes.hdel(self._key_of("models", term), dropped)
+            for post in with_posts(list(known.values()), answered):
+                writes.hset(self._key_of("sample", term), post.id, msgspec.json.encode(post))
+                writes.rpush(self._key_of("admitted", term), post.id)
+            for event in events:
+                writes.rpush(self._key_of("history", term), msgspec.json.encode(event))
+                writes.rpush(self._key("outbox"), msgspec.json.encode(event))
+            writes.ltrim(self._key_of("history", term), -MOST_EVENTS, -1)
+            return True
+
+        watched = (self._key_of("models", term), lease_key)
+        return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
+
+    def overwrite(self, term: str, change: Callable[[Model], Model | None]) -> bool:
+        """Makes current what `change` makes of the stored model, if anything. For repairs."""
+
+        def attempt(writes: Any) -> bool:
+            if model := change(self.model(term)):
+                writes.multi()
+                self._put(writes, model)
+            return model is not None
+
+        watched = self._key_of("models", term)
+        return bool(self._redis.transaction(attempt, watched, value_from_callable=True))
+
+    def _refuse_unchecked_ids(self) -> None:
+        # Only workers on Kafka reserve names. A private Redis cannot go back in time by itself.
+        if self.reserved_routes() and not self.database.verification():
+            raise StreamprocError(
+                "Redis has restarted, so a new sense could get an old one's id: "
+                "start a worker first."
+            )
+
+    def _put(self, writes: Any, model: Model) -> None:
+        """Adds to a transaction the writes that make this model current."""
+        writes.hset(self._key_of("models", model.term), model.version, pack(model))
+        writes.hset(self._key("fitted-at"), model.term, int(model.fitted_at))
+        writes.hset(self._key("versions"), model.term, model.version).incr(self._key("revision"))
+
+    def sample(self, term: str) -> list[Post]:
+        ids = self._redis.lrange(self._key_of("admitted", term), 0, -1)
+        return list(self.posts(term, list(map(bytes.decode, ids))).values())
+
+    def latest(self, term: str, count: int) -> list[Post]:
+        """The last posts kept for learning, whether admitted yet or not. Newest first."""
+        reads = self._redis.pipeline().lrange(self._key_of("admitted", term), -count, -1)
+        admitted, arrived = reads.lrange(self._key_of("arrivals", term), -count, -1).execute()
+        ids = [post.decode() for post in reversed(admitted + arrived)]
+        return list(self.posts(term, ids).values())[:count]
+
+    def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
+        found = self._redis.hmget(self._key_of("sample", term), list(ids)) if ids else []
+        return {post.id: post for post in map(_decode_post, filter(None, found))}
+
+    def keyword_counts(self, term: str) -> KeywordCounts:
+        return read_keyword_counts(self.database, term)
+
+    def label_counts(self, term: str) -> dict[str, int]:
+        return self.database.numbers(self._key_of("senses", term))
+
+    def history(self, term: str) -> list[Event]:
+        return list(map(_decode_event, self._redis.lrange(self._key_of("history", term), 0, -1)))
+
+    def reserved_routes(self) -> set[str]:
+        return set(map(bytes.decode, self._redis.smembers(self._key("reserved"))))
+
+    def revision(self) -> int:
+        return int(self._redis.get(self._key("revision")) or 0)
+
+    def unannounced(self) -> list[Event]:
+        """Events that have yet to reach the senses topic, oldest first."""
+        return list(map(_decode_event, self._redis.lrange(self._key("outbox"), 0, -1)))
+
+    def announced(self, events: Sequence[Event]) -> None:
+        writes = self._redis.pipeline()
+        for event in events:
+            writes.lrem(self._key("outbox"), 1, msgspec.json.encode(event))
+        writes.execute()
+
+
+def open_repository(database: Database) -> RedisRepository:
+    """For anything but a worker. Refuses a Redis that no worker has used."""
+    if not database.check():
+        raise StreamprocError(
+            f"Redis at {database.address()} holds nothing under the prefix {database.prefix!r}."
+        )
+    return RedisRepository(database)

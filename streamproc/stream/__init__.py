@@ -1,1 +1,0 @@
-"""The Faust app, its agents, and the transports that feed them."""

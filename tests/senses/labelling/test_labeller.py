@@ -1,0 +1,119 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from streamproc.posts.record import Post
+from streamproc.senses.labelling.counts import tally
+from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.model import Model
+from streamproc.text.keys import keys_of
+from tests.small import KEYWORDS, SENSES, jaguar, label_of
+
+WORDS = [word for each in KEYWORDS for word in each]
+texts = st.lists(st.sampled_from([*WORDS, "other"])).map(lambda words: " ".join(["jaguar", *words]))
+
+
+def test_evidence_is_the_deciding_words_strongest_first():
+    label = label_of(jaguar(), "Spots, a price, and a jaguar in the JUNGLE")
+    assert (label.status, label.sense, label.model) == ("labelled", "jaguar-2", 1)
+    assert label.evidence == ["jungle", "spots"]
+
+
+def test_a_post_with_no_known_word_is_unsure():
+    label = label_of(jaguar(), "jaguar, hm")
+    assert (label.status, label.sense, label.name, label.model) == ("unsure", None, None, 1)
+    assert (label.confidence, label.evidence) == (0, [])
+
+
+def test_a_term_with_no_model_yet_is_unsure_under_no_model():
+    label = label_of(Model("jaguar"), "jaguar engine")
+    assert (label.status, label.model) == ("unsure", None)
+
+
+def test_a_post_torn_between_senses_is_unsure_but_not_one_torn_between_topics():
+    assert label_of(jaguar(), "jaguar engine jungle", unsure_below=0.8).status == "unsure"
+    assert label_of(jaguar(), "jaguar engine dealer", unsure_below=0.8).sense == "jaguar-1"
+
+
+@pytest.mark.parametrize(
+    ("text", "sense"),
+    [("jaguar prey spots", "jaguar-2"), ("jaguar prey spots coach", None), ("jaguar", None)],
+)
+def test_the_papers_method_needs_keywords_that_agree(text, sense):
+    model = jaguar(method="paper", weights=np.sign(jaguar().weights))
+    assert label_of(model, text).sense == sense
+
+
+def test_a_post_gets_one_label_for_each_term_however_often_it_holds_them():
+    labeller = Labeller([jaguar(), Model("Apple")])
+    labels = labeller.label([Post("1", "apple jaguar #Jaguar apple"), Post("2", "neither")])
+    assert [(label.id, label.term) for label in labels] == [("1", "jaguar"), ("1", "Apple")]
+
+
+def test_evidence_is_spelt_as_in_the_post_and_names_a_word_once():
+    label = label_of(jaguar(), "SPÖTS on the #JaguarPrey, more spots, and prey")
+    assert label.evidence == ["prey", "spöts"]
+
+
+def test_a_new_model_leaves_nothing_of_the_old_one():
+    labeller = Labeller([jaguar()])
+    weights = np.float16([[0, 0, 5, 0]])
+    labeller.update([jaguar(version=2, features=keys_of(["cub"]), weights=weights)])
+    old, new = labeller.label([Post("1", "jaguar engine"), Post("2", "jaguar cub")])
+    assert (old.sense, new.sense, new.model) == (None, "jaguar-2", 2)
+
+
+@given(st.lists(texts, max_size=6))
+def test_a_batchs_confidences_are_those_of_the_formula(batch):
+    model = jaguar()
+    labels = Labeller([Model("apple"), model]).label([Post("1", text) for text in batch])
+    for text, label in zip(batch, labels, strict=True):
+        rows = [WORDS.index(word) for word in set(text.split()) & set(WORDS)]
+        odds = np.exp(model.weights[rows].astype(float).sum(axis=0) / max(len(rows), 1) ** 0.5)
+        best = max(odds[np.array(SENSES) == sense].sum() for sense in SENSES) / odds.sum()
+        assert label.confidence == pytest.approx(best if rows else 0, abs=0.002)
+
+
+@given(st.lists(texts, max_size=6))
+def test_a_tally_counts_each_post_once_for_each_keyword_and_pair(batch):
+    labeller = Labeller([Model("apple"), jaguar()])
+    matches = labeller.matcher.match([Post("1", text) for text in batch])
+    counted = tally(labeller.label_matches(matches), labeller.table, now=0)
+    held = [set(text.split()) for text in batch]
+    words = {word: sum(word in each for each in held) for word in WORDS}
+    pairs = {
+        f"{a} {b}": sum({a, b} <= each for each in held) for a in WORDS for b in WORDS if a < b
+    }
+    for found, expected in ((counted.words, words), (counted.pairs, pairs)):
+        assert dict(zip(*found.get("jaguar", ()), strict=True)) == {
+            name: count for name, count in expected.items() if count
+        }
+    assert sum(counted.senses.get("jaguar", {}).values()) == len(batch)
+
+
+def test_the_timeline_counts_recent_posts_by_the_minute_and_older_ones_by_the_hour():
+    times = ["1970-01-01T03:04:05Z", "1970-01-01T23:58:00Z", "1999-01-01T00:00:00Z", None]
+    labeller = Labeller([jaguar()])
+    matches = labeller.matcher.match([Post("1", "jaguar prey", time=time) for time in times])
+    assert tally(labeller.label_matches(matches), labeller.table, now=86_400).timeline == {
+        "jaguar": {
+            "1970-01-01T03 jaguar-2": 1,
+            "1970-01-01T23:58 jaguar-2": 1,
+            "1970-01-02T00:00 jaguar-2": 2,
+        }
+    }
+
+
+@pytest.mark.parametrize(("gap", "evidence"), [(79, ["jungle", "prey"]), (80, [])])
+def test_only_words_near_the_term_count_in_a_long_post(gap, evidence):
+    filler = "la " * gap
+    assert label_of(jaguar(), f"jungle {filler}jaguar {filler}prey").evidence == evidence
+
+
+@given(st.lists(texts, max_size=4), st.lists(st.text(max_size=20) | st.just("jaguars engine")))
+def test_posts_without_the_term_change_no_label(wanted, others):
+    posts = [Post(str(at), text) for at, text in enumerate(wanted)]
+    noise = [Post("other", text) for text in others]
+    labeller = Labeller([jaguar()])
+    assert labeller.label([*noise, *posts, *noise]) == labeller.label(posts)

@@ -1,0 +1,59 @@
+from streamproc.senses.corrections.edits import Merge, Name, edited
+from streamproc.senses.events import changes
+from tests.senses.learning.made_up import fit, mixed, posts, sense_of, senses_of
+
+
+def test_senses_keep_their_ids_when_the_whole_sample_and_its_shares_change():
+    model = fit(mixed(car=200, cat=100, team=50))
+    ids = senses_of(model, "car", "cat", "team")
+    for seed in range(1, 4):
+        model = fit(mixed(seed, car=50, cat=100, team=200), model, seed=seed)
+        assert senses_of(model, "car", "cat", "team") == ids
+
+
+def test_a_refit_on_the_same_posts_keeps_topics_and_names():
+    sample = mixed(car=200, cat=100)
+    first = fit(sample)
+    second = fit(sample, first)
+    assert {topic.id for topic in second.topics} == {topic.id for topic in first.topics}
+    assert second.senses == first.senses
+
+
+def test_a_new_meaning_is_born_and_takes_no_old_id_however_large():
+    sample = mixed(car=200, cat=100)
+    first = fit(sample)
+    second = fit(sample + posts("team", 600), first)
+    assert senses_of(second, "car", "cat", "team") == ["jaguar-1", "jaguar-2", "jaguar-3"]
+    assert [e.sense for e in changes(first, second) if e.event == "birth"] == ["jaguar-3"]
+
+
+def test_a_meaning_that_trickles_in_gets_a_sense_of_its_own():
+    sample, new = mixed(car=200, cat=100), posts("team", 30)
+    model = fit(sample)
+    for count in range(3, 31, 3):
+        model = fit(sample + new[:count], model)
+    assert len(set(senses_of(model, "car", "cat", "team"))) == 3
+
+
+def test_a_faded_sense_retires_and_its_id_is_never_used_again():
+    first = fit(mixed(car=200, cat=100))
+    second = fit(mixed(1, car=200, team=100), first)
+    assert [e.sense for e in changes(first, second) if e.event == "retirement"] == ["jaguar-2"]
+    third = fit(mixed(2, car=200, team=100, cat=100), second)
+    assert senses_of(third, "car", "team", "cat") == ["jaguar-1", "jaguar-3", "jaguar-4"]
+
+
+def test_a_new_topic_joins_the_named_sense_that_it_resembles_and_no_other_does():
+    sample = mixed(car=200, cat=100)
+    named = edited(fit(sample), [Name("jaguar-1", "cars")])
+    later = fit(sample + posts("recall", 80) + posts("guitar", 80), named)
+    assert senses_of(later, "car", "recall", field="name") == ["cars", "cars"]
+    assert sense_of(later, posts("guitar", 40, seed=5)) == "jaguar-3"
+    assert ("topic", "jaguar-1") in {(each.event, each.sense) for each in changes(named, later)}
+
+
+def test_a_users_merge_of_unlike_senses_survives_refits():
+    model = edited(fit(mixed(car=200, cat=100, team=60)), [Merge(["jaguar-3"], "jaguar-2")])
+    for seed in range(1, 4):
+        model = fit(mixed(seed, car=200, cat=100, team=60), model)
+    assert senses_of(model, "car", "cat", "team") == ["jaguar-1", "jaguar-2", "jaguar-2"]
