@@ -15,6 +15,7 @@ MethodName = Literal["refined", "paper"]
 MAX_TOPICS = 16
 MAX_FEATURES = 16_383
 MAX_KEYWORDS = 1_024
+MIXED_CONFIDENCE = 0.5
 
 
 class Topic(Struct, frozen=True):
@@ -28,12 +29,17 @@ class Topic(Struct, frozen=True):
 
 
 class Sense(Struct, frozen=True):
-    """One meaning: the topics that point to it. `named` says that a user chose the name."""
+    """One meaning: the topics that point to it. `named` says that a user chose the name.
+
+    `mixed` says that its posts have no meaning in common, as far as the learner can tell. Unless
+    it is named, its labels' confidence is scaled by `MIXED_CONFIDENCE`.
+    """
 
     id: str
     name: str
     named: bool = False
     entity: str | None = None
+    mixed: bool = False
 
 
 class Graph(Struct, frozen=True):

@@ -16,6 +16,7 @@ from streamproc.text.keys import keys_of, prefixed
 LEFT, RIGHT, AUTHOR, FORM = "left:", "right:", "author:", "form:"
 # Words further than this from the term say little of it, and a long post may hold many terms.
 REACH = 80
+LONGEST_LINK = len("and")  # a phrase may pass over one word of this many letters
 _FORM_KEYS = keys_of(["lower", "capitalised", "upper", "hashtag", "handle"])
 
 
