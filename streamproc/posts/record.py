@@ -1,13 +1,16 @@
 """What every reader produces, whatever the format of its input."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 
 class Post(Struct, omit_defaults=True, gc=False):
-    """One post. `time` is UTC in ISO 8601, and `fields` holds input fields kept on request."""
+    """One post. `time` is UTC in ISO 8601, and `fields` holds input fields kept on request.
+
+    `author_id` is the service's lasting id of the account, where that is not `author` itself.
+    """
 
     id: str
     text: str
@@ -17,13 +20,27 @@ class Post(Struct, omit_defaults=True, gc=False):
     url: str | None = None
     reply_to: str | None = None
     fields: dict[str, Any] | None = None
+    author_id: str | None = None
+
+    @property
+    def account(self) -> str | None:
+        """What the deletion of its author's account would name."""
+        return self.author_id or self.author
 
 
 class Deletion(Struct, gc=False):
-    """Word that a post has been withdrawn."""
+    """Word that a post has been withdrawn, or, with `account`, every post of that account.
+
+    An account's deletion has an `id` that no post has, so code that knows only ids ignores it.
+    """
 
     id: str
     status: Literal["deleted"] = "deleted"
+    account: str | UnsetType = UNSET
+
+    @classmethod
+    def of_account(cls, account: str) -> Self:
+        return cls(f"account:{account}", account=account)
 
 
 class DeadLetter(Struct):

@@ -16,13 +16,15 @@ PostLike = str | Post | Mapping[str, Any]
 _BATCH = 4_000
 
 
-def read_values(posts: Iterable[PostLike]) -> Iterator[Batch]:
+def read_values(posts: Iterable[PostLike], options: ReadOptions | None = None) -> Iterator[Batch]:
     """Through the readers, so that the same limits and ids hold as for files and Kafka."""
+    options = options or ReadOptions()
+    text = options.text_column or "text"
     remaining = iter([posts] if isinstance(posts, str | Mapping) else posts)
     while some := list(islice(remaining, _BATCH)):
-        records = [{"text": each} if isinstance(each, str) else each for each in some]
+        records = [{text: each} if isinstance(each, str) else each for each in some]
         messages = [json.dumps(record, default=_plain).encode() for record in records]
-        batch = read_messages(messages, ReadOptions())
+        batch = read_messages(messages, options)
         if batch.dead_letters:
             letter = batch.dead_letters[0]
             raise StreamprocError(f"Not a post: {str(some[letter.place])[:60]!r}: {letter.reason}.")

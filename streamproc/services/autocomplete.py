@@ -17,7 +17,7 @@ import msgspec
 from streamproc.errors import StreamprocError
 from streamproc.posts.files import read_file
 from streamproc.posts.record import ReadOptions
-from streamproc.services.feeds.service import is_loopback
+from streamproc.services.addresses import is_loopback
 
 GOOGLE = "https://suggestqueries.google.com/complete/search?client=firefox&q={query}"
 

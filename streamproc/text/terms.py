@@ -24,7 +24,10 @@ from streamproc.text.folding import (
     fold_characters,
 )
 from streamproc.text.keys import keys_of
+from streamproc.text.spellings import distinct_terms, find_term, term_key
 from streamproc.text.words import Characters, Folded
+
+__all__ = ["PhraseFinder", "check_phrase", "check_terms", "distinct_terms", "find_term", "term_key"]
 
 LONGEST_PHRASE = 200
 MOST_TERMS = 4_000

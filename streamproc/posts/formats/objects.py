@@ -201,7 +201,7 @@ def _deleted(item: Json) -> Any:
 
 @lru_cache(maxsize=32)
 def _columns(keys: tuple[str, ...]) -> Columns:
-    own = {role: keys.index(role) for role in Post.__struct_fields__[:-1] if role in keys}
+    own = {role: keys.index(role) for role in Post.__struct_fields__[:7] if role in keys}
     if "time" in own and "date" in keys:
         del own["time"]  # It may be only the time of day.
     return Columns(keys, own)

@@ -10,9 +10,10 @@ import aiohttp
 from aiohttp.http import HttpProcessingError
 
 from streamproc.errors import StreamprocError
+from streamproc.services.addresses import is_loopback
 from streamproc.services.feeds.bluesky import Jetstream
 from streamproc.services.feeds.mastodon import Mastodon
-from streamproc.services.feeds.service import RefusedError, Service, is_loopback
+from streamproc.services.feeds.service import RefusedError, Service
 from streamproc.services.feeds.x import X
 
 FEEDS = ("bluesky", "mastodon", "x")

@@ -1,6 +1,5 @@
 """What a live feed needs to know about a service, and what the services have in common."""
 
-import ipaddress
 import os
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Sequence
@@ -9,6 +8,7 @@ import aiohttp
 from yarl import URL
 
 from streamproc.errors import StreamprocError
+from streamproc.services.addresses import is_loopback
 
 _LONGEST_LINE = 2**22
 
@@ -56,13 +56,6 @@ def parse_url(text: str) -> URL:
     except ValueError:
         pass
     raise StreamprocError("The feed's address must be an https://, wss://, http:// or ws:// URL.")
-
-
-def is_loopback(host: str | None) -> bool:
-    try:
-        return host == "localhost" or ipaddress.ip_address(host or "").is_loopback
-    except ValueError:
-        return False
 
 
 class Token:
