@@ -11,6 +11,7 @@ from streamproc.senses.model import Model
 from streamproc.store.locks import hold
 from streamproc.store.preparation import claim, configure, restore_models, restore_terms, verify
 from streamproc.store.repository import RedisRepository
+from streamproc.store.setup import Setup, save_setup
 
 log = logging.getLogger(__name__)
 _CHECK_SECONDS = 1
@@ -32,6 +33,7 @@ class LiveModels:
         went_back = repository.revision() < self._revision
         if emptied or not self._token:
             configure(repository, options.terms, options.learning, self._transport.own_names())
+            save_setup(repository.database, Setup(options.reading, options.unsure_below))
         if went_back:
             log.warning("Redis has come back %s", "empty" if emptied else "with older data")
             restore_terms(repository, self.by_term, self._revision)

@@ -1,7 +1,7 @@
-"""A Redis connection with its key prefix, and the name of every key. docs/redis.md has each."""
+"""A Redis connection with its key prefix."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any
 from urllib.parse import urlsplit
 
 import redis
@@ -9,22 +9,11 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from streamproc.errors import StreamprocError
+from streamproc.store.keys import KeyFamily, SharedKey
 
-FORMAT = 1
+FORMAT = 2
 PREFIX = "streamproc"
 _TIMEOUT = 5
-
-SharedKey = Literal[
-    "format", "settings", "terms", "configured", "versions", "revision", "verified", "reserved",
-    "totals", "posts", "marks", "outbox", "deleted", "waiting", "reviewed", "reviewed-at", "wake",
-    "fitted-at", "learning", "workers", "autocomplete", "profiles", "entities", "pending",
-    "announcing", "recounting",
-]  # fmt: skip
-# These have a key for each term, or for each batch.
-KeyFamily = Literal[
-    "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
-    "arrivals", "lease", "staged", "ages",
-]  # fmt: skip
 
 
 class Database:
@@ -66,12 +55,12 @@ class Database:
             raise StreamprocError(f"Cannot use Redis at {self.address()}: {error}") from error
 
     def has_state(self) -> bool:
-        """Whether the prefix holds any state. Refuses state of another format."""
+        """Whether the prefix holds any state. Upgrades an older format, and refuses a newer."""
         found = self.redis.get(self.key("format"))
         if found not in (None, b"%d" % FORMAT):
-            raise StreamprocError(
-                f"The state in Redis has format {found.decode()}, which needs a newer streamproc."
-            )
+            from streamproc.store.migration import migrate
+
+            migrate(self)
         return found is not None
 
     def reconnect(self) -> None:

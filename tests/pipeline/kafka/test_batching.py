@@ -5,7 +5,7 @@ from confluent_kafka import KafkaError, Message, TopicPartition
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.pipeline.kafka.batching import Need, next_turn
+from streamproc.pipeline.kafka.batching import Need, next_batch
 from streamproc.pipeline.kafka.positions import Marks, Position
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.store.database import Database
@@ -31,7 +31,7 @@ def test_each_message_gets_what_it_lacks_once_and_in_order(partitions, limit, ch
 
     done = {at: ([], []) for at in positions}
     while fetched:
-        turn = next_turn(fetched, positions, limit)
+        turn = next_batch(fetched, positions, limit)
         fetched = turn.rest
         assert len(turn.messages) <= limit
         for message in turn.messages:
@@ -49,7 +49,7 @@ def test_each_message_gets_what_it_lacks_once_and_in_order(partitions, limit, ch
 
 def test_a_partition_that_has_lost_its_end_is_noticed_and_counted_on_from_there(redis):
     with pytest.raises(OutOfStepError):
-        next_turn([Message("t", 0, 3, value=b"x")], {0: Position(9, 9)}, 10)
+        next_batch([Message("t", 0, 3, value=b"x")], {0: Position(9, 9)}, 10)
     ledger = Ledger(Database(redis, "truncated"))
     marks = Marks(ledger, "topic", "group")
     ledger.move_mark(marks.name(0), "", "9")

@@ -1,0 +1,17 @@
+"""The name of every Redis key. docs/redis.md says what each holds."""
+
+from typing import Literal
+
+SharedKey = Literal[
+    "format", "settings", "terms", "configured", "versions", "revision", "verified", "reserved",
+    "totals", "posts", "marks", "outbox", "deleted", "waiting", "reviewed", "reviewed-at", "wake",
+    "fitted-at", "learning", "workers", "autocomplete", "profiles", "entities", "pending",
+    "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
+    "deleted-ids", "held-ids", "heard", "changed", "remembered", "dead-letter-reasons",
+]  # fmt: skip
+# These have a key for each term, or for each batch.
+KeyFamily = Literal[
+    "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
+    "arrivals", "lease", "staged", "ages", "changelog", "held", "draws", "phrases", "window",
+    "remembered", "answered",
+]  # fmt: skip
