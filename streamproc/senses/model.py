@@ -19,13 +19,18 @@ MIXED_CONFIDENCE = 0.5
 
 
 class Topic(Struct, frozen=True):
-    """A cluster of posts that the learner found. `examples` are post ids, the best first."""
+    """A cluster of posts that the learner found. `examples` are post ids, the best first.
+
+    Where answers, pins or a description gave it its sense, `found` is the sense that it would
+    have had without them, or "" for none.
+    """
 
     id: str
     sense: str
     keywords: list[str]
     share: float
     examples: list[str]
+    found: str | None = None
 
 
 class Sense(Struct, frozen=True):
@@ -60,7 +65,8 @@ class Model(Struct, frozen=True, eq=False):
     A term starts with `Model(term)`, which has no topics. `features` are keys, since thousands
     of strings would be slow to load. `weights` has a row for each, and a column for each of
     `topics`. The two counters only grow, so that no id is used twice. `memory` is the learner's
-    note to its next run, and holds no post's text.
+    note to its next run, and holds no post's text. `suggestions` are the completions that the
+    last fit was given.
     """
 
     term: str
@@ -78,6 +84,7 @@ class Model(Struct, frozen=True, eq=False):
     topics_made: int = 0
     corrections: Corrections = Corrections()
     memory: bytes = b""
+    suggestions: list[str] = []
 
 
 def sense_id(term: str, number: int) -> str:

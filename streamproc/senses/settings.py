@@ -10,7 +10,8 @@ MIN_POSTS = 30  # a term with fewer gets no model
 @dataclass(frozen=True, slots=True)
 class Settings:
     """`keywords` is the method's own number when None. `background` is a file of random posts'
-    words, counted: word to the share of posts that hold it."""
+    words, counted: word to the share of posts that hold it. `kb` is the folder of the knowledge
+    base that senses are named after."""
 
     method: MethodName = "refined"
     keywords: int | None = None
@@ -19,3 +20,4 @@ class Settings:
     sample_size: int = 2000
     seed: int = 0
     background: dict[str, float] | None = None
+    kb: str | None = None

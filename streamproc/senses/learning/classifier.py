@@ -49,7 +49,7 @@ def fit_classifier(
     )
     by_vector *= dense_scale
     weights = vectors @ by_vector + by_feature * (tf_idf * sparse_scale)[:, None]
-    keys, unseen = _unseen_words(corpus, MAX_FEATURES - len(columns))
+    keys, unseen = unseen_words(corpus, MAX_FEATURES - len(columns))
     return Classifier(
         np.concatenate([corpus.keys[columns], keys]),
         np.concatenate([weights, unseen @ by_vector]),
@@ -102,7 +102,7 @@ def _logistic_regression(
     return by_vector, by_feature, bias - dense_mean @ by_vector - sparse_mean @ by_feature
 
 
-def _unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:
+def unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:
     """The commonest words of the sample's languages that it lacks, and their weighted vectors."""
     taken, vectors = corpus.keys, [word_vectors(corpus.keys[:0])]
     for language, size in corpus.languages.items():
