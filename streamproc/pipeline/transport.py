@@ -1,6 +1,6 @@
 """What a worker needs from whatever brings it posts and takes away its labels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 from uuid import uuid4
@@ -11,7 +11,6 @@ from streamproc.entities.record import Links
 from streamproc.posts.record import Batch, DeadLetter, Deletion
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
-from streamproc.senses.labelling.routes import Routed
 
 _KEPT_BYTES = 16_000
 
@@ -42,72 +41,96 @@ class PublishedSenses(Protocol):
     """The senses that posts were given when their labels went out."""
 
     def load_more(self) -> bool:
-        """Takes a moment. False once all are there."""
+        """Blocks for a moment. False once all are there."""
 
-    def restore(self, labels: Sequence[Label]) -> None:
-        """Gives each label the sense that was published for it, if that is known."""
+    def restore(self, labels: Sequence[Label]) -> Sequence[bool] | None:
+        """Gives each label the sense that was published for it, and says which to count."""
+
+
+# A checkpoint's name, with its value before a batch and after it. "" is unset.
+Checkpoints = dict[str, tuple[str, str]]
 
 
 @dataclass(slots=True)
 class Delivery:
     """A batch, and what is still to be done with it.
 
-    Input that was counted before moves no `marks`. Input whose counts Redis has lost is
-    `published` already. It is `repeatable` if it can be read again.
+    Input that was counted before moves no `checkpoints`. Input whose counts Redis has lost is
+    `published` already. `lost` counts the messages before it that expired unread.
     """
 
     batch: Batch = field(default_factory=Batch)
     dead_letters: list[DeadLetterRecord] = field(default_factory=list)
-    marks: dict[str, tuple[str, str]] = field(default_factory=dict)
+    checkpoints: Checkpoints = field(default_factory=dict)
     published: PublishedSenses | None = None
+    lost: int = 0
     repeatable: bool = True
     id: str = field(default_factory=lambda: uuid4().hex)
 
+    @property
+    def marks(self) -> Checkpoints:
+        return self.checkpoints
+
     def is_empty(self) -> bool:
-        return not (self.batch.size() or self.marks)
+        return not (self.batch.size() or self.checkpoints)
 
 
 @dataclass(slots=True)
 class Results:
-    """All that a batch publishes."""
+    """All that a batch publishes: for each place, its records in the order to be sent."""
 
-    labels: Sequence[Label] = ()
+    labels: Sequence[Label | Deletion] = ()
     deletions: Sequence[Deletion] = ()
-    routed: Routed = field(default_factory=dict)
+    routed: Mapping[str, Sequence[Label | Deletion]] = field(default_factory=dict)
     links: Sequence[Links] | None = None
     dead_letters: Sequence[DeadLetterRecord] = ()
-    # Posts that relabelling has taken out of a route.
     withdrawn: dict[str, list[Deletion]] = field(default_factory=dict)
+    mentions: Sequence[Links | Deletion] = ()
 
 
 class Transport(Protocol):
-    """Used from one thread. After any error, `resume` comes before the next `fetch`."""
+    """Used from one thread, with one delivery in hand at a time.
+
+    A method that blocks may raise KafkaException or RedisError, which the worker hands to
+    `handle_fault`, or OutOfStepError. After those, `resume` comes before the next `fetch`.
+    StreamprocError ends the run.
+    """
 
     def resume(self) -> None:
-        """Goes back to the end of the last batch that was both published and counted."""
+        """Goes back to the end of the last batch that was both published and counted.
+
+        Blocks for as long as it takes to reach the servers, or to time out.
+        """
 
     def fetch(self, limit: int) -> Delivery:
-        """About `limit` posts at most. Waits a moment if there are none, and may be empty."""
+        """About `limit` posts at most. With none, it blocks for a moment and is empty.
+
+        Raises InterruptionError if the worker's share of the input is changing.
+        """
 
     def publish(self, delivery: Delivery, results: Results) -> None:
-        """Makes the results safe, all or none."""
+        """Blocks until all the results are safe. If it raises, all or none of them are."""
 
-    def announce(self, events: Sequence[Event]) -> None: ...
+    def announce(self, events: Sequence[Event]) -> None:
+        """Blocks until the events are safe. If it raises, they may have gone out."""
 
     def keep_alive(self) -> None:
-        """Keeps the worker's place while a batch waits. Raises InterruptionError if it is lost."""
+        """Keeps the worker's share of the input while a batch waits, and returns at once.
+
+        Raises InterruptionError if that share is lost.
+        """
 
     def handle_fault(self, fault: Exception) -> None:
-        """Raises if waiting cannot mend this fault."""
+        """Lets go of the input. Raises StreamprocError if waiting cannot mend this fault."""
 
     def is_finished(self) -> bool:
-        """Whether the input has ended, or with `--drain`, what was there at the start has."""
+        """Whether the input has ended, or in a drain, what was there at the start. May block."""
 
     def lag(self) -> int | None:
-        """The messages after the last batch fetched, where that is known."""
+        """The messages after the last batch fetched, where that is known. Never blocks."""
 
     def announced(self) -> Iterable[Event]:
-        """Every event that was ever published."""
+        """Every event that was ever published. Blocks while they are read."""
 
     def own_names(self) -> set[str]:
-        """The places that no route may lead to."""
+        """The places that no route may lead to. Never blocks."""

@@ -93,7 +93,7 @@ class Worker:
         matcher = models.labeller.matcher
         matches = matcher.match(batch.posts)
         self._candidates.erase([deletion.id for deletion in batch.deletions])
-        if delivery.marks:
+        if delivery.checkpoints:
             self._offer(matches, delivery)
             models.refresh()
         if models.labeller.matcher is not matcher:
@@ -109,9 +109,9 @@ class Worker:
                 self.health.beat("recounting")
                 self._keep_alive(delivery)
             delivery.published.restore(labels)
-        if delivery.marks:
+        if delivery.checkpoints:
             counts = tally(labelling, models.labeller.table, time.time())
-            if not self._ledger.stage(delivery.id, Entry(delivery.marks, totals, counts)):
+            if not self._ledger.stage(delivery.id, Entry(delivery.checkpoints, totals, counts)):
                 raise OutOfStepError("the marks in Redis have moved")
 
         # 3. Publish the results and the input's position together. This decides the batch.
@@ -121,7 +121,7 @@ class Worker:
             self._transport.publish(delivery, results)
 
         # 4. Apply the staged counts and move the marks, in one call.
-        if delivery.marks:
+        if delivery.checkpoints:
             if not self._ledger.apply(delivery.id):
                 raise OutOfStepError("the staged counts were applied by another worker, or lost")
             if self._linker and links is not None:

@@ -115,6 +115,8 @@ class Ledger:
         if self.stage(batch := uuid4().hex, Entry({name: (old, new)})):
             self.apply(batch)
 
+    checkpoints, move_checkpoint = marks, move_mark
+
     def set_note(self, note: bytes) -> None:
         """Keeps a note with the embedded run's batch. Applying the batch removes it."""
         self._redis.hset(self._database.key_of("staged", EMBEDDED_BATCH), "note", note)

@@ -52,7 +52,7 @@ class EmbeddedTransport:
         batch, mark = self._source.take(limit)
         delivery = Delivery(batch, repeatable=self._source.repeatable, id=EMBEDDED_BATCH)
         if mark:
-            delivery.marks[self._mark_name], self._mark = (self._mark, mark), mark
+            delivery.checkpoints[self._mark_name], self._mark = (self._mark, mark), mark
         for letter in batch.dead_letters:
             delivery.dead_letters.append(
                 DeadLetterRecord.of(letter, f"{self._source.name}:{letter.place}")

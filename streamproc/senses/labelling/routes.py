@@ -2,11 +2,18 @@
 
 from collections.abc import Iterable, Sequence
 
+from streamproc.posts.record import Deletion
 from streamproc.senses.corrections.record import Route
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
 
 Routed = dict[str, list[Label]]
+
+
+class Withdrawal(Deletion):
+    """Takes a post's labels out of one place. Unlike after a deletion, new ones may follow."""
+
+    withdrawn: bool = True
 
 
 class Router:
