@@ -1,6 +1,6 @@
 """The Python API. The commands and the dashboard are built on it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -10,21 +10,23 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_values
 from streamproc.senses import saving
-from streamproc.senses.corrections.applying import correct
-from streamproc.senses.corrections.edits import Answer, Edit, edited, find_sense, teaches
+from streamproc.senses.corrections.editor import Editor
+from streamproc.senses.corrections.edits import Edit, edited, find_sense
+from streamproc.senses.corrections.record import Correction
 from streamproc.senses.corrections.toml_file import (
-    TermCorrections,
+    Meanings,
     export_corrections,
     parse_corrections,
+    with_meanings,
 )
-from streamproc.senses.evaluation import Effect, SenseScore, effect, handles, precision_and_recall
-from streamproc.senses.events import Event, changes
+from streamproc.senses.evaluation import Effect, SenseScore, handles, precision_and_recall
+from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
 from streamproc.senses.model import Model
-from streamproc.senses.repository import MemoryRepository, Repository, with_posts
+from streamproc.senses.repository import MemoryRepository, Repository
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE, TermSummary, summarise
-from streamproc.text.folding import fold
+from streamproc.text.spellings import distinct_terms, find_term
 from streamproc.text.terms import check_terms
 
 
@@ -45,15 +47,16 @@ class Senses:
         terms: Iterable[str],
         settings: Settings | None = None,
         *,
+        meanings: Meanings | None = None,
         answers: Mapping[str, Mapping[str, str]] | None = None,
         unsure_below: float = UNSURE_BELOW,
     ) -> Self:
         """Reads `posts` once. `answers` gives, for each term, the sense of some post ids."""
         from streamproc.senses.learning.file_learner import FileLearner
 
-        file_learner = FileLearner(
-            [terms] if isinstance(terms, str) else terms, settings or Settings(), answers or {}, {}
-        )
+        terms = distinct_terms([*([terms] if isinstance(terms, str) else terms), *(meanings or {})])
+        said = with_meanings({}, meanings or {}, terms)
+        file_learner = FileLearner(terms, settings or Settings(), answers or {}, said)
         for batch in read_values(posts):
             file_learner.add(batch)
         list(file_learner.learn())
@@ -97,12 +100,11 @@ class Senses:
         return self._labeller
 
     def model(self, term: str) -> Model:
-        """`term` may be in any letter case."""
+        """`term` may be in any of its spellings."""
         terms = self.terms()
-        found = [term] if term in terms else [each for each in terms if fold(each) == fold(term)]
-        if not found:
+        if (found := find_term(term, terms)) is None:
             raise StreamprocError(f"{term!r} is not tracked. These are: {', '.join(terms[:20])}.")
-        return self.repository.model(found[0])
+        return self.repository.model(found)
 
     def describe(self, term: str) -> TermSummary:
         model = self.model(term)
@@ -123,55 +125,34 @@ class Senses:
 
     def correct(self, term: str, *edits: Edit, dry_run: bool = False) -> Effect:
         """Applies the edits together, learns from them, and says which posts changed sense."""
-        answered = [edit.post for edit in edits if isinstance(edit, Answer) and edit.sense]
-        for whole in (edit for edit in edits if isinstance(edit, TermCorrections)):
-            answered += whole.answered_posts()
+        return self._editor(term, dry_run).correct(edits)
 
-        def change(model: Model, sample: list[Post]) -> Model:
-            model = edited(model, edits)
-            routes = {each.route.to for each in model.corrections.senses if each.route}
-            if taken := routes & self.repository.reserved_routes():
-                raise StreamprocError(f"Cannot route to {taken.pop()}: the stream itself uses it.")
-            if not (answered or any(map(teaches, edits))):
-                return model
-            from streamproc.senses.learning.refit import refit
+    def corrections(self, term: str) -> list[Correction]:
+        """The history of the term's corrections, oldest first."""
+        history = self.model(term).corrections.history
+        return [replace(entry, removed=[], added=[]) for entry in history]
 
-            return refit(
-                model,
-                sample,
-                self.repository.settings(),
-                self.repository.keyword_counts(model.term),
-            )
-
-        return self._revise(term, change, answered, dry_run)
+    def undo(self, term: str, number: int | None = None, *, dry_run: bool = False) -> Effect:
+        """Takes back the correction with this number, by default the user's last that stands."""
+        return self._editor(term, dry_run).undo(number)
 
     def roll_back(self, term: str, version: int | None = None, *, dry_run: bool = False) -> Effect:
         """Goes back to an earlier fit, by default the last, and freezes it. Corrections stay."""
-        current = self.model(term)
-        kept = [
-            self.repository.model(current.term, each)
-            for each in self.repository.versions(current.term)
-        ]
-        fits = [model for model in kept if model.topics and model.version != current.version]
-        wanted = [
-            model
-            for model in fits
-            if model.version == version or (not version and model.fitted_at < current.fitted_at)
-        ]
-        if not wanted:
-            known = ", ".join(str(model.version) for model in fits) or "none"
-            raise StreamprocError(f"{current.term} has no such earlier model. Kept: {known}.")
+        return self._editor(term, dry_run).roll_back(version)
 
-        def change(model: Model, _: list[Post]) -> Model:
-            said = replace(model.corrections, frozen=True)
-            counters = {"senses_made": model.senses_made, "topics_made": model.topics_made}
-            return correct(replace(wanted[-1], corrections=said, **counters))
+    def start_with(self, meanings: Meanings) -> None:
+        """For a worker's start: tracks these terms and describes their meanings, but for those
+        that the last start gave too, which users may have corrected since."""
+        for term, described in meanings.items():
+            self._editor(self.add_term(term)).start_with(described)
 
-        return self._revise(term, change, [], dry_run)
-
-    def add_term(self, term: str) -> None:
-        check_terms({*self.terms(), term})
-        self.repository.track(term)
+    def add_term(self, term: str) -> str:
+        """Returns the term as it is tracked, which may be by another of its spellings."""
+        terms = self.terms()
+        if tracked := find_term(term, terms):
+            return tracked
+        check_terms([*terms, term])
+        return self.repository.track(term)
 
     def remove_term(self, term: str) -> None:
         """Its posts are dropped. Its counts and corrections stay, in case it is added again."""
@@ -213,16 +194,5 @@ class Senses:
                 scored.append((senses[sense] or sense, given))
         return precision_and_recall(model.term, scored)
 
-    def _revise(
-        self,
-        term: str,
-        change: Callable[[Model, list[Post]], Model],
-        answered: Sequence[Post],
-        dry_run: bool,
-    ) -> Effect:
-        while True:  # again if a learner or another user has published in between
-            old = self.model(term)
-            sample = with_posts(self.repository.sample(old.term), answered)
-            new = replace(change(old, sample), version=old.version + 1)
-            if dry_run or self.repository.publish(new, changes(old, new), answered):
-                return effect(old, new, sample)
+    def _editor(self, term: str, dry_run: bool = False) -> Editor:
+        return Editor(self.repository, self.model(term).term, dry_run)

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from streamproc.cli import options
-from streamproc.cli.printing import one_line, print_effect
+from streamproc.cli.printing import one_line, print_effect, print_json, print_table
 
 _dry_run = click.option("-n", "--dry-run", is_flag=True, help="Only show what would change.")
 _remove = click.option("--remove", is_flag=True, help="Take it back.")
@@ -114,6 +114,46 @@ def freeze(off: bool) -> list[dict[str, Any]]:
     return [{"action": "freeze", "frozen": not off}]
 
 
+@_correction(click.argument("sense"), click.argument("description", required=False), _remove)
+def describe(sense: str, description: str | None, remove: bool) -> list[dict[str, Any]]:
+    """Say in a sentence what a sense means. A new name makes a new sense."""
+    if remove == (description is not None):
+        raise click.UsageError("Give either a description or --remove.")
+    return [{"action": "describe", "sense": sense, "description": description}]
+
+
+@_correction(click.argument("sense"))
+def unname(sense: str) -> list[dict[str, Any]]:
+    """Clear a sense's name and description. It keeps its id and its posts."""
+    return [{"action": "name", "sense": sense, "name": None}]
+
+
+@_correction(click.argument("sense"))
+def delete(sense: str) -> list[dict[str, Any]]:
+    """Delete a sense that has no topics."""
+    return [{"action": "delete", "sense": sense}]
+
+
+@_correction()
+def drop_teacher() -> list[dict[str, Any]]:
+    """Drop all of the teacher's answers, names and descriptions."""
+    return [{"action": "drop_teacher"}]
+
+
+@click.command()
+@click.argument("term")
+@click.argument("number", type=int, required=False)
+@_dry_run
+@options.place_options
+def undo(term: str, number: int | None, dry_run: bool, place: options.Place) -> None:
+    """Take back your last correction, or one from `corrections history`."""
+    with place.senses(save=not dry_run) as senses:
+        effect = senses.undo(term, number, dry_run=dry_run)
+    verb = "Would undo" if dry_run else "Undid"
+    click.echo(one_line(f"{verb} correction {effect.number}: {effect.summary}"))
+    print_effect(effect, dry_run)
+
+
 @click.command()
 @click.argument("term")
 @click.argument("version", type=int, required=False)
@@ -145,7 +185,23 @@ def terms(add: tuple[str, ...], remove: tuple[str, ...], place: options.Place) -
 
 @click.group()
 def corrections() -> None:
-    """Export all corrections as one TOML file, or import it."""
+    """List the corrections made, export them as one TOML file, or import it."""
+
+
+@corrections.command("history")
+@click.argument("term")
+@options.json_option
+@options.place_options
+def list_corrections(term: str, as_json: bool, place: options.Place) -> None:
+    """List a term's corrections, with the numbers that `undo` takes."""
+    with place.senses() as senses:
+        history = senses.corrections(term)
+    if as_json:
+        for entry in history:
+            print_json(entry)
+        return
+    rows = [(e.number, e.time, e.by, "undone" if e.undone else "", e.summary) for e in history]
+    print_table(("number", "time", "by", "state", "correction"), rows)
 
 
 @corrections.command("export")

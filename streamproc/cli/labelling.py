@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @options.term_options
+@options.meaning_options
 @click.option("-o", "--output", metavar="FILE", help="Write to a .jsonl, .gz, .csv or .tsv file.")
 @click.option("--save-model", metavar="FILE", help="Keep what was learnt, to correct and reuse.")
 @click.option(
@@ -52,6 +53,7 @@ if TYPE_CHECKING:
 def label(
     files: tuple[str, ...],
     terms: tuple[str, ...],
+    meanings: dict[str, dict[str, str]],
     output: str | None,
     save_model: str | None,
     report_file: str | None,
@@ -75,8 +77,11 @@ def label(
     from streamproc.cli.side_files import read_answers, read_corrections
     from streamproc.posts.output import open_output
     from streamproc.posts.spool import Spool
+    from streamproc.senses.corrections.toml_file import with_meanings
     from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+    from streamproc.text.spellings import distinct_terms
 
+    terms = tuple(distinct_terms([*terms, *meanings]))
     kept = _kept_senses(terms, place, unsure_below)
     terms = tuple(kept.terms()) if kept else terms
     said = read_corrections(corrections, terms) if corrections else {}
@@ -98,12 +103,13 @@ def label(
         first_pass = map(spool.add, _counted(batches, progress, "Reading"))
         if kept:
             _correct(kept, said, known, first_pass if known else ())
+            kept.start_with(meanings)
             senses, batches = kept, spool if known else batches
         else:
             from streamproc.senses.learning.entity_names import entity_namer
             from streamproc.senses.learning.file_learner import FileLearner
 
-            file_learner = FileLearner(terms, learning, known, said)
+            file_learner = FileLearner(terms, learning, known, with_meanings(said, meanings, terms))
             for batch in first_pass:
                 file_learner.add(batch)
             for done, _ in enumerate(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
-from streamproc.cli.configuration import Commas
+from streamproc.cli.configuration import Commas, Lines
 
 if TYPE_CHECKING:
     from streamproc.api import Senses
@@ -66,10 +66,11 @@ def is_flag(name: str) -> bool:
 
 def _terms(term: tuple[str, ...], terms_file: str | None) -> tuple[str, ...]:
     from streamproc.cli.side_files import read_terms
+    from streamproc.text.spellings import distinct_terms
     from streamproc.text.terms import check_terms
 
     found = [each.strip() for each in term] + (read_terms(terms_file) if terms_file else [])
-    check_terms(terms := tuple(dict.fromkeys(found)))
+    check_terms(terms := tuple(distinct_terms(found)))
     return terms
 
 
@@ -78,6 +79,28 @@ term_options = gathered(
     _terms,
     click.option("--term", multiple=True, type=Commas(), help="A name to track. Repeatable."),
     click.option("--terms-file", metavar="FILE", help="A file with one term a line."),
+)
+
+
+def _meanings(meaning: tuple[str, ...], meanings: str | None) -> dict[str, dict[str, str]]:
+    from streamproc.cli.side_files import by_term, parse_meaning, read_meanings
+
+    return by_term([*(read_meanings(meanings) if meanings else []), *map(parse_meaning, meaning)])
+
+
+meaning_options = gathered(
+    "meanings",
+    _meanings,
+    click.option(
+        "--meaning",
+        metavar='"TERM: NAME = DESCRIPTION"',
+        multiple=True,
+        type=Lines(),
+        help="Say in a sentence what you mean by a term, and track it. Repeatable.",
+    ),
+    click.option(
+        "--meanings", metavar="FILE", help="The same for many: a table of term, name, description."
+    ),
 )
 
 
@@ -101,6 +124,8 @@ def _learning(
 
         batches = read_files([background], ReadOptions())
         given["background"] = count_background(p.text for batch in batches for p in batch.posts)
+    if kb := click.get_current_context().params.get("kb"):
+        given["kb"] = str(Path(kb).resolve())
     return Settings(**given)
 
 

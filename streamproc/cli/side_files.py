@@ -1,9 +1,10 @@
-"""Reads the small files that go with the posts: terms, answers and corrections."""
+"""Reads the small files that go with the posts: terms, meanings, answers and corrections."""
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
@@ -21,6 +22,49 @@ class AnswerRow:
     sense: str
     text: str | None
     author: str | None
+
+
+class Meaning(NamedTuple):
+    term: str
+    name: str
+    description: str
+
+
+def parse_meaning(text: str) -> Meaning:
+    """A term may hold a colon, and a description anything."""
+    found = re.fullmatch(r"([^=]+)[:：]([^:：=]+)=(.+)", text, re.DOTALL)
+    if not (found and all(parts := [part.strip() for part in found.groups()])):
+        raise click.UsageError(
+            f"{text[:60]!r} is not a meaning: write one as "
+            '"subway: restaurant = the sandwich chain".'
+        )
+    return Meaning(*parts)
+
+
+def read_meanings(path: str) -> list[Meaning]:
+    from streamproc.posts.formats.rows import read_rows
+
+    meanings = []
+    for line, row in read_rows(path, Meaning._fields):
+        meaning = Meaning(*(row[column].strip() for column in Meaning._fields))
+        if missing := [column for column, cell in meaning._asdict().items() if not cell]:
+            raise StreamprocError(f"{path}:{line}: this meaning has no {missing[0]}.")
+        meanings.append(meaning)
+    if not meanings:
+        raise StreamprocError(f"{path} has no meanings: give each a term, name and description.")
+    return meanings
+
+
+def by_term(meanings: Sequence[Meaning]) -> dict[str, dict[str, str]]:
+    """Each term's descriptions by name. Of two for one name, the later holds."""
+    from streamproc.senses.repository import as_known
+    from streamproc.text.terms import check_terms
+
+    found: dict[str, dict[str, str]] = {}
+    for term, each in zip(as_known([m.term for m in meanings], []), meanings, strict=True):
+        found.setdefault(term, {})[each.name] = each.description
+    check_terms(found)
+    return found
 
 
 def read_terms(path: str) -> list[str]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.corrections.record import Correction
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
 
@@ -25,20 +26,31 @@ class SenseScore(Struct):
 
 
 class Shift(Struct):
-    """Posts that go from one sense to another. Senses are given by user's name, or else by id."""
+    """Posts that go from one sense to another. Senses are given by user's name, or else by id.
+
+    `changed` are those posts, and `examples` a few of their texts. If the sense was only
+    `renamed`, they have kept its id.
+    """
 
     before: str
     after: str
     posts: int
     examples: list[str]
+    changed: list[Post] = []
+    renamed: bool = False
 
 
 class Effect(Struct):
-    """What a correction does to the posts in the term's sample."""
+    """What a correction, or undoing one, does to the posts in the term's sample.
+
+    `number` and `summary` are from its entry in the history. One that changed nothing has none.
+    """
 
     term: str
     sample_size: int
     shifts: list[Shift]
+    number: int | None = None
+    summary: str | None = None
 
 
 def precision_and_recall(term: str, pairs: Sequence[tuple[str, str]]) -> list[SenseScore]:
@@ -64,16 +76,22 @@ def handles(model: Model) -> dict[str | None, str]:
     return called | {None: UNSURE}
 
 
-def effect(old: Model, new: Model, sample: Sequence[Post]) -> Effect:
-    def senses(labels: list[Label]) -> dict[str, str | None]:
-        return {label.id: label.sense for label in labels}
+def senses_given(model: Model, posts: Sequence[Post]) -> dict[str, str | None]:
+    """The sense id, or None if unsure, of each of these posts that holds the term, by its id."""
+    return {label.id: label.sense for label in Labeller([model]).label(posts)}
 
-    before, after = (senses(Labeller([model]).label(sample)) for model in (old, new))
+
+def effect(old: Model, new: Model, sample: Sequence[Post], entry: Correction | None) -> Effect:
+    before, after = senses_given(old, sample), senses_given(new, sample)
     was, now = handles(old), handles(new)
-    moved: dict[tuple[str, str], list[str]] = {}
+    moved: dict[tuple[str | None, str | None], list[Post]] = {}
     for post in sample:
         source, target = before.get(post.id), after.get(post.id)
         if source != target or was[source] != now[target]:
-            moved.setdefault((was[source], now[target]), []).append(post.text)
-    shifts = [Shift(*pair, len(texts), texts[-_EXAMPLES:]) for pair, texts in moved.items()]
-    return Effect(old.term, len(sample), sorted(shifts, key=lambda shift: -shift.posts))
+            moved.setdefault((source, target), []).append(post)
+    shifts = [
+        Shift(was[a], now[b], len(posts), [p.text for p in posts[-_EXAMPLES:]], posts, a == b)
+        for (a, b), posts in sorted(moved.items(), key=lambda each: -len(each[1]))
+    ]
+    number, summary = (entry.number, entry.summary) if entry else (None, None)
+    return Effect(old.term, len(sample), shifts, number, summary)

@@ -1,12 +1,14 @@
 """What changed among a term's senses from one model to the next."""
 
+import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from streamproc.senses.corrections.applying import keywords_of
+from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.labelling.counts import iso_time
 from streamproc.senses.model import Model, Sense
 
@@ -32,6 +34,20 @@ class Event(Struct, omit_defaults=True):
     into: str | None = None
 
 
+def event_id(sense: str, kind: Kind, version: int) -> str:
+    """Partly random, since a restored backup gives out its version numbers a second time."""
+    return f"{sense}/{kind}/{version}/{secrets.token_hex(6)}"
+
+
+def heirs(model: Model, history: Sequence[Event]) -> dict[str, str]:
+    """The current sense that each id's past labels count towards. A retired id has none."""
+    found = {sense.id: sense.id for sense in model.senses}
+    for event in reversed(history):
+        if event.into and event.into in found:
+            found.setdefault(event.sense, found[event.into])
+    return found
+
+
 def changes(old: Model, new: Model) -> list[Event]:
     now = iso_time(time.time())
     events = []
@@ -45,7 +61,7 @@ def changes(old: Model, new: Model) -> list[Event]:
                 continue
         events.append(
             Event(
-                f"{sense.id}/{kind}/{new.version}",
+                event_id(sense.id, kind, new.version),
                 kind,
                 new.term,
                 sense.id,
@@ -68,7 +84,8 @@ def _changes(old: Model, new: Model) -> Iterator[tuple[Kind, Sense, str | None]]
             parent = _counterpart(sense, new, old)
             yield "split" if parent else "birth", sense, parent
             continue
-        if sense.named and sense.name != before[sense.id].name:
+        was = before[sense.id]
+        if sense.named != was.named or (sense.named and sense.name != was.name):
             yield "rename", sense, None
         yield "topic", sense, None
     after = {sense.id for sense in new.senses}
@@ -79,7 +96,13 @@ def _changes(old: Model, new: Model) -> Iterator[tuple[Kind, Sense, str | None]]
 
 
 def _counterpart(sense: Sense, own: Model, other: Model) -> str | None:
-    """The sense that, in the other model, has this one's largest topic."""
+    """The sense that, in the other model, has this one's largest topic, or else its rules."""
     there = {topic.id: topic.sense for topic in other.topics}
     shared = [topic for topic in own.topics if topic.sense == sense.id and topic.id in there]
-    return there[max(shared, key=lambda topic: topic.share).id] if shared else None
+    if shared:
+        return there[max(shared, key=lambda topic: topic.share).id]
+    if any(topic.sense == sense.id for topic in own.topics):
+        return None
+    holders = {(fact.kind, fact.subject): fact.sense for fact in facts_of(other)}
+    rules = [(fact.kind, fact.subject) for fact in facts_of(own) if fact.sense == sense.id]
+    return next(filter(None, map(holders.get, rules)), None)

@@ -11,9 +11,12 @@ from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE
+from streamproc.text.folding import fold
+from streamproc.text.spellings import distinct_terms, find_term, term_key
 
 MOST_EVENTS = 1000
 _MOST_VERSIONS = 8
+_FITS_FOR_UNDO = 10
 
 
 class Repository(Protocol):
@@ -22,7 +25,8 @@ class Repository(Protocol):
     def tracked(self) -> dict[str, int]:
         """Each tracked term with the version of its model."""
 
-    def track(self, term: str) -> None: ...
+    def track(self, term: str) -> str:
+        """Returns the spelling that is tracked: that of a term known before, if it is one."""
 
     def untrack(self, term: str) -> None:
         """Drops the term's posts. Its model stays, so that tracking it again reuses no id."""
@@ -54,6 +58,14 @@ class Repository(Protocol):
         """Names that the stream itself reads from or writes to."""
 
 
+def as_known(spellings: Sequence[str], known: Sequence[str]) -> list[str]:
+    """Each spelling as the first of the known terms, or of the spellings, that it stands for."""
+    alike: dict[str, list[str]] = {}
+    for term in distinct_terms([*known, *spellings]):
+        alike.setdefault(fold(term_key(term)), []).append(term)
+    return [find_term(each, alike.get(fold(term_key(each)), ())) or each for each in spellings]
+
+
 def worth_keeping(versions: Iterable[int], current: int) -> list[int]:
     """The last few versions, and ever fewer further back: refits are frequent, room is not."""
 
@@ -69,6 +81,17 @@ def worth_keeping(versions: Iterable[int], current: int) -> list[int]:
     return sorted({*oldest.values(), *alive[-3:]})[-_MOST_VERSIONS:]
 
 
+def versions_to_keep(versions: Iterable[int], model: Model) -> set[int]:
+    """With `model` published: those worth keeping, and those that undoing would go back to."""
+    standing = [entry for entry in model.corrections.history if not entry.undone]
+    refitted = [entry.model for entry in standing if entry.fitted_at is not None]
+    return {
+        *worth_keeping([*versions, model.version], model.version),
+        *refitted[-_FITS_FOR_UNDO:],
+        *(entry.model for entry in standing[-1:]),
+    }
+
+
 @dataclass
 class TermState:
     models: list[Model]
@@ -76,6 +99,7 @@ class TermState:
     sample: list[Post] = field(default_factory=list)
     history: list[Event] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
+    counts: KeywordCounts | None = None
 
 
 @dataclass
@@ -93,6 +117,7 @@ class MemoryRepository:
         for term in repository.tracked():
             parts = repository.sample(term), repository.history(term), repository.label_counts(term)
             copy.terms[term] = TermState([repository.model(term)], True, *parts)
+            copy.terms[term].counts = repository.keyword_counts(term)
         return copy
 
     def settings(self) -> Settings:
@@ -101,8 +126,11 @@ class MemoryRepository:
     def tracked(self) -> dict[str, int]:
         return {term: each.models[-1].version for term, each in self.terms.items() if each.tracked}
 
-    def track(self, term: str) -> None:
+    def track(self, term: str) -> str:
+        if term not in self.terms:
+            term = find_term(term, self.terms) or term
         self.terms.setdefault(term, TermState([Model(term)])).tracked = True
+        return term
 
     def untrack(self, term: str) -> None:
         self.terms[term].tracked, self.terms[term].sample = False, []
@@ -118,7 +146,7 @@ class MemoryRepository:
         state = self.terms[model.term]
         if model.version != state.models[-1].version + 1:
             return False
-        kept = worth_keeping([*self.versions(model.term), model.version], model.version)
+        kept = versions_to_keep(self.versions(model.term), model)
         state.models = [each for each in [*state.models, model] if each.version in kept]
         state.history = [*state.history, *events][-MOST_EVENTS:]
         state.sample = with_posts(state.sample, answered)
@@ -131,7 +159,7 @@ class MemoryRepository:
         return {post.id: post for post in self.terms[term].sample if post.id in ids}
 
     def keyword_counts(self, term: str) -> KeywordCounts | None:
-        return None
+        return self.terms[term].counts
 
     def label_counts(self, term: str) -> dict[str, int]:
         return self.terms[term].labels

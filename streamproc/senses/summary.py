@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import zip_longest
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import keywords_of
@@ -34,6 +35,7 @@ class SenseSummary(Struct):
     keywords: list[str]
     examples: list[Post]
     topics: list[TopicSummary]
+    description: str | None = None
 
 
 class TermSummary(Struct):
@@ -57,7 +59,7 @@ def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]
         examples = [posts[post] for post in topic.examples if post in posts][:_EXAMPLES]
         return TopicSummary(topic.id, round(topic.share, 3), topic.keywords[:_KEYWORDS], examples)
 
-    senses = []
+    senses, descriptions = [], {each.id: each.description for each in model.corrections.senses}
     for sense in model.senses:
         own = sorted((t for t in model.topics if t.sense == sense.id), key=lambda t: -t.share)
         topics = [summary_of(topic) for topic in own]
@@ -73,6 +75,7 @@ def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]
                 keywords_of(own)[:_KEYWORDS],
                 [post for post in examples if post][:_EXAMPLES],
                 topics,
+                descriptions.get(sense.id),
             )
         )
     return TermSummary(
@@ -84,5 +87,5 @@ def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]
         sum(labels.values()),
         labels.get(UNSURE, 0),
         sorted(senses, key=lambda sense: -sense.share),
-        model.corrections,
+        replace(model.corrections, history=[]),
     )

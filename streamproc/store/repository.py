@@ -11,7 +11,7 @@ from streamproc.senses.events import Event
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
 from streamproc.senses.packing import pack, unpack
-from streamproc.senses.repository import MOST_EVENTS, with_posts, worth_keeping
+from streamproc.senses.repository import MOST_EVENTS, as_known, versions_to_keep, with_posts
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.keywords import read_keyword_counts
@@ -37,8 +37,22 @@ class RedisRepository:
         versions = as_numbers(found)
         return {term: versions.get(term, 0) for term in sorted(map(bytes.decode, terms))}
 
-    def track(self, term: str) -> None:
-        self._redis.pipeline().sadd(self._key("terms"), term).incr(self._key("revision")).execute()
+    def track(self, term: str) -> str:
+        return self.track_all([term])[0]
+
+    def track_all(self, spellings: Sequence[str]) -> list[str]:
+        """`track` for many terms, in one exchange."""
+
+        def attempt(writes: Any) -> list[str]:
+            tracked = sorted(map(bytes.decode, self._redis.smembers(self._key("terms"))))
+            removed = sorted(map(bytes.decode, self._redis.hkeys(self._key("versions"))))
+            terms = as_known(spellings, [*tracked, *removed])
+            writes.multi()
+            if new := set(terms).difference(tracked):
+                writes.sadd(self._key("terms"), *new).incr(self._key("revision"))
+            return terms
+
+        return list(self._redis.transaction(attempt, self._key("terms"), value_from_callable=True))
 
     def untrack(self, term: str) -> None:
         writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
@@ -82,7 +96,7 @@ class RedisRepository:
             known = self.posts(term, [post.id for post in answered])
             writes.multi()
             self._put(writes, model)
-            kept = worth_keeping([*versions, model.version], model.version)
+            kept = versions_to_keep(versions, model)
             for dropped in set(versions).difference(kept):
                 writes.hdel(self._key_of("models", term), dropped)
             for post in with_posts(list(known.values()), answered):

@@ -6,26 +6,37 @@ sense, a new name makes a new sense.
 
 import re
 from collections.abc import Iterable
-from typing import Any, TypeVar
+from itertools import groupby
+from typing import TYPE_CHECKING, cast
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import force_setattr, replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.senses.corrections.applying import claim_on, correct
-from streamproc.senses.corrections.record import Phrase, Route, SenseCorrections, checksum
+from streamproc.posts.values import PostLike, read_values
+from streamproc.senses.corrections.answering import with_answers, without_answers
+from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.record import By, Phrase, Route
+from streamproc.senses.corrections.senses import (
+    changed,
+    checked_name,
+    claim,
+    declared,
+    existing,
+    is_users,
+    named,
+    put,
+    topics_of,
+)
+from streamproc.senses.corrections.senses import find_sense as find_sense
 from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.labelling.rules import author_key
-from streamproc.senses.model import Model, Topic
-from streamproc.senses.summary import UNSURE
-from streamproc.text.terms import check_phrase
+from streamproc.senses.model import Model
+from streamproc.text.terms import check_phrase, term_key
 
-LONGEST_NAME = 100
-MOST_SENSES = 100
-MOST_ANSWERS = 5_000
+LONGEST_DESCRIPTION = 2_000
 _ROUTE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
-Item = TypeVar("Item")
 
 
 class Edit(Struct, frozen=True, tag=str.lower, tag_field="action", forbid_unknown_fields=True):
@@ -34,17 +45,65 @@ class Edit(Struct, frozen=True, tag=str.lower, tag_field="action", forbid_unknow
 
 
 class Name(Edit, frozen=True):
-    """Names a sense. Giving it the name of another merges it into that one."""
+    """Names a sense, or with None clears its name. The name of another merges it into that one.
+
+    The teacher cannot rename or merge away a sense that the user has corrected.
+    """
 
     sense: str
-    name: str
+    name: str | None
+    by: By = "user"
 
     def apply(self, model: Model) -> Model:
-        name, sense = _checked_name(model, self.name), _corrected(model, self.sense)
-        namesake = _named(model, name)
+        sense = existing(model, self.sense)
+        if self.by == "teacher" and is_users(model, sense):
+            return model
+        if self.name is None:
+            if sense.route:
+                raise StreamprocError(f"{self.sense} is routed: end the route to clear its name.")
+            return put(model, replace(sense, name=None, description=None))
+        name = checked_name(model, self.name)
+        namesake = named(model, name)
         if namesake and namesake.id != sense.id:
             return Merge([self.sense], name).apply(model)
-        return _claim(model, replace(sense, name=name), _topics(model, sense))
+        return claim(model, replace(sense, name=name, named_by=self.by), topics_of(model, sense))
+
+
+class Describe(Edit, frozen=True):
+    """Says in a sentence what a named sense means, and may declare it. None takes that back."""
+
+    sense: str
+    description: str | None
+    by: By = "user"
+
+    def apply(self, model: Model) -> Model:
+        if self.description is None:
+            return put(model, replace(existing(model, self.sense), description=None))
+        sense, text = declared(model, self.sense, self.by), " ".join(self.description.split())
+        if sense.name is None:
+            raise StreamprocError(f"Name {self.sense} first: only a named sense can be described.")
+        if not 0 < len(text) <= LONGEST_DESCRIPTION:
+            raise StreamprocError(
+                f"Describe {sense.name} in 1 to {LONGEST_DESCRIPTION:,} characters."
+            )
+        if self.by == "teacher" and sense.description and sense.described_by == "user":
+            return model
+        return put(model, replace(sense, description=text, described_by=self.by))
+
+
+class Delete(Edit, frozen=True):
+    """Deletes a sense that has no topics, with all that was said of it."""
+
+    sense: str
+
+    def apply(self, model: Model) -> Model:
+        sense = existing(model, self.sense)
+        if topics_of(model, sense):
+            raise StreamprocError(f"{self.sense} is not empty: merge it, or move its topics.")
+        if sense.route:
+            raise StreamprocError(f"{self.sense} is routed: end the route to delete it.")
+        model = without_answers(model, sense.answers)
+        return changed(model, senses=[s for s in model.corrections.senses if s.id != sense.id])
 
 
 class Merge(Edit, frozen=True):
@@ -54,24 +113,29 @@ class Merge(Edit, frozen=True):
     into: str
 
     def apply(self, model: Model) -> Model:
-        target = _corrected(model, self.into)
-        found = [_corrected(model, sense) for sense in self.senses]
+        target = existing(model, self.into)
+        found = [existing(model, sense) for sense in self.senses]
         parts = list({sense.id: sense for sense in [target, *found]}.values())
         routes = {sense.route for sense in parts if sense.route}
         if len(routes) > 1:
             raise StreamprocError("These senses have different routes: remove one before merging.")
+        namer = next((sense for sense in parts if sense.name), target)
+        describer = next((sense for sense in parts if sense.description), target)
         merged = replace(
             target,
-            name=next((sense.name for sense in parts if sense.name), None),
+            name=namer.name,
+            named_by=namer.named_by,
+            description=describer.description,
+            described_by=describer.described_by,
             route=next(iter(routes), None),
             **{
                 field: [item for sense in parts for item in getattr(sense, field)]
                 for field in ("topics", "pins", "excludes", "aliases", "answers")
             },
         )
-        topics = [topic for sense in parts for topic in _topics(model, sense)]
+        topics = [topic for sense in parts for topic in topics_of(model, sense)]
         others = [sense for sense in model.corrections.senses if sense not in parts[1:]]
-        return _claim(_with(model, senses=others), merged, topics)
+        return claim(changed(model, senses=others), merged, topics)
 
 
 class Move(Edit, frozen=True):
@@ -85,11 +149,11 @@ class Move(Edit, frozen=True):
         if not topics:
             known = ", ".join(topic.id for topic in model.topics) or "none yet"
             raise StreamprocError(f"{model.term} has no topic {self.topic!r}. It has: {known}.")
-        return _claim(model, _declared(model, self.sense), topics)
+        return claim(model, declared(model, self.sense), topics)
 
 
 class Pin(Edit, frozen=True):
-    """Gives every post with the phrase a sense, or declares one for them."""
+    """Gives every post with the phrase a sense, which it may declare, in place of any other."""
 
     sense: str
     phrase: str
@@ -97,23 +161,32 @@ class Pin(Edit, frozen=True):
     remove: bool = False
 
     def apply(self, model: Model) -> Model:
-        sense = _declared(model, self.sense)
-        return _put(model, replace(sense, pins=self._applied_to(sense.pins)))
+        sense = declared(model, self.sense)
+        pinned = replace(sense, pins=self._applied_to(sense.pins))
+        if not self.remove:
+            senses = [replace(s, pins=self._others(s.pins)) for s in model.corrections.senses]
+            model = changed(model, senses=senses)
+        return put(model, pinned)
 
     def _applied_to(self, phrases: list[Phrase]) -> list[Phrase]:
         check_phrase(self.phrase)
-        others = [phrase for phrase in phrases if phrase.text != self.phrase]
+        others = [phrase for phrase in self._others(phrases) if phrase.text != self.phrase]
         if self.remove and others == phrases:
             raise StreamprocError(f"{self.sense} has no phrase {self.phrase!r} to remove.")
         return others if self.remove else [*others, Phrase(self.phrase, self.match_case)]
+
+    def _others(self, phrases: list[Phrase]) -> list[Phrase]:
+        """Those that do not match the same posts as this one."""
+        own = Phrase(self.phrase, self.match_case)
+        return [phrase for phrase in phrases if phrase_key(phrase) != phrase_key(own)]
 
 
 class Exclude(Pin, frozen=True):
     """Keeps every post with the phrase out of a sense, which it declares if need be."""
 
     def apply(self, model: Model) -> Model:
-        sense = _declared(model, self.sense)
-        return _put(model, replace(sense, excludes=self._applied_to(sense.excludes)))
+        sense = declared(model, self.sense)
+        return put(model, replace(sense, excludes=self._applied_to(sense.excludes)))
 
 
 class Alias(Edit, frozen=True):
@@ -129,13 +202,13 @@ class Alias(Edit, frozen=True):
         if self.remove and self.alias not in spellings(model)[1:]:
             raise StreamprocError(f"{model.term} has no alias {self.alias!r} to remove.")
         senses = [replace(each, aliases=_without(each.aliases, self.alias)) for each in said.senses]
-        model = _with(model, senses=senses, aliases=_without(said.aliases, self.alias))
+        model = changed(model, senses=senses, aliases=_without(said.aliases, self.alias))
         if self.remove:
             return model
         if self.sense is None:
-            return _with(model, aliases=[*model.corrections.aliases, self.alias])
-        sense = _declared(model, self.sense)
-        return _put(model, replace(sense, aliases=[*sense.aliases, self.alias]))
+            return changed(model, aliases=[*model.corrections.aliases, self.alias])
+        sense = declared(model, self.sense)
+        return put(model, replace(sense, aliases=[*sense.aliases, self.alias]))
 
 
 class Mute(Edit, frozen=True):
@@ -149,25 +222,45 @@ class Mute(Edit, frozen=True):
         others = [author for author in muted if author_key(author) != key]
         if not key or (self.remove and others == muted):
             raise StreamprocError(f"{self.author!r} is no author that {model.term} has muted.")
-        return _with(model, muted=others if self.remove else [*others, self.author])
+        return changed(model, muted=others if self.remove else [*others, self.author])
 
 
 class Answer(Edit, frozen=True):
-    """Says which sense a post carries, and may declare it. None takes the answer back."""
+    """Says which sense a post carries, and may declare it. None takes the answer back.
+
+    Beside a described sense, and from the teacher, `other` is none of the named meanings.
+    """
 
     post: Post
     sense: str | None
+    by: By = "user"
+
+    if TYPE_CHECKING:
+
+        def __init__(self, post: PostLike, sense: str | None, by: By = "user") -> None: ...
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.post, Post):
+            posts = next(read_values([self.post])).posts
+            if len(posts) != 1:
+                raise StreamprocError(f"An answer is for one post, not {str(self.post)[:60]!r}.")
+            force_setattr(self, "post", posts[0])
 
     def apply(self, model: Model) -> Model:
-        model = without_answers(model, [self.post.id])
-        if self.sense is None:
-            return model
-        if len(model.corrections.answered_texts) >= MOST_ANSWERS:
-            raise StreamprocError(f"{model.term} cannot have more than {MOST_ANSWERS:,} answers.")
-        texts = model.corrections.answered_texts | {self.post.id: checksum(self.post.text)}
-        sense = _declared(model, self.sense)
-        model = _with(model, answered_texts=texts)
-        return _put(model, replace(sense, answers=[*sense.answers, self.post.id]))
+        return edited(model, [self])
+
+
+class DropTeacher(Edit, frozen=True, tag="drop_teacher"):
+    """Drops the teacher's answers and descriptions, and the names that only it has used."""
+
+    def apply(self, model: Model) -> Model:
+        model = without_answers(model, model.corrections.teacher_answers)
+        senses = [
+            replace(sense, description=None) if sense.described_by == "teacher" else sense
+            for sense in model.corrections.senses
+            if is_users(model, sense)
+        ]
+        return changed(model, senses=senses)
 
 
 class Send(Edit, frozen=True):
@@ -178,7 +271,7 @@ class Send(Edit, frozen=True):
     with_unsure: bool = False
 
     def apply(self, model: Model) -> Model:
-        sense = _corrected(model, self.sense)
+        sense = existing(model, self.sense)
         if sense.name is None:
             raise StreamprocError(f"Name {self.sense} first: only a named sense can be routed.")
         if self.to is not None and not _ROUTE.fullmatch(self.to):
@@ -186,7 +279,7 @@ class Send(Edit, frozen=True):
                 f"Cannot route to {self.to!r}: use a name of letters, digits, '.', '_' and '-'."
             )
         route = None if self.to is None else Route(self.to, self.with_unsure)
-        return _put(model, replace(sense, route=route))
+        return put(model, replace(sense, route=route))
 
 
 class Freeze(Edit, frozen=True):
@@ -195,98 +288,31 @@ class Freeze(Edit, frozen=True):
     frozen: bool = True
 
     def apply(self, model: Model) -> Model:
-        return _with(model, frozen=self.frozen)
+        return changed(model, frozen=self.frozen)
 
 
-AnyEdit = Name | Merge | Move | Pin | Exclude | Alias | Mute | Answer | Send | Freeze
+AnyEdit = (
+    Name | Describe | Delete | Merge | Move | Pin | Exclude | Alias | Mute | Answer | DropTeacher
+    | Send | Freeze
+)  # fmt: skip
 
 
 def edited(model: Model, edits: Iterable[Edit]) -> Model:
-    for edit in edits:
-        model = correct(edit.apply(model))
+    """The model with the edits in its record. It learns nothing: that takes a refit."""
+    for are_answers, run in groupby(edits, lambda edit: isinstance(edit, Answer)):
+        if are_answers:
+            answers = [(each.post, each.sense, each.by) for each in cast(Iterable[Answer], run)]
+            model = correct(with_answers(model, answers))
+        else:
+            for edit in run:
+                model = correct(edit.apply(model))
     return model
 
 
-def teaches(edit: Edit) -> bool:
-    """Whether the learner can do more with the edit than the labeller does by itself."""
-    return isinstance(edit, Answer | Pin | Mute)
+def phrase_key(phrase: Phrase) -> Phrase:
+    """Equal for phrases that match the same posts."""
+    return phrase if phrase.match_case else Phrase(term_key(phrase.text))
 
 
-def without_answers(model: Model, post_ids: Iterable[str]) -> Model:
-    said, gone = model.corrections, set(post_ids)
-    senses = [
-        replace(sense, answers=[post for post in sense.answers if post not in gone])
-        for sense in said.senses
-    ]
-    texts = {post: text for post, text in said.answered_texts.items() if post not in gone}
-    return _with(model, senses=senses, answered_texts=texts)
-
-
-def find_sense(model: Model, sense: str) -> str:
-    """The id of the sense that a user has given this name, or else `sense` itself."""
-    named = _named(model, sense)
-    return (named and named.id) or sense
-
-
-def _named(model: Model, name: str) -> SenseCorrections | None:
-    key, senses = name.strip().casefold(), model.corrections.senses
-    return next((sense for sense in senses if sense.name and sense.name.casefold() == key), None)
-
-
-def _corrected(model: Model, sense: str) -> SenseCorrections:
-    if any(each.id == sense for each in model.senses):
-        said = (each for each in model.corrections.senses if each.id == sense)
-        return next(said, SenseCorrections(id=sense))
-    if named := _named(model, sense):
-        return named
-    known = ", ".join(each.name if each.named else each.id for each in model.senses) or "none yet"
-    raise StreamprocError(f"{model.term} has no sense {sense!r}. It has: {known}.")
-
-
-def _declared(model: Model, sense: str) -> SenseCorrections:
-    if _is_id(model, sense) or _named(model, sense):
-        return _corrected(model, sense)
-    if len(model.senses) >= MOST_SENSES:
-        raise StreamprocError(f"{model.term} cannot have more than {MOST_SENSES} senses.")
-    return SenseCorrections(name=_checked_name(model, sense))
-
-
-def _is_id(model: Model, sense: str) -> bool:
-    return bool(re.fullmatch(rf"{re.escape(model.term)}-\d+", sense))
-
-
-def _checked_name(model: Model, name: str) -> str:
-    name = name.strip()
-    if not 0 < len(name) <= LONGEST_NAME or _is_id(model, name) or name == UNSURE:
-        raise StreamprocError(
-            f"{name[:LONGEST_NAME]!r} cannot be a name: use 1 to {LONGEST_NAME} characters, "
-            f"and neither a sense id nor {UNSURE!r}."
-        )
-    return name
-
-
-def _topics(model: Model, sense: SenseCorrections) -> list[Topic]:
-    return [topic for topic in model.topics if topic.sense == sense.id]
-
-
-def _claim(model: Model, sense: SenseCorrections, topics: list[Topic]) -> Model:
-    ids = {topic.id for topic in topics}
-
-    def released(each: SenseCorrections) -> SenseCorrections:
-        return replace(each, topics=[claim for claim in each.topics if claim.id not in ids])
-
-    model = _with(model, senses=[released(each) for each in model.corrections.senses])
-    return _put(model, replace(sense, topics=[*released(sense).topics, *map(claim_on, topics)]))
-
-
-def _put(model: Model, sense: SenseCorrections) -> Model:
-    senses = {each.id: each for each in model.corrections.senses} | {sense.id: sense}
-    return _with(model, senses=list(senses.values()))
-
-
-def _with(model: Model, **changes: Any) -> Model:
-    return replace(model, corrections=replace(model.corrections, **changes))
-
-
-def _without(items: list[Item], item: Item) -> list[Item]:
+def _without(items: list[str], item: str) -> list[str]:
     return [each for each in items if each != item]

@@ -1,8 +1,12 @@
 """The one record of what a user has said about a term."""
 
 import zlib
+from typing import Literal
 
 from msgspec import Struct
+
+By = Literal["user", "teacher"]
+OTHER = "other"  # the answer for a post that has none of the named meanings
 
 
 class Phrase(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -27,7 +31,10 @@ class Route(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True)
 
 
 class SenseCorrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """What makes up one sense. `answers` are the ids of posts that carry it."""
+    """What makes up one sense. `answers` are the ids of posts that carry it.
+
+    `named_by` and `described_by` say who gave the name and the description.
+    """
 
     name: str | None = None
     id: str | None = None
@@ -37,12 +44,45 @@ class SenseCorrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_f
     aliases: list[str] = []
     answers: list[str] = []
     route: Route | None = None
+    description: str | None = None
+    named_by: By = "user"
+    described_by: By = "user"
+
+
+class Fact(Struct, frozen=True, array_like=True, gc=False):
+    """The smallest part of a term's corrections. No two have the same `kind` and `subject`."""
+
+    kind: str
+    subject: str
+    sense: str | None = None
+    value: str = ""
+
+
+class Correction(Struct, frozen=True, omit_defaults=True):
+    """An entry of the history: edits that were made together. It holds no post's text.
+
+    `model` is the version that they were made to. `fitted_at` is that of the fit which they led
+    to, if they changed it. The facts that they `removed` and `added` are what undoing reverses.
+    """
+
+    number: int
+    time: str
+    summary: str
+    model: int
+    by: By = "user"
+    undone: bool = False
+    fitted_at: float | None = None
+    removed: list[Fact] = []
+    added: list[Fact] = []
 
 
 class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A term's other spellings, muted authors and corrected senses.
 
     `answered_texts` has a checksum for each answer, since another file may use the same ids.
+    `others` are the posts answered with `OTHER`, and `teacher_answers` those whose answer, of
+    either kind, is the teacher's. `started_with` has the descriptions that workers were last
+    started with, by name.
     """
 
     aliases: list[str] = []
@@ -50,10 +90,15 @@ class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
     frozen: bool = False
     senses: list[SenseCorrections] = []
     answered_texts: dict[str, int] = {}
+    others: list[str] = []
+    teacher_answers: list[str] = []
+    started_with: dict[str, str] = {}
+    history: list[Correction] = []
 
-    def answers(self) -> dict[str, int]:
-        """Each answered post's id, with the place of its sense in `senses`."""
-        return {post: at for at, sense in enumerate(self.senses) for post in sense.answers}
+    def answers(self) -> dict[str, int | None]:
+        """Each answered post's id, with the place of its sense in `senses`; None for `OTHER`."""
+        places = {post: at for at, sense in enumerate(self.senses) for post in sense.answers}
+        return {**places, **dict.fromkeys(self.others)}
 
 
 def checksum(text: str) -> int:

@@ -8,10 +8,12 @@ from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.answering import with_others
 from streamproc.senses.corrections.applying import claim_on, correct, resembles
 from streamproc.senses.corrections.edits import (
     Alias,
     Answer,
+    Describe,
     Edit,
     Exclude,
     Mute,
@@ -20,25 +22,34 @@ from streamproc.senses.corrections.edits import (
     Send,
     edited,
 )
+from streamproc.senses.corrections.facts import without_facts
 from streamproc.senses.corrections.record import (
-    Corrections,
+    By,
     Phrase,
     Route,
     SenseCorrections,
     TopicClaim,
 )
 from streamproc.senses.model import Model
+from streamproc.text.spellings import find_term
 
-FORMAT = 1
+FORMAT = 2
+
+# For each term, the description of each name.
+Meanings = Mapping[str, Mapping[str, str]]
 
 
-class _Answer(Struct, forbid_unknown_fields=True):
+class _Answer(Struct, omit_defaults=True, forbid_unknown_fields=True):
     id: str
     text: str
+    by: By = "user"
 
 
 class _Sense(Struct, omit_defaults=True, forbid_unknown_fields=True):
     name: str | None = None
+    named_by: By = "user"
+    description: str | None = None
+    described_by: By = "user"
     aliases: list[str] = []
     pins: list[str | Phrase] = []
     excludes: list[str | Phrase] = []
@@ -54,36 +65,53 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
     muted: list[str] = []
     frozen: bool = False
     senses: list[_Sense] = []
+    others: list[_Answer] = []
 
     def apply(self, model: Model) -> Model:
-        ids = {sense.name: sense.id for sense in model.corrections.senses if sense.name}
+        old = model.corrections
+        ids = {sense.name.casefold(): sense.id for sense in old.senses if sense.name}
         senses = [
             SenseCorrections(
-                id=ids.pop(sense.name or "", None),
+                id=ids.pop((sense.name or "").strip().casefold(), None),
                 topics=[_still_valid(claim, model) for claim in sense.topics],
+                named_by=sense.named_by,
             )
             for sense in self.senses
         ]
-        model = correct(replace(model, corrections=Corrections(frozen=self.frozen, senses=senses)))
+        new = replace(without_facts(old), frozen=self.frozen, senses=senses)
+        model = correct(replace(model, corrections=new))
+        model = with_others(model, [(Post(each.id, each.text), each.by) for each in self.others])
         return edited(model, self._edits([sense.id or "" for sense in model.corrections.senses]))
 
     def answered_posts(self) -> list[Post]:
-        return [Post(answer.id, answer.text) for sense in self.senses for answer in sense.answers]
+        answers = [*self.others, *(answer for sense in self.senses for answer in sense.answers)]
+        return [Post(answer.id, answer.text) for answer in answers]
+
+    def described(self, meanings: Mapping[str, str]) -> "TermCorrections":
+        """These corrections, with a description for each of these names."""
+        senses = {(each.name or "").casefold() or at: each for at, each in enumerate(self.senses)}
+        for name, text in meanings.items():
+            sense = senses.get(key := name.strip().casefold(), _Sense(name))
+            senses[key] = replace(sense, description=text, described_by="user")
+        return replace(self, senses=list(senses.values()))
 
     def _edits(self, ids: list[str]) -> Iterator[Edit]:
         yield from map(Alias, self.aliases)
         yield from map(Mute, self.muted)
         for its_id, sense in zip(ids, self.senses, strict=True):
-            yield from (Alias(alias, its_id) for alias in sense.aliases)
+            if sense.name is not None:
+                yield Name(its_id, sense.name, sense.named_by)
+            handle = sense.name or its_id
+            if sense.description is not None:
+                yield Describe(handle, sense.description, sense.described_by)
+            yield from (Alias(alias, handle) for alias in sense.aliases)
             for kind, phrases in ((Pin, sense.pins), (Exclude, sense.excludes)):
                 for each in phrases:
                     phrase = Phrase(each) if isinstance(each, str) else each
-                    yield kind(its_id, phrase.text, phrase.match_case)
-            yield from (Answer(Post(answer.id, answer.text), its_id) for answer in sense.answers)
-            if sense.name is not None:
-                yield Name(its_id, sense.name)
+                    yield kind(handle, phrase.text, phrase.match_case)
+            yield from (Answer(Post(each.id, each.text), handle, each.by) for each in sense.answers)
             if sense.route:
-                yield Send(sense.name or its_id, sense.route.to, sense.route.with_unsure)
+                yield Send(handle, sense.route.to, sense.route.with_unsure)
 
 
 class _File(Struct, forbid_unknown_fields=True):
@@ -102,27 +130,49 @@ def parse_corrections(text: str) -> dict[str, TermCorrections]:
         parsed = msgspec.toml.decode(text, type=_File)
     except (msgspec.DecodeError, RecursionError) as error:
         raise StreamprocError(f"Cannot read the corrections: {error}.") from error
-    if parsed.format != FORMAT:
+    if not 1 <= parsed.format <= FORMAT:
         raise StreamprocError(f"Corrections of format {parsed.format} need a newer streamproc.")
     return parsed.terms
 
 
+def with_meanings(
+    said: Mapping[str, TermCorrections], meanings: Meanings, terms: Sequence[str]
+) -> dict[str, TermCorrections]:
+    said = dict(said)
+    for spelling, described in meanings.items():
+        term = find_term(spelling, terms) or spelling
+        said[term] = said.get(term, TermCorrections()).described(described)
+    return said
+
+
 def _exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
     said = model.corrections
+    teachers = set(said.teacher_answers)
+
+    def answers(ids: list[str]) -> list[_Answer]:
+        return [
+            _Answer(post, posts[post].text, "teacher" if post in teachers else "user")
+            for post in ids
+            if post in posts
+        ]
+
     senses = [
         _Sense(
             sense.name,
+            sense.named_by,
+            sense.description,
+            sense.described_by,
             sense.aliases,
             [phrase if phrase.match_case else phrase.text for phrase in sense.pins],
             [phrase if phrase.match_case else phrase.text for phrase in sense.excludes],
             sense.route,
             [claim_on(topic) for topic in model.topics if topic.sense == sense.id]
             + [claim for claim in sense.topics if claim.id is None],
-            [_Answer(post, posts[post].text) for post in sense.answers if post in posts],
+            answers(sense.answers),
         )
         for sense in said.senses
     ]
-    return TermCorrections(said.aliases, said.muted, said.frozen, senses)
+    return TermCorrections(said.aliases, said.muted, said.frozen, senses, answers(said.others))
 
 
 def _still_valid(claim: TopicClaim, model: Model) -> TopicClaim:

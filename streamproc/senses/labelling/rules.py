@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from streamproc.senses.corrections.record import Phrase, checksum
+from streamproc.senses.corrections.record import By, Phrase, checksum
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.model import Model, Sense
 from streamproc.text.folding import clean
@@ -11,17 +11,28 @@ from streamproc.text.terms import PhraseFinder
 
 
 @dataclass(slots=True)
-class Ruling:
-    """What the user's corrections say of one match. `barred` holds sense ids."""
+class Rule:
+    """What the corrections say of one match.
+
+    `evidence` is the pinned phrase that gave it its `sense`, and `answered_by` is set if an answer
+    did. `barred` has the ids of the senses that it cannot have: those that exclude one of its
+    phrases, and all named ones if it `is_other` by an answer.
+    """
 
     sense: Sense | None = None
     evidence: list[str] = field(default_factory=list)
     barred: set[str] = field(default_factory=set)
     muted: bool = False
+    answered_by: By | None = None
+    is_other: bool = False
+    excluded_by: list[str] = field(default_factory=list)
+
+
+Ruling = Rule
 
 
 @dataclass(frozen=True, slots=True)
-class _Rule:
+class _PhraseRule:
     term: int
     sense: Sense
     phrase: Phrase
@@ -33,59 +44,78 @@ def author_key(author: str) -> str:
 
 
 class Rules:
-    """A muted author comes first, then an answer, then exclusions, then the longest pin."""
+    """A muted author comes first, then the user's answer, then exclusions, then the longest pin,
+    and last the teacher's answer."""
 
     def __init__(self, models: Sequence[Model]) -> None:
-        self._rules: list[_Rule] = []
-        self._answers: dict[tuple[int, str], tuple[Sense, int | None]] = {}
+        self._phrases: list[_PhraseRule] = []
+        self._answers: dict[tuple[int, str], tuple[Sense | None, int | None, By]] = {}
+        self._named: dict[int, set[str]] = {}
         self._muted: dict[str, set[int]] = {}
         for term, model in enumerate(models):
-            senses = {sense.id: sense for sense in model.senses}
-            for author in model.corrections.muted:
-                self._muted.setdefault(author_key(author), set()).add(term)
-            for corrected in model.corrections.senses:
-                sense = senses[corrected.id or ""]
-                pins = [*corrected.pins, *map(Phrase, corrected.aliases)]
-                self._rules += [_Rule(term, sense, phrase, False) for phrase in pins]
-                self._rules += [_Rule(term, sense, phrase, True) for phrase in corrected.excludes]
-                for post in corrected.answers:
-                    self._answers[term, post] = sense, model.corrections.answered_texts.get(post)
-        self._rules.sort(key=lambda rule: (not rule.excludes, -len(rule.phrase.text)))
-        self._finder = PhraseFinder([rule.phrase.text for rule in self._rules])
+            self._add(term, model)
+        # Of two spellings of a phrase, the one that asks for its capitals is the more exact.
+        self._phrases.sort(
+            key=lambda each: (not each.excludes, -len(each.phrase.text), not each.phrase.match_case)
+        )
+        self._finder = PhraseFinder([each.phrase.text for each in self._phrases])
 
-    def apply(self, matches: Matches) -> dict[int, Ruling]:
-        """The rulings, by row of the matches. Most rows have none."""
-        if not (self._rules or self._answers or self._muted):
+    def apply(self, matches: Matches) -> dict[int, Rule]:
+        """The rules by row of the matches. Most rows have none."""
+        if not (self._phrases or self._answers or self._muted):
             return {}
         pairs = zip(matches.post.tolist(), matches.term.tolist(), strict=True)
         rows = {pair: row for row, pair in enumerate(pairs)}
-        rulings = self._by_phrase(matches, rows)
+        rules = self._by_phrase(matches, rows)
         for (at, term), row in rows.items():
             post = matches.posts[at]
             if self._muted and term in self._muted.get(author_key(post.author or ""), ()):
-                rulings[row] = Ruling(muted=True)
+                rules[row] = Rule(muted=True)
             elif answer := self._answers.get((term, post.id)):
-                sense, text = answer
-                if text in (None, checksum(post.text)):
-                    rulings[row] = Ruling(sense)
-        return rulings
+                sense, text, by = answer
+                rule = rules.get(row, Rule()) if by == "teacher" else Rule()
+                is_overruled = rule.sense or (sense and sense.id in rule.barred)
+                if text in (None, checksum(post.text)) and not is_overruled:
+                    rule.sense, rule.answered_by, rule.is_other = sense, by, sense is None
+                    rule.barred.update(() if sense else self._named[term])
+                    rules[row] = rule
+        return rules
 
-    def _by_phrase(self, matches: Matches, rows: dict[tuple[int, int], int]) -> dict[int, Ruling]:
-        characters, rulings = matches.words.characters, dict[int, Ruling]()
+    def _add(self, term: int, model: Model) -> None:
+        said, by_id = model.corrections, {sense.id: sense for sense in model.senses}
+        for author in said.muted:
+            self._muted.setdefault(author_key(author), set()).add(term)
+        senses = [by_id[corrected.id or ""] for corrected in said.senses]
+        self._named[term] = {sense.id for sense in senses if sense.named}
+        for sense, corrected in zip(senses, said.senses, strict=True):
+            pins = [*corrected.pins, *map(Phrase, corrected.aliases)]
+            self._phrases += [_PhraseRule(term, sense, each, False) for each in pins]
+            self._phrases += [_PhraseRule(term, sense, each, True) for each in corrected.excludes]
+        teachers = set(said.teacher_answers)
+        for post, place in said.answers().items():
+            self._answers[term, post] = (
+                None if place is None else senses[place],
+                said.answered_texts.get(post),
+                "teacher" if post in teachers else "user",
+            )
+
+    def _by_phrase(self, matches: Matches, rows: dict[tuple[int, int], int]) -> dict[int, Rule]:
+        characters, rules = matches.words.characters, dict[int, Rule]()
         hits = self._finder.find(characters)
         columns = (hits.phrase, hits.post, hits.start, hits.end)
         for at, post, start, end in sorted(zip(*(each.tolist() for each in columns), strict=True)):
-            rule = self._rules[at]
-            row = rows.get((post, rule.term))
+            hit = self._phrases[at]
+            row = rows.get((post, hit.term))
             written = characters.written[start:end]
-            if row is None or (rule.phrase.match_case and not _same_case(written, rule.phrase)):
+            if row is None or (hit.phrase.match_case and not _same_case(written, hit.phrase)):
                 continue
-            ruling = rulings.setdefault(row, Ruling())
-            if rule.excludes:
-                ruling.barred.add(rule.sense.id)
-            elif ruling.sense is None and rule.sense.id not in ruling.barred:
-                ruling.sense, ruling.evidence = rule.sense, [rule.phrase.text]
-        return rulings
+            rule = rules.setdefault(row, Rule())
+            if hit.excludes:
+                rule.barred.add(hit.sense.id)
+                rule.excluded_by.append(hit.phrase.text)
+            elif rule.sense is None and hit.sense.id not in rule.barred:
+                rule.sense, rule.evidence = hit.sense, [hit.phrase.text]
+        return rules
 
 
 def _same_case(written: str, phrase: Phrase) -> bool:

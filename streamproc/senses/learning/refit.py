@@ -3,6 +3,8 @@
 import logging
 import time
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -11,7 +13,7 @@ from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.learning.counts import KeywordCounts
-from streamproc.senses.learning.entity_names import Namer, named_after_entities
+from streamproc.senses.learning.entity_names import Namer, entity_namer, named_after_entities
 from streamproc.senses.learning.learner import learn
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
@@ -24,19 +26,26 @@ def refit(
     sample: Sequence[Post],
     settings: Settings,
     counts: KeywordCounts | None = None,
-    suggestions: Sequence[str] = (),
+    suggestions: Sequence[str] | None = None,
     namer: Namer | None = None,
+    *,
+    corrected: bool = False,
 ) -> Model:
-    """Returns `model` itself if it is frozen, has too few posts, or is clearly the better one."""
+    """The one refit, for the learner and for a model that has just been `corrected`.
+
+    With no `suggestions` it uses those of the last fit. Returns `model` itself if it is frozen or
+    has nothing to learn from, or if it was not just corrected and is clearly the better one.
+    """
     if model.corrections.frozen:
         return model
+    suggestions = model.suggestions if suggestions is None else list(suggestions)
     learnt = learn(model, sample, settings, counts, suggestions)
     if learnt is model:
         return model
-    learnt = correct(replace(learnt, fitted_at=time.time()))
-    learnt = named_after_entities(learnt, model, sample, namer)
-    answered = len(model.corrections.answers())
-    if answered:
+    learnt = correct(replace(learnt, fitted_at=time.time(), suggestions=suggestions))
+    learnt = named_after_entities(learnt, model, sample, namer or _namer(settings.kb))
+    answered = len(model.corrections.answered_texts)
+    if answered and not corrected:
         before, after = (_answers_right(each, sample) for each in (model, learnt))
         if after < before - max(2, answered // 10):
             log.warning(
@@ -47,10 +56,22 @@ def refit(
     return learnt
 
 
+def _namer(kb: str | None) -> Namer | None:
+    """A correction may be made on a machine without the folder. Senses then keep their entities."""
+    return _opened(kb) if kb and Path(kb).is_dir() else None
+
+
+_opened = lru_cache(1)(entity_namer)
+
+
 def _answers_right(model: Model, sample: Sequence[Post]) -> int:
     """How many answers the weights alone agree with."""
     said = model.corrections
-    answers = {post: said.senses[place].id for post, place in said.answers().items()}
+    answers, named = said.answers(), {sense.id for sense in said.senses if sense.name}
     unaided = replace(model, corrections=Corrections(aliases=said.aliases))
     labels = Labeller([unaided]).label([post for post in sample if post.id in answers])
-    return sum(label.sense == answers[label.id] for label in labels)
+    return sum(
+        label.sense not in named if place is None else label.sense == said.senses[place].id
+        for label in labels
+        for place in [answers[label.id]]
+    )

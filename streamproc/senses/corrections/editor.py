@@ -1,0 +1,130 @@
+"""Makes and undoes corrections in a repository: edit, refit, record and publish."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from streamproc.errors import StreamprocError
+from streamproc.posts.record import Post
+from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.edits import Answer, Describe, Edit, edited
+from streamproc.senses.corrections.history import (
+    entry_to_undo,
+    recorded,
+    reversed_on,
+    summary_of,
+    teaches,
+)
+from streamproc.senses.corrections.record import By, Correction
+from streamproc.senses.corrections.senses import changed
+from streamproc.senses.corrections.toml_file import TermCorrections
+from streamproc.senses.evaluation import Effect, effect
+from streamproc.senses.events import changes
+from streamproc.senses.model import Model
+from streamproc.senses.repository import Repository, with_posts
+
+# From the current model and sample to the next model, and the entry of the history concerned.
+_Change = Callable[[Model, list[Post]], tuple[Model, Correction | None]]
+
+
+class Editor:
+    """Corrects one term. Each call blocks for a refit if there is something to learn, and raises
+    StreamprocError, having changed nothing, for a mistake. A `dry_run` publishes nothing."""
+
+    def __init__(self, repository: Repository, term: str, dry_run: bool = False) -> None:
+        self._repository, self._term, self._dry_run = repository, term, dry_run
+
+    def correct(self, edits: Sequence[Edit]) -> Effect:
+        answered = [edit.post for edit in edits if isinstance(edit, Answer) and edit.sense]
+        for whole in (edit for edit in edits if isinstance(edit, TermCorrections)):
+            answered += whole.answered_posts()
+        return self._publish(lambda old, sample: self._corrected(old, sample, edits), answered)
+
+    def start_with(self, meanings: Mapping[str, str]) -> Effect:
+        """Describes only what differs from the last start, so that live changes outlast one."""
+
+        def change(old: Model, sample: list[Post]) -> tuple[Model, Correction | None]:
+            last = old.corrections.started_with
+            edits = [Describe(*each) for each in meanings.items() if each not in last.items()]
+            new, entry = self._corrected(old, sample, edits)
+            return changed(new, started_with={**last, **meanings}), entry
+
+        return self._publish(change)
+
+    def roll_back(self, version: int | None) -> Effect:
+        def change(old: Model, _: list[Post]) -> tuple[Model, Correction | None]:
+            fit = self._earlier_fit(old, version)
+            said = replace(old.corrections, frozen=True)
+            counters = {"senses_made": old.senses_made, "topics_made": old.topics_made}
+            new = correct(replace(fit, corrections=said, **counters))
+            return _with_entry(old, new, f"rollback {fit.version}")
+
+        return self._publish(change)
+
+    def undo(self, number: int | None) -> Effect:
+        def change(current: Model, sample: list[Post]) -> tuple[Model, Correction | None]:
+            entry = entry_to_undo(current, number)
+            if entry.fitted_at is None:
+                return reversed_on(current, current, entry), entry
+            kept = entry.model in self._repository.versions(self._term)
+            fit = self._repository.model(self._term, entry.model) if kept else current
+            new = reversed_on(fit, current, entry)
+            if not kept or current.fitted_at != entry.fitted_at:
+                new = self._refit(new, sample)
+            return new, entry
+
+        return self._publish(change)
+
+    def _corrected(
+        self, old: Model, sample: Sequence[Post], edits: Sequence[Edit]
+    ) -> tuple[Model, Correction | None]:
+        new = edited(old, edits)
+        if teaches(old, new):
+            new = self._refit(new, sample)
+        by: By = "teacher" if {getattr(e, "by", "user") for e in edits} == {"teacher"} else "user"
+        return _with_entry(old, new, summary_of(edits), by)
+
+    def _earlier_fit(self, current: Model, version: int | None) -> Model:
+        kept = [
+            self._repository.model(self._term, v) for v in self._repository.versions(self._term)
+        ]
+        fits = [model for model in kept if model.topics and model.version != current.version]
+        wanted = [
+            model
+            for model in fits
+            if model.version == version or (not version and model.fitted_at < current.fitted_at)
+        ]
+        if not wanted:
+            known = ", ".join(str(model.version) for model in fits) or "none"
+            raise StreamprocError(f"{self._term} has no such earlier model. Kept: {known}.")
+        return max(wanted, key=lambda model: (model.fitted_at, model.version))
+
+    def _refit(self, model: Model, sample: Sequence[Post]) -> Model:
+        from streamproc.senses.learning.refit import refit  # slow to import
+
+        settings, counts = self._repository.settings(), self._repository.keyword_counts(self._term)
+        return refit(model, sample, settings, counts, corrected=True)
+
+    def _publish(self, change: _Change, answered: Sequence[Post] = ()) -> Effect:
+        repository = self._repository
+        while True:  # again if a learner or another user has published in between
+            old = repository.model(self._term)
+            sample = with_posts(repository.sample(self._term), answered)
+            new, entry = change(old, sample)
+            if taken := (_routes(new) - _routes(old)) & repository.reserved_routes():
+                raise StreamprocError(f"Cannot route to {taken.pop()}: the stream itself uses it.")
+            new = replace(new, version=old.version + 1)
+            is_same = new.corrections == old.corrections and not answered
+            if self._dry_run or is_same or repository.publish(new, changes(old, new), answered):
+                return effect(old, new, sample, entry)
+
+
+def _with_entry(
+    old: Model, new: Model, summary: str, by: By = "user"
+) -> tuple[Model, Correction | None]:
+    entered = recorded(old, new, summary, by)
+    return entered, None if entered is new else entered.corrections.history[-1]
+
+
+def _routes(model: Model) -> set[str]:
+    return {sense.route.to for sense in model.corrections.senses if sense.route}
