@@ -1,1 +1,1 @@
-"""The labelled posts, kept to search, count and export."""
+"""The labelled posts, kept in SQLite to search, count and export. `Archive` is the way in."""

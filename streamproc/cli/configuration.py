@@ -8,7 +8,9 @@ from typing import Any
 import click
 
 # Left to linger in a shell or a file, these would turn one command into another.
-_FLAG_ONLY = {"add", "remove", "dry-run", "off", "to", "sense", "posts"}
+_FLAG_ONLY = {
+    "add", "remove", "dry-run", "off", "to", "sense", "posts", "search", "author", "limit",
+}  # fmt: skip
 
 
 class Lines(click.types.StringParamType):

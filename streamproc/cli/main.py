@@ -9,6 +9,7 @@ import sys
 import click
 
 from streamproc.cli import (
+    archiving,
     correcting,
     entities,
     ingesting,
@@ -31,14 +32,17 @@ _SECTIONS = {
         demo, labelling.label, running.run, ingesting.ingest, reading.read, entities.link,
         entities.kb,
     ],
-    "Look": [inspecting.senses, dashboard, inspecting.status, inspecting.evaluate],
+    "Look": [
+        inspecting.senses, archiving.posts, archiving.counts, dashboard, inspecting.status,
+        inspecting.evaluate,
+    ],
     "Correct": [
         correcting.name, correcting.merge, correcting.move, reviewing.review, correcting.pin,
         correcting.exclude, correcting.mute, correcting.corrections,
     ],
     "Rely on it": [
         correcting.route, correcting.terms, correcting.alias, correcting.freeze,
-        correcting.rollback, relabelling.relabel,
+        correcting.rollback, relabelling.relabel, archiving.archive,
     ],
 }  # fmt: skip
 

@@ -36,6 +36,7 @@ class Label(Struct, omit_defaults=True, gc=False):
     lang: str | None = None
     url: str | None = None
     fields: dict[str, Any] | None = None
+    author_id: str | None = None
     muted: bool = False
     truncated: bool = False
 
@@ -114,7 +115,8 @@ class Labeller:
         # fmt: off
         labels = [
             Label(post.id, term, status, sense_id, name, likelihood, words, version,
-                  post.text, post.author, post.time, post.lang, post.url, post.fields)
+                  post.text, post.author, post.time, post.lang, post.url, post.fields,
+                  post.author_id)
             for post, term, status, sense_id, name, likelihood, words, version in columns
         ]
         # fmt: on

@@ -1,0 +1,1 @@
+"""Keeps the archive up to date, away from the workers."""
