@@ -8,7 +8,7 @@ from itertools import chain, product
 
 from streamproc.text.folding import clean, fold, fold_characters, text_of
 
-_GAPS = (" ", "  ", "-", "–", "_")
+_GAPS = (" ", "  ", "-", "_")
 _MOST_MIXED_GAPS = 4  # "Mercedes-Benz S-Class" mixes them. Each one more doubles the forms.
 _BETWEEN_WORDS = re.compile(r"\s+|(?<=[^\W_])[-‐‑–－](?=[^\W_])")
 _INNER_GAP = re.compile(r"(?<=[^\W_])[ !-/:-@_]+(?=[^\W_])")
@@ -67,14 +67,17 @@ def forms(phrase: str) -> Iterator[tuple[str, bool]]:
     """Each way to write the phrase, and whether it counts only inside a hashtag or handle."""
     written = _STYLE_MARKS.sub("", clean(phrase)).strip()
     words = _words(written)
-    spaced = {written, *(gap.join(words) for gap in _GAPS)}
+    spaced = {*(gap.join(words) for gap in _GAPS)}
     if len(words) - 1 <= _MOST_MIXED_GAPS:
         for gaps in product(" -", repeat=len(words) - 1):
             spaced.add("".join(chain(*zip(words, [*gaps, ""], strict=True))))
-    if not written.isascii():
+    spaced.add(" ".join(written.split()))
+    spaced |= {_BETWEEN_WORDS.sub(lambda gap: gap[0].replace("-", "–"), form) for form in spaced}
+    if "\u200d" in written or "\u20e3" in written:
         spaced |= {_with_style_marks(form) for form in spaced}
+    if written.startswith("ال"):
         # In Arabic, "for" takes the place of the first letter of "the".
-        spaced |= {"ل" + form[1:] for form in spaced if form.startswith("ال")}
+        spaced |= {"ل" + form[1:] for form in spaced}
     joined = {_INNER_GAP.sub(gap, " ".join(words)) for gap in ("", "_")} - spaced
     yield from ((form, False) for form in sorted(spaced))
     yield from ((form, True) for form in sorted(joined))

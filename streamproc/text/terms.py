@@ -1,7 +1,6 @@
 """Finds terms, and any other phrases, in a batch of posts."""
 
-import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -9,7 +8,14 @@ import numpy as np
 from ahocorasick_rs import BytesAhoCorasick, Implementation
 
 from streamproc.errors import StreamprocError
-from streamproc.text.arrays import Bools, Ints
+from streamproc.text.affixes import (
+    CONTRACTED,
+    follows_prefix,
+    is_apostrophe,
+    is_negated,
+    only_particles,
+)
+from streamproc.text.arrays import Bools, Ints, firsts
 from streamproc.text.folding import (
     DIGIT,
     EMOJI,
@@ -22,16 +28,27 @@ from streamproc.text.folding import (
     codes_of,
     fold,
     fold_characters,
+    text_of,
 )
 from streamproc.text.keys import keys_of
-from streamproc.text.spellings import distinct_terms, find_term, term_key
+from streamproc.text.links import is_domain
+from streamproc.text.spellings import (
+    accents_agree,
+    distinct_terms,
+    find_term,
+    forms,
+    has_accents,
+    has_emoji,
+    term_key,
+)
 from streamproc.text.words import Characters, Folded
 
 __all__ = ["PhraseFinder", "check_phrase", "check_terms", "distinct_terms", "find_term", "term_key"]
 
 LONGEST_PHRASE = 200
 MOST_TERMS = 4_000
-_INNER_GAP = re.compile(r"(?<=[^\W_])[ !-/:-@_]+(?=[^\W_])")
+_FLAG_A, _FLAG_Z = 0x1F1E6, 0x1F1FF
+_Check = Callable[[Characters, Ints, Ints, Ints], Bools]
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +65,7 @@ def check_phrase(phrase: str) -> None:
     """Refuses a term or phrase that could never be found."""
     if len(phrase) > LONGEST_PHRASE:
         raise StreamprocError(f"{phrase[:30]!r}... is longer than {LONGEST_PHRASE} characters")
-    if not (fold_characters(fold(phrase))[1] & (WORDLIKE | EMOJI)).any():
+    if not ((fold_characters(fold(phrase))[1] & (WORDLIKE | EMOJI)).any() or has_emoji(phrase)):
         raise StreamprocError(f"{phrase!r} has no letter, digit or emoji to look for")
 
 
@@ -63,13 +80,23 @@ class PhraseFinder:
     """Finds phrases as whole words, or as parts of a hashtag or handle, and never in a link."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        forms = [(at, *form) for at, phrase in enumerate(phrases) for form in _forms(phrase)]
-        self._phrase = np.array([at for at, _, _ in forms], np.int64)
-        self._only_in_tags = np.array([only for _, _, only in forms], bool)
-        self._key = keys_of([form for _, form, _ in forms])
+        found = [(at, *form) for at, phrase in enumerate(phrases) for form in forms(phrase)]
+        self._written = [form for _, form, _ in found]
+        self._phrase = np.array([at for at, _, _ in found], np.int64)
+        self._only_in_tags = np.array([only for _, _, only in found], bool)
+        self._key = keys_of(self._written)
+        folded = [text_of(fold_characters(form)[0]) for form in self._written]
         # The automaton sees only each character's low byte, which keeps offsets; keys confirm.
-        patterns = [codes_of(form).astype(np.uint8).tobytes() for _, form, _ in forms]
+        patterns = [codes_of(form).astype(np.uint8).tobytes() for form in folded]
         self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.DFA)
+        # Checks that few phrases need, each with the forms that it is for.
+        checks: list[tuple[_Check, list[bool]]] = [
+            (self._has_another_accent, [*map(has_accents, self._written)]),
+            (_ends_a_host, [form.startswith(".") for form in folded]),
+            (_ends_a_contraction, [form in CONTRACTED for form in folded]),
+            (_straddles_flags, [_FLAG_A <= ord(form[:1] or " ") <= _FLAG_Z for form in folded]),
+        ]
+        self._checks = [(check, np.array(needs)) for check, needs in checks if any(needs)]
 
     def find(self, characters: Characters) -> Hits:
         return self.confirm(characters, self.scan(characters))
@@ -83,28 +110,58 @@ class PhraseFinder:
 
     def confirm(self, characters: Characters, scanned: Ints) -> Hits:
         form, start, end = scanned
-        kinds, breaks = characters.kinds, characters.dictionary_breaks
-        # A dictionary can split a name wrongly, so one sound edge is enough.
-        loose_start = (kinds[start] & UNSPACED != 0) & breaks[end]
-        loose_end = (kinds[end - 1] & UNSPACED != 0) & breaks[start]
-        takes_particle = kinds[end] & HANGUL != 0
         kept = (
             (characters.span_keys.of(start, end) == self._key[form])
             & (~self._only_in_tags[form] | (characters.tag[start] != 0))
-            & (_is_edge(characters, start, start) | loose_start)
-            & (_is_edge(characters, end, end - 1) | loose_end | takes_particle)
+            & _opens_word(characters, start, end)
+            & _closes_word(characters, start, end)
         )
+        for is_false, needs in self._checks:
+            asked = kept & needs[form]
+            kept[asked] = ~is_false(characters, form[asked], start[asked], end[asked])
         start = start[kept]
         return Hits(self._phrase[form[kept]], characters.post_at(start), start, end[kept])
 
+    def _has_another_accent(self, text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
+        hits = zip(form.tolist(), start.tolist(), end.tolist(), strict=True)
+        agree = [accents_agree(self._written[at], text.written[a:b]) for at, a, b in hits]
+        return ~np.array(agree, bool)
 
-def _forms(phrase: str) -> Iterator[tuple[str, bool]]:
-    """Each way to write the phrase, and whether it counts only inside a hashtag or handle."""
-    words = fold(phrase).split()
-    spaced = {gap.join(words) for gap in (" ", "  ", "-", "_")}
-    joined = {_INNER_GAP.sub(gap, " ".join(words)) for gap in ("", "_")} - spaced
-    yield from ((form, False) for form in sorted(spaced))
-    yield from ((form, True) for form in sorted(joined))
+
+def _opens_word(characters: Characters, start: Ints, end: Ints) -> Bools:
+    # A dictionary can split a name wrongly, so one sound edge is enough.
+    loose = (characters.kinds[start] & UNSPACED != 0) & characters.dictionary_breaks[end]
+    prefixed = follows_prefix(characters.written, characters.codes, start, end)
+    opens: Bools = _is_edge(characters, start, start) | loose | prefixed
+    return opens
+
+
+def _closes_word(characters: Characters, start: Ints, end: Ints) -> Bools:
+    last, after = characters.kinds[end - 1], characters.kinds[end]
+    loose = (last & UNSPACED != 0) & characters.dictionary_breaks[start]
+    closes: Bools = _is_edge(characters, end, end - 1) | loose | ((last ^ after) & HANGUL != 0)
+    korean = last & after & HANGUL != 0
+    closes[korean] = only_particles(characters.written, end[korean])
+    return closes & ~is_negated(characters.codes, end)
+
+
+def _ends_a_host(text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
+    """The ".net" of "example.net"."""
+    attached: Bools = text.kinds[start - 1] & WORDLIKE != 0
+    return attached & is_domain(text.codes, text.kinds, start)
+
+
+def _ends_a_contraction(text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
+    attached: Bools = text.kinds[start - 2] & LETTER != 0
+    return attached & is_apostrophe(text.codes[start - 1])
+
+
+def _straddles_flags(text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
+    """A flag is two letters, so Britain's and Russia's side by side spell Brazil's between them."""
+    letters = np.flatnonzero((text.codes >= _FLAG_A) & (text.codes <= _FLAG_Z))
+    rows = letters[firsts(letters - np.arange(len(letters)))]
+    odd: Bools = (start - rows[np.searchsorted(rows, start, "right") - 1]) % 2 == 1
+    return odd
 
 
 def _is_edge(characters: Characters, at: Ints, inner: Ints) -> Bools:
