@@ -1,10 +1,8 @@
-"""Each term's labels over time: by the minute at first, then by the hour, then by the day."""
-
-from datetime import UTC, datetime
+"""Each term's timeline in Redis: reading it, and folding its old moments into longer ones."""
 
 import msgspec
 
-from streamproc.senses.labelling.counts import DAY, HOUR, HOURS_FOR, MINUTES_FOR, iso_time
+from streamproc.senses.timeline import UNDATED, Moments, by_moment, coarsened
 from streamproc.store.database import Database
 
 MOST_MOMENTS = 1_100
@@ -13,39 +11,28 @@ MOST_MOMENTS = 1_100
 _MOVE = """
 for from, to in pairs(cmsgpack.unpack(ARGV[1])) do
   local count = redis.call('HGET', KEYS[1], from)
-  if count and to ~= '' then redis.call('HINCRBY', KEYS[1], to, count) end
-  redis.call('HDEL', KEYS[1], from)
+  if count then
+    redis.call('HINCRBY', KEYS[1], to, count)
+    redis.call('HDEL', KEYS[1], from)
+  end
 end
 """
 
 
-def read_timeline(database: Database, term: str) -> dict[str, dict[str, int]]:
-    """Labels by sense for each minute, hour or day, oldest first."""
-    timeline: dict[str, dict[str, int]] = {}
-    for entry, count in sorted(database.numbers(database.key_of("timeline", term)).items()):
-        moment, _, sense = entry.partition(" ")
-        timeline.setdefault(moment, {})[sense] = count
-    return timeline
+def read_timeline(database: Database, term: str) -> Moments:
+    """Oldest first, with any undated labels last."""
+    return by_moment(database.numbers(database.key_of("timeline", term)))
 
 
 def tidy_timeline(database: Database, term: str) -> None:
-    """Ages count back from the newest post, so that an old export keeps its detail."""
-    timeline = read_timeline(database, term)
-    if not timeline:
-        return
-    newest = datetime.fromisoformat(max(timeline)).replace(tzinfo=UTC).timestamp()
-    minutes_from, hours_from = (iso_time(max(newest - age, 0)) for age in (MINUTES_FOR, HOURS_FOR))
-
-    def coarser(moment: str) -> str:
-        if moment[:DAY] < hours_from[:DAY]:
-            return moment[:DAY]
-        return moment[:HOUR] if moment[:HOUR] < minutes_from[:HOUR] else moment
-
-    kept = set(sorted(set(map(coarser, timeline)))[-MOST_MOMENTS:])
+    key = database.key_of("timeline", term)
+    entries = [entry.decode().partition(" ") for entry in database.redis.hkeys(key)]
+    moments = list({moment for moment, _, _ in entries} - {UNDATED})
+    targets = dict(zip(moments, coarsened(moments), strict=True))
     moves = {
-        f"{moment} {sense}": f"{target} {sense}" if target in kept else ""
-        for moment, counts in timeline.items()
-        if (target := coarser(moment)) != moment or target not in kept
-        for sense in counts
+        f"{moment} {sense}": f"{targets[moment]} {sense}"
+        for moment, _, sense in entries
+        if targets.get(moment, moment) != moment
     }
-    database.redis.eval(_MOVE, 1, database.key_of("timeline", term), msgspec.msgpack.encode(moves))
+    if moves:
+        database.redis.eval(_MOVE, 1, key, msgspec.msgpack.encode(moves))
