@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 
-from streamproc.posts.mappings import Row
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
 from streamproc.senses.labelling.rules import Rules
@@ -19,7 +19,7 @@ _STATUSES = np.array(["unsure", "labelled"], object)
 _UNANIMOUS = 0.999
 
 
-class Label(Row, omit_defaults=True, gc=False):
+class Label(Struct, omit_defaults=True, gc=False):
     """The sense that one term has in one post."""
 
     id: str
