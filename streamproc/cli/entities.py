@@ -93,15 +93,20 @@ def build(sources: tuple[Path, ...], folder: Path, language: str | None) -> None
     show_default=True,
     help="Server of the dumps.",
 )
-def download(edition: str, folder: Path, mirror: str) -> None:
+@click.option(
+    "--contact",
+    metavar="ADDRESS",
+    help="Your e-mail address or URL, which Wikimedia asks every download to give.",
+)
+def download(edition: str, folder: Path, mirror: str, contact: str | None) -> None:
     """Download a Wikipedia and build a knowledge base from it.
 
     EDITION is simple (Simple English, some hundreds of MB, the default) or a language code such as
     en or de. The dump is deleted afterwards.
     """
-    from streamproc.services import downloads
+    from streamproc.services.wikimedia import download_wikipedia
 
-    url, progress = downloads.wikipedia_url(edition, mirror), Progress()
+    progress = Progress()
 
     def report(done: int, total: int | None) -> None:
         whole = f" of {total / 1e6:,.0f}" if total else ""
@@ -109,12 +114,11 @@ def download(edition: str, folder: Path, mirror: str) -> None:
 
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".downloading-", dir=folder) as scratch:
-        dump = Path(scratch, url.rpartition("/")[2])
         try:
-            downloads.download(url, dump, report)
+            dumps = download_wikipedia(edition, mirror, Path(scratch), report, contact)
         finally:
             progress.end()
-        _build([dump], folder, None)
+        _build(dumps, folder, None)
 
 
 def _build(sources: Sequence[Path], folder: Path, language: str | None) -> None:

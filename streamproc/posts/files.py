@@ -42,27 +42,32 @@ _MARKUP = re.compile(rb"\s*(?:<!doctype|<html|<\?xml|%PDF-|\{\\rtf)", re.I)
 
 
 def read_file(
-    path: str, options: ReadOptions, start: int = 0, growing: Bookmark | None = None
+    path: str,
+    options: ReadOptions,
+    start: int = 0,
+    growing: Bookmark | None = None,
+    *,
+    file: io.BufferedReader | None = None,
 ) -> Iterator[Batch]:
     """Yield the posts of a file, or of standard input for "-", in bounded batches.
 
     `start` is the position of an earlier batch, after which reading goes on. A dead letter's
     place is its line number. Raises StreamprocError if the file has nothing readable. A file
     that is `growing` may be empty, and a half-written post at its end is left for next time. Give
-    each of its readings the same bookmark.
+    each of its readings the same bookmark. With `file`, which is left open, `path` is only a name.
     """
-    with opened(path) as source:
+    with opened(path, file) as source:
         source.bookmark = growing
         batches = _read_source(source, path, options, start)
         yield from batches if start else _with_something_readable(batches, source)
 
 
 @contextmanager
-def opened(path: str) -> Iterator[Source]:
+def opened(path: str, file: io.BufferedReader | None = None) -> Iterator[Source]:
     """Open a file, and name it in any error that comes of reading it."""
     name = "standard input" if path == "-" else path
     try:
-        with open_source(path) as source:
+        with open_source(path, file) as source:
             yield source
     except UnreadableError as error:
         raise StreamprocError(f"{name}: {error}.") from None

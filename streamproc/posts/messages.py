@@ -29,13 +29,17 @@ _Common = msgspec.defstruct("_Common", _FIELDS, bases=(bluesky.Event,), gc=False
 _decode_common = msgspec.json.Decoder(_Common).decode
 
 
-def read_messages(messages: Sequence[bytes | None], options: ReadOptions) -> Batch:
+def read_messages(
+    messages: Sequence[bytes | None], options: ReadOptions, places: list[int] | None = None
+) -> Batch:
     """Read every message. Bad input becomes a dead letter placed at the message's index."""
     batch = Batch()
     collector = Collector(options, batch)
     typed = not options.keep and not overrides(options)
     add_post, validate_time = batch.posts.append, datetime.fromisoformat
     for index, message in enumerate(messages):
+        if places is not None:
+            places += [index - 1] * (len(batch.posts) - len(places))
         if typed and message and len(message) <= MAX_MESSAGE_BYTES:
             try:
                 item: Any = _decode_common(message)
@@ -64,7 +68,7 @@ def read_messages(messages: Sequence[bytes | None], options: ReadOptions) -> Bat
                     if isinstance(record, Post):
                         add_post(record)
                     else:
-                        batch.deletions.append(record)
+                        batch.delete(record)
                     continue
             except (ValueError, RecursionError):
                 pass  # The Collector reads it, or finds the reason why not.
@@ -72,6 +76,8 @@ def read_messages(messages: Sequence[bytes | None], options: ReadOptions) -> Bat
             collector.add(_decoded(message))
         except UnreadableError as error:
             batch.dead_letters.append(DeadLetter(index, str(error), message or b""))
+    if places is not None:
+        places += [len(messages) - 1] * (len(batch.posts) - len(places))
     return batch
 
 

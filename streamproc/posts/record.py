@@ -37,10 +37,11 @@ class Deletion(Struct, gc=False):
     id: str
     status: Literal["deleted"] = "deleted"
     account: str | UnsetType = UNSET
+    time: str | UnsetType = UNSET
 
     @classmethod
-    def of_account(cls, account: str) -> Self:
-        return cls(f"account:{account}", account=account)
+    def of_account(cls, account: str, time: str | None = None) -> Self:
+        return cls(f"account:{account}", account=account, time=time or UNSET)
 
 
 class DeadLetter(Struct):
@@ -53,8 +54,9 @@ class DeadLetter(Struct):
 
 @dataclass(slots=True)
 class Batch:
-    """A stretch of input. Its deletions take effect after its posts.
+    """A stretch of input.
 
+    `deleted_at` has, for each deletion, how many posts were read before it.
     `position` is where reading goes on after this batch, in the reader's own unit.
     """
 
@@ -62,6 +64,11 @@ class Batch:
     deletions: list[Deletion] = field(default_factory=list)
     dead_letters: list[DeadLetter] = field(default_factory=list)
     position: int = 0
+    deleted_at: list[int] = field(default_factory=list, compare=False)
+
+    def delete(self, deletion: Deletion) -> None:
+        self.deletions.append(deletion)
+        self.deleted_at.append(len(self.posts))
 
     def size(self) -> int:
         """How many posts, deletions and dead letters it holds."""

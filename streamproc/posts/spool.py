@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Self
 
 import msgspec
@@ -20,9 +21,7 @@ class Spool:
         self._file.close()
 
     def add(self, batch: Batch) -> Batch:
-        self._sizes.append(
-            self._file.write(msgspec.json.encode(Batch(batch.posts, batch.deletions)))
-        )
+        self._sizes.append(self._file.write(msgspec.json.encode(replace(batch, dead_letters=[]))))
         return batch
 
     def __iter__(self) -> Iterator[Batch]:

@@ -18,8 +18,12 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.files import read_file
 from streamproc.posts.record import ReadOptions
 from streamproc.services.addresses import is_loopback
+from streamproc.services.agent import user_agent
 
-GOOGLE = "https://suggestqueries.google.com/complete/search?client=firefox&q={query}"
+# Unless asked for UTF-8, Google answers in a code page, with "?" for what that lacks.
+GOOGLE = (
+    "https://suggestqueries.google.com/complete/search?client=firefox&ie=utf-8&oe=utf-8&q={query}"
+)
 
 FRESH_SECONDS = 7 * 86_400
 REFUSED_SECONDS = 3_600
@@ -30,7 +34,7 @@ _MAX_REPLY_BYTES = 2**20
 log = logging.getLogger(__name__)
 
 # One pace for the whole process, however many terms are being learned.
-_turn = threading.Lock()
+_pacing = threading.Lock()
 _next_request = 0.0
 
 
@@ -95,9 +99,9 @@ def check_source(source: str) -> None:
 def _fetch(url: str) -> list[str]:
     local = is_loopback(urlsplit(url).hostname)
     if not local:
-        _wait_for_turn()
+        _keep_pace()
     opener = build_opener(ProxyHandler({} if local else None))
-    request = Request(url, headers={"User-Agent": "streamproc"})
+    request = Request(url, headers={"User-Agent": user_agent()})
     deadline = time.monotonic() + TIMEOUT_SECONDS
     with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
         body = b""
@@ -109,9 +113,9 @@ def _fetch(url: str) -> list[str]:
     return msgspec.json.decode(text, type=_Reply).completions
 
 
-def _wait_for_turn() -> None:
+def _keep_pace() -> None:
     global _next_request
-    with _turn:
+    with _pacing:
         time.sleep(max(0, _next_request - time.monotonic()))
         _next_request = time.monotonic() + PAUSE_SECONDS
 

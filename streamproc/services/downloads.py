@@ -1,65 +1,90 @@
-"""Downloads a public dump to build a knowledge base from."""
+"""Downloads a large file, going on where a connection broke."""
 
 import http.client
-import re
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-from streamproc.errors import StreamprocError
+import tenacity
 
-# Wikimedia refuses the default agents of HTTP libraries.
-_AGENT = "streamproc (knowledge base download)"
+from streamproc.errors import StreamprocError
+from streamproc.services.agent import user_agent
+
 _TIMEOUT_SECONDS = 60
-_PAUSES = (0.5, 2, 8)  # seconds before each new try that has gained nothing
+_TRIES = 4  # in a row that gain nothing
+_PAUSE = tenacity.wait_exponential(0.5, exp_base=4)
+_LONGEST_PAUSE = 300
 _BLOCK_BYTES = 2**20
+_BROKEN = (OSError, http.client.HTTPException)
 
 Report = Callable[[int, int | None], None]
 
 
-def wikipedia_url(edition: str, mirror: str) -> str:
-    """Where the latest articles of an edition such as "simple", "en" or "de" are."""
-    if not re.fullmatch(r"[a-z]+(?:[-_][a-z]+)*", edition):
-        raise StreamprocError(f"{edition!r} is no Wikipedia edition: use one like simple or de.")
-    wiki = edition.removesuffix("wiki").replace("-", "_") + "wiki"
-    return f"{mirror.rstrip('/')}/{wiki}/latest/{wiki}-latest-pages-articles.xml.bz2"
+class DownloadError(StreamprocError):
+    """`status` is the HTTP status, if the server answered."""
+
+    def __init__(self, url: str, cause: object, status: int | None = None) -> None:
+        super().__init__(f"Cannot download {url}: {cause}.")
+        self.status = status
 
 
-def download(url: str, path: Path, report: Report = lambda done, total: None) -> None:
-    """Save `url` whole, going on where a connection broke. `report` gets the bytes so far."""
+def download(
+    url: str, path: Path, report: Report = lambda done, total: None, contact: str | None = None
+) -> None:
+    """Save `url` whole, or raise DownloadError. `report` gets the bytes so far."""
     if not url.startswith(("https://", "http://")):
-        raise StreamprocError(f"Cannot download {url}: it must start with https:// or http://.")
+        raise DownloadError(url, "it must start with https:// or http://")
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(_TRIES),
+        wait=_pause,
+        reraise=True,
+    )
     with path.open("wb") as file:
-        transfer = _Transfer(url, file, report)
-        failures = furthest = 0
-        while True:
-            try:
-                return transfer.go_on()
-            except HTTPError as error:
-                error.close()
-                cause, passing = f"HTTP {error.code}", error.code == 429 or error.code >= 500
-            except (ValueError, http.client.InvalidURL) as error:
-                cause, passing = str(error), False
-            except (OSError, http.client.HTTPException) as error:
-                cause, passing = str(getattr(error, "reason", error)), True
-            if file.tell() > furthest:
-                failures, furthest = 0, file.tell()
-            if not passing or failures == len(_PAUSES):
-                raise StreamprocError(f"Cannot download {url}: {cause}.")
-            time.sleep(_PAUSES[failures])
-            failures += 1
+        transfer = _Transfer(url, file, report, user_agent(contact))
+        try:
+            while not retrying(transfer.go_on):
+                pass
+        except HTTPError as error:
+            raise DownloadError(url, f"HTTP {error.code}", error.code) from None
+        except (ValueError, *_BROKEN) as error:
+            raise DownloadError(url, getattr(error, "reason", error)) from None
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, HTTPError):
+        error.close()
+        return error.code == 429 or error.code >= 500
+    return isinstance(error, _BROKEN) and not isinstance(error, http.client.InvalidURL)
+
+
+def _pause(state: tenacity.RetryCallState) -> float:
+    error = state.outcome.exception() if state.outcome else None
+    asked = error.headers.get("Retry-After", "") if isinstance(error, HTTPError) else ""
+    return min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else _PAUSE(state)
 
 
 class _Transfer:
-    def __init__(self, url: str, file: IO[bytes], report: Report) -> None:
-        self._url, self._file, self._report = url, file, report
+    def __init__(self, url: str, file: IO[bytes], report: Report, agent: str) -> None:
+        self._url, self._file, self._report, self._agent = url, file, report, agent
         self._version: str | None = None
+        self._furthest = 0
 
-    def go_on(self) -> None:
-        file, headers = self._file, {"User-Agent": _AGENT}
+    def go_on(self) -> bool:
+        """Whether the file is whole. A try that fails raises only if it has gained nothing."""
+        try:
+            self._fetch_rest()
+        except _BROKEN:
+            if self._file.tell() <= self._furthest:
+                raise
+            self._furthest = self._file.tell()
+            return False
+        return True
+
+    def _fetch_rest(self) -> None:
+        file, headers = self._file, {"User-Agent": self._agent}
         if self._version:
             # The server starts afresh if "latest" has since become another dump.
             headers |= {"Range": f"bytes={file.tell()}-", "If-Range": self._version}

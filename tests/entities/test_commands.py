@@ -1,5 +1,8 @@
 import bz2
+import hashlib
+import re
 import threading
+from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
@@ -8,6 +11,7 @@ from streamproc.entities.kb.knowledge_base import KnowledgeBase
 from streamproc.entities.kb.storage import FILE_NAME
 from streamproc.errors import StreamprocError
 from streamproc.services import downloads
+from streamproc.services.wikimedia import download_wikipedia
 from tests.entities.dumps import GERMAN_WIKIPEDIA
 from tests.running import records, write_records
 
@@ -21,10 +25,13 @@ class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         fault = self.server.faults.pop(0) if self.server.faults else None
         self.server.ranges.append(self.headers["Range"])
-        if self.path != PATH or isinstance(fault, int):
+        self.server.agents.add(self.headers["User-Agent"])
+        if self.path not in self.server.files or isinstance(fault, int):
             self.send_error(fault or 404)
             return
-        version, content = ('"old"', DUMP[::-1]) if fault == "changed" else ('"new"', DUMP)
+        version, content = (
+            ('"old"', DUMP[::-1]) if fault == "changed" else ('"new"', self.server.files[self.path])
+        )
         resumes = self.headers["If-Range"] == version
         body = content[int(self.headers["Range"][6:-1]) :] if resumes else content
         self.send_response(206 if resumes else 200)
@@ -40,9 +47,10 @@ class Mirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def mirror(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(downloads, "_PAUSES", (0, 0, 0))
+    monkeypatch.setattr(downloads, "_PAUSE", lambda state: 0)
     with HTTPServer(("127.0.0.1", 0), Mirror) as server:
         server.faults, server.ranges, server.url = [], [], f"http://127.0.0.1:{server.server_port}"
+        server.files, server.agents = {PATH: DUMP}, set()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
         server.shutdown()
@@ -76,6 +84,31 @@ def test_a_download_gives_up_with_the_cause(mirror, tmp_path, status, tries):
     with pytest.raises(StreamprocError, match=f"HTTP {status}"):
         downloads.download(mirror.url + PATH, tmp_path / "dump")
     assert len(mirror.ranges) == tries
+
+
+def test_a_monthly_export_serves_once_the_classic_dump_is_gone(mirror, tmp_path):
+    month = (datetime.now(UTC).replace(day=1) - timedelta(days=1)).strftime("%Y-%m-01")
+    export = f"/other/mediawiki_content_current/dewiki/{month}/xml/bzip2"
+    parts = {f"dewiki-{month}-p{n}p{n}.xml.bz2": DUMP * n for n in (1, 2)}
+    sums = "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in parts.items())
+    mirror.files = {f"{export}/{n}": v for n, v in {**parts, "SHA256SUMS": sums.encode()}.items()}
+    arguments = ("de", mirror.url, tmp_path, lambda done, total: None, "me@example.org")
+    assert {path.name: path.read_bytes() for path in download_wikipedia(*arguments)} == parts
+    [agent] = mirror.agents
+    assert re.fullmatch(r"streamproc/\S+ \(me@example.org\)", agent)
+
+    mirror.files[f"{export}/{min(parts)}"] = b"damaged"
+    with pytest.raises(StreamprocError, match="checksum"):
+        download_wikipedia(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("edition", "faults", "said"), [("de", [403], "--contact"), ("xx", [], "404")]
+)
+def test_a_refused_or_missing_wikipedia_says_why(mirror, tmp_path, edition, faults, said):
+    mirror.faults += faults
+    with pytest.raises(StreamprocError, match=said):
+        download_wikipedia(edition, mirror.url, tmp_path, lambda done, total: None)
 
 
 def test_a_users_own_tables_are_built_and_linked_against(streamproc, tmp_path):

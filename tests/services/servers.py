@@ -2,7 +2,7 @@
 
     with JetstreamServer(version=2, faults=[Drop(after=10), Stall(after=5)]) as server:
         server.post("an apple a day")
-        feed = open_feed("bluesky", server.url, None)
+        feed = Feed("bluesky", server.url, None)
 
 Each connection takes the next of `faults`, and is sound once they have run out. A connection
 without a cursor gets all that has not been sent yet, so a test may post before it connects.
@@ -35,6 +35,13 @@ class Stall:
     """Stay connected but send nothing, not even heartbeats, after so many events."""
 
     after: int = 0
+
+
+@dataclass
+class Complain:
+    """Accept, send a heartbeat and this line, and hang up."""
+
+    line: dict
 
 
 @dataclass
@@ -107,11 +114,15 @@ class Server:
 
 
 class JetstreamServer(Server):
-    """`floor` is the index of the oldest event that is still kept."""
+    """`floor` is the index of the oldest event that is still kept.
 
-    def __init__(self, version=1, faults=(), first_seq=1):
+    The `newer` server numbers version 1's events too, and starts a time cursor far too early.
+    """
+
+    def __init__(self, version=1, faults=(), first_seq=1, newer=False):
         super().__init__(faults)
         self.version = version
+        self.newer = newer
         self.floor = 0
         self._first_seq = first_seq
         self._times = []
@@ -137,6 +148,9 @@ class JetstreamServer(Server):
     def identity(self, did="did:plc:sample"):
         self._add(did, "identity", {"identity": {"did": did, "handle": "sample.example.com"}})
 
+    def account(self, status, did="did:plc:sample"):
+        self._add(did, "account", {"account": {"did": did, "active": False, "status": status}})
+
     def _commit(self, did, rkey, **parts):
         commit = {"rev": "3r", "collection": "app.bsky.feed.post", "rkey": rkey, **parts}
         self._add(did, "commit", {"commit": commit} if self.version == 1 else commit)
@@ -144,6 +158,8 @@ class JetstreamServer(Server):
     def _add(self, did, kind, parts):
         time_us = max([time.time_ns() // 1000, *(last + 1 for last in self._times[-1:])])
         event = {"did": did, "time_us": time_us, "kind": kind, **parts}
+        if self.newer:
+            event["cursor"] = self._first_seq + len(self.events)
         if self.version == 2:
             moment = datetime.fromtimestamp(time_us // 10**6, UTC)
             event = self._frame(
@@ -167,7 +183,9 @@ class JetstreamServer(Server):
             return web.json_response({"error": "InvalidRequest"}, status=400)
         index = self.sent
         if cursor := int(request.query.get("cursor", 0)):
-            if self.version == 1 or cursor >= 10**15:
+            if self.newer and cursor >= 10**15:
+                index = 0
+            elif (self.version == 1 and not self.newer) or cursor >= 10**15:
                 index = sum(moment < cursor for moment in self._times)
             elif (index := cursor - self._first_seq) < self.floor:
                 return web.json_response({"error": "CursorTooOld"}, status=400)
@@ -195,6 +213,9 @@ class _LineServer(Server):
             return web.json_response({"detail": "Not now"}, status=fault.status)
         response = web.StreamResponse()
         await response.prepare(request)
+        if isinstance(fault, Complain):
+            await response.write(heartbeat + json.dumps(fault.line).encode() + b"\r\n")
+            return response
         await self.pump(
             request,
             fault,
@@ -210,6 +231,7 @@ class MastodonServer(_LineServer):
     """Wants MASTODON_ACCESS_TOKEN set to TOKEN. `streaming` is another server to send users to."""
 
     streaming = None
+    access = None
 
     def post(self, text, author="sample@example.com"):
         status = {
@@ -229,7 +251,8 @@ class MastodonServer(_LineServer):
     async def answer(self, request):
         if request.path == "/api/v2/instance":
             urls = {"streaming": f"ws://{(self.streaming or self).host}"}
-            return web.json_response({"configuration": {"urls": urls}})
+            access = {"timelines_access": self.access} if self.access else {}
+            return web.json_response({"configuration": {"urls": urls, **access}})
         if request.path.startswith("/api/v1/streaming/") and not self.streaming:
             return await self.stream(request, b":thump\n")
         return web.Response(status=404)

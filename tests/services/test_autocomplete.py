@@ -1,5 +1,6 @@
 import time
 from string import ascii_lowercase
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -18,6 +19,14 @@ def test_each_letter_is_asked_once_and_then_cached(charset):
         assert suggestions("apple", server.url, cache) == APPLE
         assert suggestions("apple", server.url, cache) == APPLE
     assert [r.query["q"] for r in server.requests] == [f"apple {c}" for c in ascii_lowercase]
+
+
+def test_google_is_asked_for_utf8(monkeypatch):
+    with SuggestionServer(["ягуар animal"]) as server:
+        local = f"http://{server.host}/?{urlsplit(autocomplete.GOOGLE).query}"
+        monkeypatch.setattr(autocomplete, "GOOGLE", local)
+        assert suggestions("ягуар", "google", {}) == ["ягуар animal"]
+    assert server.requests[0].query["ie"] == server.requests[0].query["oe"] == "utf-8"
 
 
 def test_a_term_with_punctuation_stays_one_query():

@@ -1,3 +1,5 @@
+import asyncio
+import json
 import logging
 import time
 from contextlib import closing
@@ -7,14 +9,15 @@ import pytest
 from streamproc.errors import StreamprocError
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import ReadOptions
-from streamproc.services.feeds import live
+from streamproc.services.feeds import feed as feeds
+from streamproc.services.feeds import mastodon
 from streamproc.services.feeds.bluesky import Jetstream
-from streamproc.services.feeds.live import open_feed
 from streamproc.services.feeds.mastodon import Mastodon
 from streamproc.services.feeds.service import Token, parse_url
 from streamproc.services.feeds.x import X
 from tests.services.servers import (
     TOKEN,
+    Complain,
     Drop,
     JetstreamServer,
     MastodonServer,
@@ -28,10 +31,11 @@ every_service = pytest.mark.parametrize(
     [
         ("bluesky", JetstreamServer),
         ("bluesky", lambda **options: JetstreamServer(version=2, **options)),
+        ("bluesky", lambda **options: JetstreamServer(newer=True, **options)),
         ("mastodon", MastodonServer),
         ("x", XServer),
     ],
-    ids=["jetstream-1", "jetstream-2", "mastodon", "x"],
+    ids=["jetstream-1", "jetstream-2", "jetstream-1-newer", "mastodon", "x"],
 )
 with_token = pytest.mark.parametrize(
     ("name", "make_server", "variable"),
@@ -59,6 +63,22 @@ def waits(monkeypatch):
         monkeypatch.setattr(service, "delay", delay)
         monkeypatch.setattr(service, "silence", 0.7)
     return asked
+
+
+class open_feed:
+    """A feed whose loop runs only while the test waits for it."""
+
+    def __init__(self, *arguments):
+        self._feed, self._runner = feeds.Feed(*arguments), asyncio.Runner()
+        self.run = self._runner.run
+        self.run(self._feed.__aenter__())
+
+    def take(self, limit, timeout):
+        return self.run(self._feed.take(limit, timeout))
+
+    def close(self):
+        self.run(self._feed.__aexit__())
+        self._runner.close()
 
 
 def take(feed, count):
@@ -136,11 +156,11 @@ def test_a_damaged_cursor_is_refused():
 
 
 def test_a_full_queue_holds_the_server_back_and_is_not_taken_for_silence(monkeypatch, waits):
-    monkeypatch.setattr(live, "MAX_QUEUED_BYTES", 2000)
+    monkeypatch.setattr(feeds, "MAX_QUEUED_BYTES", 2000)
     with JetstreamServer() as server:
         sent = [server.post("x" * 1000) for _ in range(30)]
         with closing(open_feed("bluesky", server.url, None)) as feed:
-            time.sleep(1)
+            feed.run(asyncio.sleep(1))
             first, _ = feed.take(100, 5)
             assert 1 <= len(first) <= 2
             assert ids(take(feed, 30 - len(first))[0]) == sent[len(first) :]
@@ -194,7 +214,7 @@ def test_x_backs_off_as_its_documentation_asks_and_only_reads_the_stream(waits):
         server.error()
         sent = [server.post("one"), server.post("two", author="other")]
         with closing(open_feed("x", server.url, None)) as feed:
-            batch, _ = take(feed, 3)
+            batch, _ = take(feed, 2)
     assert waits == [0.25, 0.5, 5, 10, 20, 40, 80, 160, 320, 320, 60, 120, 0.25]
     assert ids(batch) == sent
     assert batch.posts[1].author == "other"
@@ -229,10 +249,99 @@ def test_mastodon_has_no_default_server():
 
 @every_service
 @pytest.mark.parametrize("fault", [Stall(), Refuse(429)], ids=["stalled", "backing-off"])
-def test_closing_ends_the_thread(name, make_server, fault):
+def test_leaving_the_block_leaves_no_task(name, make_server, fault):
+    async def read(url):
+        async with feeds.Feed(name, url, None) as feed:
+            await feed.take(1, 0.1)
+        assert asyncio.all_tasks() == {asyncio.current_task()}
+
     with make_server(faults=[fault]) as server:
-        feed = open_feed(name, server.url, None)
-        feed.take(1, 0.1)
-        feed.close()
-        feed.close()
-        assert not feed._thread.is_alive()
+        asyncio.run(read(server.url))
+
+
+def test_events_that_wait_can_be_taken_after_disconnecting():
+    async def read(url):
+        async with feeds.Feed("x", url, None) as feed:
+            await feed.take(0, 30)
+        return (await feed.take(5, 30))[0], (await feed.take(5, 30))[0]
+
+    with XServer() as server:
+        id = server.post("paid for")
+        waiting, rest = asyncio.run(read(server.url))
+    assert (ids(read_messages(waiting, ReadOptions())), rest) == ([id], [])
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("saved", ["with its seq", "with only a time"])
+def test_what_the_newer_server_sends_again_is_passed_over(version, saved):
+    with JetstreamServer(version, newer=True) as server:
+        sent = [server.post(f"post {number}") for number in range(10)]
+        with closing(open_feed("bluesky", server.url, None)) as feed:
+            _, cursor = take(feed, 6)
+        if saved == "with only a time":  # as the first release wrote it
+            cursor = json.dumps(json.loads(cursor) | {"seq": None, "checksum": 1})
+        with closing(open_feed("bluesky", server.url, cursor)) as feed:
+            assert ids(take(feed, 4)[0]) == sent[6:]
+    assert (server.requests[1].query["cursor"] == "6") == (saved == "with its seq")
+
+
+@pytest.mark.parametrize(
+    ("line", "expected", "said"),
+    [
+        ({"errors": [{"title": "operational-disconnect"}]}, [5, 10, 20], "operational-disconnect"),
+        (
+            {
+                "title": "Refused",
+                "detail": f"{TOKEN}\x1b",
+                "connection_issue": "TooManyConnections",
+            },
+            [60, 120, 240],
+            "Refused: ***.",
+        ),
+    ],
+)
+def test_an_error_inside_the_x_stream_is_logged_and_backs_off(line, expected, said, waits, caplog):
+    with XServer([Complain(line)] * 3) as server:
+        sent = [server.post("at last")]
+        with closing(open_feed("x", server.url, None)) as feed:
+            assert ids(take(feed, 1)[0]) == sent
+    assert waits[:3] == expected
+    assert said in caplog.text
+
+
+OFF = {"local": "disabled", "remote": "disabled"}
+
+
+def test_a_public_feed_that_is_off_is_refused_with_an_address_that_works():
+    with MastodonServer() as server:
+        server.access = {"live_feeds": OFF, "hashtag_feeds": {"local": "authenticated"}}
+        sent = [server.post("#apple pie")]
+        with (
+            closing(open_feed("mastodon", server.url, None)) as feed,
+            pytest.raises(StreamprocError, match="turned its public feed off") as raised,
+        ):
+            feed.take(1, 10)
+        offered = str(raised.value).split("'")[1].replace("NAME", "apple")
+        with closing(open_feed("mastodon", offered, None)) as feed:
+            assert ids(take(feed, 1)[0]) == sent
+    assert server.requests[-1].path_qs == "/api/v1/streaming/hashtag?tag=apple"
+
+
+@pytest.mark.parametrize(
+    ("path", "access", "said"),
+    [
+        ("", {"local": "public", "remote": "disabled"}, "off for remote posts"),
+        ("/api/v1/streaming/public", OFF, "turned its public feed off"),
+        ("", {}, "no post has come"),
+    ],
+)
+def test_a_public_feed_that_may_still_give_posts_is_warned_of(
+    path, access, said, monkeypatch, caplog
+):
+    monkeypatch.setattr(mastodon, "_NO_POSTS_SECONDS", -1 if not access else 120)
+    with MastodonServer() as server:
+        server.access = {"live_feeds": access}
+        server.delete("1")
+        with closing(open_feed("mastodon", server.url + path, None)) as feed:
+            take(feed, 1)
+    assert said in caplog.text

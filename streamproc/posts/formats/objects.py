@@ -105,7 +105,7 @@ class Collector:
         elif has_text:
             self._keep(self._from_usual_names(item), item)
         elif (id := _deleted(item)) is not None:
-            self.batch.deletions.append(Deletion(deleted_id(id)))
+            self.batch.delete(Deletion(deleted_id(id)))
         elif ("did" in item and "time_us" in item) or item.get("$type") in ("message", "error"):
             self._keep(bluesky.from_decoded_event(item), item)
         elif str(item.get("uri")).startswith("at://") and ("record" in item or "value" in item):
@@ -155,7 +155,7 @@ class Collector:
 
     def _keep(self, record: Post | Deletion | None, source: Json) -> None:
         if isinstance(record, Deletion):
-            self.batch.deletions.append(Deletion(deleted_id(record.id)))
+            self.batch.delete(Deletion(deleted_id(record.id)))
         elif record is not None:
             for role, name in self._overrides.items():
                 if (value := _lookup(source, name)) is not None:

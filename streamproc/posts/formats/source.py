@@ -12,7 +12,7 @@ import sys
 import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from itertools import chain
 
@@ -122,9 +122,12 @@ class Source:
 
 
 @contextmanager
-def open_source(path: str) -> Iterator[Source]:
+def open_source(path: str, file: io.BufferedReader | None = None) -> Iterator[Source]:
     """Open a file, or standard input for "-", and unpack it if it is compressed."""
-    with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+    with ExitStack() as stack:
+        if file is None:
+            place = sys.stdin.fileno() if path == "-" else path
+            file = stack.enter_context(open(place, "rb", closefd=path != "-"))
         is_file = stat.S_ISREG(os.fstat(file.fileno()).st_mode)
         yield Source(_unpacked(file), None if is_file else file.fileno())
 

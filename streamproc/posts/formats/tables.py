@@ -142,7 +142,7 @@ class Table:
         post = self._columns.draft(cells)
         post.id, post.reply_to = exact_id(post.id), exact_id(post.reply_to)
         if self._status is not None and cells[self._status] == "deleted" and not post.text:
-            batch.deletions.append(Deletion(deleted_id(post.id)))
+            batch.delete(Deletion(deleted_id(post.id)))
             return
         if isinstance(post.author, str):
             user = _USER_CELL.match(post.author)

@@ -1,8 +1,8 @@
 """Bluesky's Jetstream, in version 1 or 2 as the address says."""
 
 import logging
+import re
 import time
-import zlib
 from collections import deque
 from collections.abc import AsyncGenerator, Sequence
 from datetime import datetime
@@ -14,12 +14,13 @@ from yarl import URL
 from streamproc.errors import StreamprocError
 from streamproc.posts.checks import MAX_MESSAGE_BYTES
 from streamproc.posts.platforms.bluesky import COLLECTION
-from streamproc.services.feeds.service import RefusedError, Service, parse_url
+from streamproc.services.feeds.service import IN_STREAM, RefusedError, Service, parse_url, readable
 
 DEFAULT_URL = "wss://jetstream2.us-east.bsky.network/subscribe"
 
 _KEPT_SECONDS = 36 * 3600
 _REWIND_US = 5_000_000  # Hosts see an event at slightly different times.
+_ERROR_FRAME = re.compile(rb'\{\s*"\$type":\s*"error"')
 
 log = logging.getLogger(__name__)
 
@@ -31,16 +32,16 @@ class _Payload(msgspec.Struct):
 
 class _Event(msgspec.Struct):
     time_us: int | None = None
+    cursor: int | None = None  # the seq, which the newer server adds to version 1
     payload: _Payload | None = None
 
 
 class Cursor(msgspec.Struct, frozen=True):
-    """The last event taken. Both versions send it again, and its checksum shows which it is."""
+    """The last event taken. Its `seq` means nothing to another host."""
 
     host: str
     time_us: int
     seq: int | None
-    checksum: int
     format: int = 1
 
 
@@ -67,8 +68,11 @@ class Jetstream(Service):
                 if message.type is aiohttp.WSMsgType.ERROR:
                     raise aiohttp.ClientError(message.data)
                 event = message.data.encode() if isinstance(message.data, str) else message.data
+                if _ERROR_FRAME.match(event):
+                    raise RefusedError(IN_STREAM, readable(event.decode(errors="replace")))
                 if resumed and (reached := self._last_cursor([event])):
-                    if reached == resumed:
+                    if _was_taken(reached, resumed):
+                        yield None
                         continue
                     if reached.time_us > resumed.time_us:
                         resumed = None
@@ -104,7 +108,7 @@ class Jetstream(Service):
             return [url]
         if cursor.host != self._host:
             starts = [cursor.time_us - _REWIND_US]
-        elif self._is_v2 and cursor.seq is not None:
+        elif cursor.seq is not None:
             starts = [cursor.seq, cursor.time_us]
         else:
             starts = [cursor.time_us]
@@ -118,10 +122,19 @@ class Jetstream(Service):
                 continue
             if event.payload and event.payload.seq is not None and event.payload.time:
                 time_us = round(event.payload.time.timestamp() * 1e6)
-                return Cursor(self._host, time_us, event.payload.seq, zlib.crc32(raw))
+                return Cursor(self._host, time_us, event.payload.seq)
             if event.time_us:
-                return Cursor(self._host, event.time_us, None, zlib.crc32(raw))
+                return Cursor(self._host, event.time_us, event.cursor)
         return None
+
+
+def _was_taken(event: Cursor, last: Cursor) -> bool:
+    """A cursor is inclusive, and the newer server starts one that is a time up to an hour early."""
+    if event.host != last.host:
+        return event.time_us < last.time_us - _REWIND_US
+    if event.seq is not None and last.seq is not None and event.seq > last.seq:
+        return False
+    return event.time_us <= last.time_us
 
 
 def _parse_cursor(text: str) -> Cursor:

@@ -1,10 +1,14 @@
 """A Mastodon server's stream of server-sent events. It has no way to resume."""
 
+import logging
+import math
 import os
+import time
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 import aiohttp
+import msgspec
 from yarl import URL
 
 from streamproc.errors import StreamprocError
@@ -12,6 +16,28 @@ from streamproc.posts.platforms.mastodon import ServerSentEvents
 from streamproc.services.feeds.service import RefusedError, Service, Token, parse_url, stream_lines
 
 _STREAMING = "/api/v1/streaming"
+_SIDES = ("local", "remote")
+_NO_POSTS_SECONDS = 120
+
+log = logging.getLogger(__name__)
+
+
+class _Urls(msgspec.Struct):
+    streaming: str | None = None
+
+
+class _Access(msgspec.Struct):
+    live_feeds: dict[str, str] = {}
+    hashtag_feeds: dict[str, str] = {}
+
+
+class _Configuration(msgspec.Struct):
+    urls: _Urls = msgspec.field(default_factory=_Urls)
+    timelines_access: _Access = msgspec.field(default_factory=_Access)
+
+
+class _Instance(msgspec.Struct):
+    configuration: _Configuration
 
 
 class Mastodon(Service):
@@ -34,26 +60,60 @@ class Mastodon(Service):
     async def events(self, session: aiohttp.ClientSession) -> AsyncGenerator[bytes | None, None]:
         events = ServerSentEvents()
         address = await self._stream_address(session)
+        # A streaming host of its own does not say whether the feed is off, but this shows it.
+        suspect = time.monotonic() + _NO_POSTS_SECONDS if "/public" in address.path else math.inf
         async with aclosing(stream_lines(session, address, self._token)) as lines:
             async for line in lines:
+                if line.startswith(b"event") and line.endswith(b"update"):
+                    suspect = math.inf
+                elif time.monotonic() > suspect:
+                    suspect = math.inf
+                    log.warning("Mastodon: no post has come. The public feed may be turned off.")
                 yield events.read(line)
 
     async def _stream_address(self, session: aiohttp.ClientSession) -> URL:
         path = self.url.path.rstrip("/")
         if path.startswith(f"{_STREAMING}/"):
+            stream = path.removeprefix(f"{_STREAMING}/")
+            if stream.startswith("public"):
+                self._check_access(await self._configuration(session), stream, insisted=True)
             return self.url
-        host = self.url if path == _STREAMING else await self._streaming_host(session)
         # A WebSocket address names its stream in the query, as in ?stream=public:local.
         stream = self.url.query.get("stream", "public").replace(":", "/")
+        host = self.url
+        if path != _STREAMING or stream.startswith("public"):
+            configuration = await self._configuration(session)
+            self._check_access(configuration, stream, insisted=False)
+            if path != _STREAMING and configuration.urls.streaming:
+                host = parse_url(configuration.urls.streaming)
         query = self.url.without_query_params("stream").query
         return host.with_path(f"{_STREAMING}/{stream}").with_query(query)
 
-    async def _streaming_host(self, session: aiohttp.ClientSession) -> URL:
+    async def _configuration(self, session: aiohttp.ClientSession) -> _Configuration:
         async with session.get(self.url.with_path("/api/v2/instance")) as response:
             if response.status == 429 or response.status >= 500:
                 raise RefusedError(response.status)
             try:
-                instance = await response.json(content_type=None)
-                return parse_url(instance["configuration"]["urls"]["streaming"])
-            except (ValueError, LookupError, TypeError):
-                return self.url  # Other servers that speak this API stream from the same host.
+                return msgspec.json.decode(await response.read(), type=_Instance).configuration
+            except ValueError:
+                return _Configuration()  # Other servers with this API stream from the same host.
+
+    def _check_access(self, configuration: _Configuration, stream: str, insisted: bool) -> None:
+        """A feed that is off still connects, and then sends posts only to the server's staff."""
+        access = configuration.timelines_access
+        kind, *parts = stream.split("/")
+        feeds = {"public": access.live_feeds, "hashtag": access.hashtag_feeds}.get(kind, {})
+        wanted = [side for side in _SIDES if side in parts] or list(_SIDES)
+        off = [side for side in wanted if feeds.get(side) == "disabled"]
+        turned_off = f"{self.url.host} has turned its {kind} feed off"
+        if off == wanted:
+            origin = self.url.origin()
+            offers = [f"'{origin}/?stream=user' gives the accounts and hashtags that you follow"]
+            if any(access.hashtag_feeds.get(side) != "disabled" for side in _SIDES):
+                offers.insert(0, f"'{origin}/?stream=hashtag&tag=NAME' gives one hashtag's posts")
+            message = f"{turned_off}. As the feed address, {', and '.join(offers)}."
+            if not insisted:
+                raise StreamprocError(message)
+            log.warning("%s", message)
+        elif off:
+            log.warning("%s for %s posts, so those will not come.", turned_off, off[0])

@@ -11,13 +11,15 @@ from streamproc.errors import StreamprocError
 from streamproc.services.addresses import is_loopback
 
 _LONGEST_LINE = 2**22
+IN_STREAM = 200  # the status of an error that comes inside a stream
 
 
 class RefusedError(Exception):
-    """The server answered with an HTTP error in place of a stream."""
+    """The server answered with an HTTP error, or ended its stream with an error of its own."""
 
     def __init__(self, status: int, detail: str = "") -> None:
-        super().__init__(f"HTTP {status}" + (f": {detail}" if detail else ""))
+        cause = "the server sent an error" if status == IN_STREAM else f"HTTP {status}"
+        super().__init__(cause + (f": {detail}" if detail else ""))
         self.status = status
 
 
@@ -44,6 +46,11 @@ class Service(ABC):
 
 def doubling(first: float, failures: int, longest: float) -> float:
     return min(longest, first * 2.0 ** min(failures - 1, 16))
+
+
+def readable(reply: str) -> str:
+    """A server's words, fit for one line of a log."""
+    return "".join(filter(str.isprintable, " ".join(reply[:1000].split())))[:300]
 
 
 def parse_url(text: str) -> URL:
@@ -87,8 +94,9 @@ async def stream_lines(
     ) as response:
         if response.status != 200:
             body = token.hidden_in((await response.content.read(2**14)).decode(errors="replace"))
-            detail = "".join(filter(str.isprintable, " ".join(body.split())))[:300]
-            refusal = RefusedError(response.status, "" if "<html" in body.lower() else detail)
+            refusal = RefusedError(
+                response.status, "" if "<html" in body.lower() else readable(body)
+            )
             if response.status in (401, 402, 403):
                 raise StreamprocError(f"{url.host} refused {token.variable} ({refusal}).")
             raise refusal
