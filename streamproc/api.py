@@ -1,6 +1,7 @@
 """The Python API. The commands and the dashboard are built on it."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -8,26 +9,30 @@ from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.posts.values import PostLike, read_values
+from streamproc.posts.values import PostLike, read_value, read_values
 from streamproc.senses import saving
-from streamproc.senses.corrections.editor import Editor
+from streamproc.senses.corrections.editor import Editor, check_routes
 from streamproc.senses.corrections.edits import Edit, edited, find_sense
+from streamproc.senses.corrections.given import Given, Meanings
 from streamproc.senses.corrections.record import Correction
 from streamproc.senses.corrections.toml_file import (
-    Meanings,
     export_corrections,
     parse_corrections,
-    with_meanings,
 )
-from streamproc.senses.evaluation import Effect, SenseScore, handles, precision_and_recall
-from streamproc.senses.events import Event
+from streamproc.senses.display import as_html
+from streamproc.senses.evaluation import Effect, SenseScore, handles, precision_and_recall, shares
+from streamproc.senses.events import Event, heirs
+from streamproc.senses.explanation import Explanation, explain
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, Repository
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE, TermSummary, summarise
+from streamproc.senses.transfer import adopt
 from streamproc.text.spellings import distinct_terms, find_term
 from streamproc.text.terms import check_terms
+
+_SHOWN = 20
 
 
 class Senses:
@@ -38,7 +43,22 @@ class Senses:
 
     def __init__(self, repository: Repository, unsure_below: float = UNSURE_BELOW) -> None:
         self.repository = repository
-        self._labeller = Labeller([], unsure_below)
+        self._unsure_below, self._labeller = unsure_below, Labeller([], unsure_below)
+
+    def __reduce__(self) -> tuple[Callable[..., "Senses"], tuple[bytes, float]]:
+        """A pickle holds what `save` writes, so that of a live system is a copy of it."""
+        saved = saving.dumps(MemoryRepository.copy_of(self.repository))
+        return _unpickled, (saved, self._unsure_below)
+
+    def __repr__(self) -> str:
+        terms = self.terms()
+        return (
+            f"<Senses of {', '.join(map(repr, terms[:_SHOWN]))}{', ...' * (len(terms) > _SHOWN)}>"
+        )
+
+    def _repr_html_(self) -> str:
+        terms = self.terms()
+        return as_html([self.describe(term) for term in terms[:_SHOWN]], len(terms[_SHOWN:]))
 
     @classmethod
     def learn(
@@ -55,8 +75,8 @@ class Senses:
         from streamproc.senses.learning.file_learner import FileLearner
 
         terms = distinct_terms([*([terms] if isinstance(terms, str) else terms), *(meanings or {})])
-        said = with_meanings({}, meanings or {}, terms)
-        file_learner = FileLearner(terms, settings or Settings(), answers or {}, said)
+        given = Given(meanings=meanings or {}, answers=answers or {})
+        file_learner = FileLearner(terms, settings or Settings(), *given.for_file_learner(terms))
         for batch in read_values(posts):
             file_learner.add(batch)
         list(file_learner.learn())
@@ -107,11 +127,24 @@ class Senses:
         return self.repository.model(found)
 
     def describe(self, term: str) -> TermSummary:
+        model, repository = self.model(term), self.repository
+        examples = {post for topic in model.topics for post in topic.examples}
+        labels, counted_as = Counter[str](), heirs(model, repository.history(model.term))
+        for sense, count in repository.label_counts(model.term).items():
+            labels[counted_as.get(sense, sense)] += count
+        # Topics know nothing of the posts that pins and answers decide.
+        sample = repository.sample(model.term) if model.corrections.senses else []
+        found = shares(model, sample, [1] * len(sample)) if sample else None
+        posts = repository.posts(model.term, examples)
+        return summarise(model, posts, labels, found, repository.is_live)
+
+    def explain(self, term: str, post: PostLike) -> Explanation:
+        """Why the post gets its label. A bare text stands for the sampled post that has it."""
         model = self.model(term)
-        ids = {post for topic in model.topics for post in topic.examples}
-        return summarise(
-            model, self.repository.posts(model.term, ids), self.repository.label_counts(model.term)
-        )
+        sample = self.repository.sample(model.term) if isinstance(post, str) else []
+        same = [each for each in sample if each.text == post]
+        same.sort(key=lambda each: each.id not in model.corrections.answered_texts)
+        return explain(model, same[0] if same else read_value(post), self._unsure_below)
 
     def history(self, term: str) -> list[Event]:
         return self.repository.history(self.model(term).term)
@@ -140,6 +173,10 @@ class Senses:
         """Goes back to an earlier fit, by default the last, and freezes it. Corrections stay."""
         return self._editor(term, dry_run).roll_back(version)
 
+    def adopt(self, other: "Senses") -> None:
+        """Tracks the other's terms. Those with no senses yet start from its models and samples."""
+        adopt(self.repository, other.repository)
+
     def start_with(self, meanings: Meanings) -> None:
         """For a worker's start: tracks these terms and describes their meanings, but for those
         that the last start gave too, which users may have corrected since."""
@@ -166,14 +203,20 @@ class Senses:
 
     def import_corrections(self, toml: str, *, dry_run: bool = False) -> list[Effect]:
         """Replaces the corrections of each term in the text, and tracks those that are new."""
-        terms = parse_corrections(toml)
-        check_terms({*self.terms(), *terms})
-        for term, said in terms.items():
-            edited(Model(term), [said])  # finds every mistake before anything changes
-        for term in () if dry_run else terms:
-            self.add_term(term)
         known = self.terms()
-        return [self.correct(t, said, dry_run=dry_run) for t, said in terms.items() if t in known]
+        terms = Given(parse_corrections(toml)).spelt_as(known).corrections
+        check_terms({*known, *terms})
+        reserved = self.repository.reserved_routes()
+        for term, said in terms.items():  # finds every mistake before anything changes
+            old = self.repository.model(term) if term in known else Model(term)
+            check_routes(old, edited(old, [said]), reserved)
+        if dry_run:
+            return [self.correct(t, said, dry_run=True) for t, said in terms.items() if t in known]
+        tracked = self.repository.track_all(list(terms))
+        return [
+            Editor(self.repository, term).correct([said])
+            for term, said in zip(tracked, terms.values(), strict=True)
+        ]
 
     def evaluate(self, term: str, answers: Iterable[tuple[PostLike, str]]) -> list[SenseScore]:
         """Precision and recall for each sense that the answers name, by its name or its id.
@@ -186,7 +229,7 @@ class Senses:
         unknown = [sense for sense, known in senses.items() if not known]
         scored = []
         for post, sense in pairs:
-            labels = labeller.label(next(read_values([post])).posts)
+            labels = labeller.label([read_value(post)])
             given = next((called[each.sense] for each in labels if each.term == model.term), None)
             if given not in (None, UNSURE, *senses.values()) and len(unknown) == 1:
                 given = unknown[0]
@@ -196,3 +239,7 @@ class Senses:
 
     def _editor(self, term: str, dry_run: bool = False) -> Editor:
         return Editor(self.repository, self.model(term).term, dry_run)
+
+
+def _unpickled(saved: bytes, unsure_below: float) -> Senses:
+    return Senses(saving.loads(saved, "The pickled model"), unsure_below)

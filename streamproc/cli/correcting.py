@@ -2,14 +2,42 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from streamproc.cli import options
-from streamproc.cli.printing import one_line, print_effect, print_json, print_table
+from streamproc.cli.printing import escaped, one_line, print_effect, print_json, print_table
 
-_dry_run = click.option("-n", "--dry-run", is_flag=True, help="Only show what would change.")
+if TYPE_CHECKING:
+    from streamproc.senses.evaluation import Effect
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """Whether a correction is only tried, and how its effect is shown."""
+
+    dry_run: bool
+    as_json: bool
+
+    def show(self, effect: "Effect", before: str = "", after: str = "") -> None:
+        if self.as_json:
+            print_json(effect)
+            return
+        if before:
+            click.echo(one_line(before))
+        print_effect(effect, self.dry_run)
+        if after and not self.dry_run:
+            click.echo(after)
+
+
+_trial = options.gathered(
+    "trial",
+    lambda dry_run, as_json: _Trial(dry_run, as_json),
+    click.option("-n", "--dry-run", is_flag=True, help="Only show which posts would change."),
+    options.json_option,
+)
 _remove = click.option("--remove", is_flag=True, help="Take it back.")
 _match_case = click.option("--match-case", is_flag=True, help="Only with these capitals.")
 
@@ -19,17 +47,17 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
 
     def decorate(describe: Callable[..., list[dict[str, Any]]]) -> click.Command:
         @functools.wraps(describe)
-        def command(term: str, dry_run: bool, place: options.Place, **values: Any) -> None:
+        def command(term: str, trial: _Trial, place: options.Place, **values: Any) -> None:
             import msgspec
 
             from streamproc.senses.corrections.edits import AnyEdit
 
             edits = msgspec.convert(describe(**values), list[AnyEdit])
-            with place.senses(save=not dry_run) as senses:
-                effect = senses.correct(term, *edits, dry_run=dry_run)
-            print_effect(effect, dry_run)
+            with place.senses(save=not trial.dry_run) as senses:
+                effect = senses.correct(term, *edits, dry_run=trial.dry_run)
+            trial.show(effect)
 
-        shared = (_dry_run, options.place_options)
+        shared = (_trial, options.place_options)
         return click.command()(
             options.stacked(command, click.argument("term"), *parameters, *shared)
         )
@@ -143,29 +171,26 @@ def drop_teacher() -> list[dict[str, Any]]:
 @click.command()
 @click.argument("term")
 @click.argument("number", type=int, required=False)
-@_dry_run
+@_trial
 @options.place_options
-def undo(term: str, number: int | None, dry_run: bool, place: options.Place) -> None:
+def undo(term: str, number: int | None, trial: _Trial, place: options.Place) -> None:
     """Take back your last correction, or one from `corrections history`."""
-    with place.senses(save=not dry_run) as senses:
-        effect = senses.undo(term, number, dry_run=dry_run)
-    verb = "Would undo" if dry_run else "Undid"
-    click.echo(one_line(f"{verb} correction {effect.number}: {effect.summary}"))
-    print_effect(effect, dry_run)
+    with place.senses(save=not trial.dry_run) as senses:
+        effect = senses.undo(term, number, dry_run=trial.dry_run)
+    verb = "Would undo" if trial.dry_run else "Undid"
+    trial.show(effect, before=f"{verb} correction {effect.number}: {effect.summary}")
 
 
 @click.command()
 @click.argument("term")
 @click.argument("version", type=int, required=False)
-@_dry_run
+@_trial
 @options.place_options
-def rollback(term: str, version: int | None, dry_run: bool, place: options.Place) -> None:
+def rollback(term: str, version: int | None, trial: _Trial, place: options.Place) -> None:
     """Go back to the last fit, or to a given version, and freeze it."""
-    with place.senses(save=not dry_run) as senses:
-        effect = senses.roll_back(term, version, dry_run=dry_run)
-    print_effect(effect, dry_run)
-    if not dry_run:
-        click.echo("The model is frozen until you run `streamproc freeze TERM --off`.")
+    with place.senses(save=not trial.dry_run) as senses:
+        effect = senses.roll_back(term, version, dry_run=trial.dry_run)
+    trial.show(effect, after="The model is frozen until you run `streamproc freeze TERM --off`.")
 
 
 @click.command()
@@ -209,18 +234,19 @@ def list_corrections(term: str, as_json: bool, place: options.Place) -> None:
 def export_corrections(place: options.Place) -> None:
     """Print every term's corrections."""
     with place.senses() as senses:
-        click.echo(senses.export_corrections().encode(), nl=False)
+        lines = senses.export_corrections().split("\n")
+    click.echo("\n".join(map(escaped, lines)).encode(), nl=False)
 
 
 @corrections.command("import")
 @click.argument("file")
-@_dry_run
+@_trial
 @options.place_options
-def import_corrections(file: str, dry_run: bool, place: options.Place) -> None:
+def import_corrections(file: str, trial: _Trial, place: options.Place) -> None:
     """Replace the corrections of each term in FILE, and track those that are new."""
     from streamproc.cli.side_files import read_toml
 
-    with place.senses(save=not dry_run) as senses:
-        effects = senses.import_corrections(read_toml(file), dry_run=dry_run)
+    with place.senses(save=not trial.dry_run) as senses:
+        effects = senses.import_corrections(read_toml(file), dry_run=trial.dry_run)
     for effect in effects:
-        print_effect(effect, dry_run)
+        trial.show(effect)

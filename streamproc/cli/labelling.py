@@ -1,9 +1,7 @@
 """The `label` command."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from operator import attrgetter
+from collections.abc import Callable, MutableMapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -14,15 +12,11 @@ from streamproc.cli.configuration import Lines
 from streamproc.cli.printing import Progress, print_senses
 from streamproc.cli.reading import read_files, read_options
 from streamproc.errors import StreamprocError
-from streamproc.posts.record import Batch, ReadOptions
+from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.api import Senses
-    from streamproc.posts.output import Writer
-    from streamproc.senses.corrections.toml_file import TermCorrections
-    from streamproc.senses.labelling.routes import Router
+    from streamproc.senses.repository import MemoryRepository
     from streamproc.senses.settings import Settings
-    from streamproc.web.report import Report
 
 
 @click.command()
@@ -70,74 +64,58 @@ def label(
 ) -> None:
     """Label the posts in files.
 
-    With terms, it learns their senses from the files first. With --model, --state or --redis it
-    uses the senses there, and leaves them as they are.
+    With terms or meanings, it learns their senses from the files first. With --model, --state or
+    --redis it uses the senses there, and leaves them as they are.
     """
-    from streamproc.api import Senses
-    from streamproc.cli.side_files import read_answers, read_corrections
+    from streamproc.cli.side_files import read_given
+    from streamproc.pipeline.files.job import FileJob
     from streamproc.posts.output import open_output
-    from streamproc.posts.spool import Spool
-    from streamproc.senses.corrections.toml_file import with_meanings
     from streamproc.senses.labelling.labeller import LABEL_COLUMNS
     from streamproc.text.spellings import distinct_terms
 
-    terms = tuple(distinct_terms([*terms, *meanings]))
-    kept = _kept_senses(terms, place, unsure_below)
-    terms = tuple(kept.terms()) if kept else terms
-    said = read_corrections(corrections, terms) if corrections else {}
-    known: dict[str, dict[str, str]] = {}
-    for answer in read_answers(answers, terms) if answers else ():
-        known.setdefault(answer.term, {})[answer.id] = answer.sense
-    inputs = [*files, *filter(None, (answers, corrections))]
+    learnt = _learnt_before(bool(terms or meanings), place)
+    tracked = distinct_terms([*(learnt.tracked() if learnt else terms), *meanings])
+    given = read_given(tracked, meanings, answers, corrections)
+    inputs = [*files, *options.files_given("terms_file", "meanings", "answers", "corrections")]
     _check_path(save_model, [*inputs, output])
     _check_path(report_file, [*inputs, output, save_model, place.model])
-    report = None
+    report, progress = None, Progress()
     if report_file:
         from streamproc.web.report import Report
 
         report = Report()
-
-    progress, columns = Progress(), [*LABEL_COLUMNS, *reading.keep]
-    with Spool() as spool, open_output(output, columns, [*inputs, place.model or ""]) as writer:
-        batches: Iterable[Batch] = read_files(files, reading)
-        first_pass = map(spool.add, _counted(batches, progress, "Reading"))
-        if kept:
-            _correct(kept, said, known, first_pass if known else ())
-            kept.start_with(meanings)
-            senses, batches = kept, spool if known else batches
-        else:
-            from streamproc.senses.learning.entity_names import entity_namer
-            from streamproc.senses.learning.file_learner import FileLearner
-
-            file_learner = FileLearner(terms, learning, known, with_meanings(said, meanings, terms))
-            for batch in first_pass:
-                file_learner.add(batch)
-            for done, _ in enumerate(
-                file_learner.learn(_suggester(autocomplete), entity_namer(kb)), 1
-            ):
-                progress.show("Learning", f"{done} of {len(terms)} terms")
-            senses, batches = Senses(file_learner.repository, unsure_below), spool
-        router = _filter(senses, only, with_unsure) if only else None
-        batches = _counted(batches, progress, "Labelling")
-        read, unmatched = _write(senses, batches, writer, router, report)
+    job = FileJob(
+        tracked,
+        learnt,
+        learning,
+        given,
+        _suggester(autocomplete),
+        unsure_below,
+        only,
+        with_unsure,
+        will_be_saved=bool(save_model),
+        watch=(lambda posts, labels, _: report.add(posts, labels)) if report else None,
+        progress=progress.show,
+    )
+    columns = [*LABEL_COLUMNS, *reading.keep]
+    with open_output(output, columns, [*inputs, place.model or ""]) as writer:
+        outcome = job.run(read_files(files, reading), writer)
+    senses = outcome.senses
     if save_model:
         senses.save(save_model)
     if report and report_file:
         report.write(senses, unsure_below, report_file)
     progress.end()
     print_senses([senses.describe(term) for term in senses.terms()], err=True)
-    click.echo(f"{read:,} posts read; {unmatched:,} held no term.", err=True)
+    click.echo(f"{outcome.posts:,} posts read; {outcome.unmatched:,} held no term.", err=True)
 
 
-def _kept_senses(
-    terms: Sequence[str], place: options.Place, unsure_below: float
-) -> "Senses | None":
+def _learnt_before(has_terms: bool, place: options.Place) -> "MemoryRepository | None":
     """A private copy of senses that were learnt before, or None if they are to be learnt now."""
-    from streamproc.api import Senses
     from streamproc.senses.repository import MemoryRepository
 
     # A worker's settings name both terms and a Redis, so only a flag says to use the Redis.
-    if terms and not (place.model or options.is_flag("state") or options.is_flag("redis")):
+    if has_terms and not (place.model or options.is_flag("state") or options.is_flag("redis")):
         return None
     if options.is_flag("term") or options.is_flag("terms_file"):
         if any(map(options.is_flag, ("model", "state", "redis"))):
@@ -145,10 +123,10 @@ def _kept_senses(
         return None
     if not (place.model or place.state or place.redis):
         raise click.UsageError(
-            "Give --term or --terms-file to learn senses, or --model to use some."
+            "Give --term, --terms-file or --meaning to learn senses, or --model to use some."
         )
     with place.senses() as senses:
-        return Senses(MemoryRepository.copy_of(senses.repository), unsure_below)
+        return MemoryRepository.copy_of(senses.repository)
 
 
 def _check_path(path: str | None, others: Sequence[str | None]) -> None:
@@ -160,26 +138,6 @@ def _check_path(path: str | None, others: Sequence[str | None]) -> None:
         raise StreamprocError(f"{path} is already an input or an output: name another file.")
     if target.is_dir() or not target.parent.is_dir():
         raise StreamprocError(f"Cannot write {path}: name a file in an existing folder.")
-
-
-def _correct(
-    senses: "Senses",
-    said: Mapping[str, "TermCorrections"],
-    known: Mapping[str, Mapping[str, str]],
-    batches: Iterable[Batch],
-) -> None:
-    from streamproc.senses.corrections.edits import Answer
-
-    wanted = {post for answers in known.values() for post in answers}
-    posts = {post.id: post for batch in batches for post in batch.posts if post.id in wanted}
-    if missing := len(wanted) - len(posts):
-        click.echo(f"{missing} answers are for posts that are not in the input.", err=True)
-    for term in senses.terms():
-        answers = [
-            Answer(posts[p], sense) for p, sense in known.get(term, {}).items() if p in posts
-        ]
-        if edits := [*([said[term]] if term in said else []), *answers]:
-            senses.correct(term, *edits)
 
 
 def _suggester(source: str | None) -> Callable[[str], Sequence[str]] | None:
@@ -197,56 +155,3 @@ def _suggester(source: str | None) -> Callable[[str], Sequence[str]] | None:
             return suggestions(term, source, cast(MutableMapping[str, bytes], cache))
 
     return suggest
-
-
-def _filter(senses: "Senses", wanted: Sequence[str], with_unsure: bool) -> "Router":
-    from streamproc.senses.corrections.edits import find_sense
-    from streamproc.senses.corrections.record import Route
-    from streamproc.senses.labelling.routes import Router
-
-    routes = []
-    for name in wanted:
-        found = [
-            (model.term, sense.id, Route("output", with_unsure))
-            for model in senses.labeller().models
-            for sense in model.senses
-            if sense.id == find_sense(model, name)
-        ]
-        if not found:
-            raise StreamprocError(f"No sense has the name or id {name!r}.")
-        routes += found
-    return Router(routes)
-
-
-def _write(
-    senses: "Senses",
-    batches: Iterable[Batch],
-    writer: "Writer",
-    router: "Router | None",
-    report: "Report | None",
-) -> tuple[int, int]:
-    """Returns how many posts were read, and how many of them held no term."""
-    from streamproc.senses.repository import MemoryRepository
-
-    assert isinstance(senses.repository, MemoryRepository)
-    labeller, counts, read, unmatched = senses.labeller(), Counter[tuple[str, str | None]](), 0, 0
-    for batch in batches:
-        matches = labeller.matcher.match(batch.posts)
-        labels = labeller.label_matches(matches).labels
-        counts.update(map(attrgetter("term", "sense"), labels))
-        read, unmatched = read + len(batch.posts), unmatched + matches.unmatched()
-        writer.write([*(router.route(labels)["output"] if router else labels), *batch.deletions])
-        if report:
-            report.add(len(batch.posts), labels)
-        if batch.deletions:
-            senses.repository.erase({deletion.id for deletion in batch.deletions})
-    senses.repository.count(counts)
-    return read, unmatched
-
-
-def _counted(batches: Iterable[Batch], progress: Progress, step: str) -> Iterator[Batch]:
-    posts = 0
-    for batch in batches:
-        posts += len(batch.posts)
-        progress.show(step, f"{posts:,} posts")
-        yield batch

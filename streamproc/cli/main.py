@@ -5,6 +5,7 @@ import gc
 import io
 import os
 import sys
+from typing import NoReturn
 
 import click
 
@@ -12,6 +13,7 @@ from streamproc.cli import (
     archiving,
     correcting,
     entities,
+    explaining,
     ingesting,
     inspecting,
     labelling,
@@ -23,6 +25,7 @@ from streamproc.cli import (
 from streamproc.cli.configuration import configurable
 from streamproc.cli.dashboard import dashboard
 from streamproc.cli.demo import demo
+from streamproc.cli.printing import escaped
 from streamproc.errors import StreamprocError
 from streamproc.logs import start_logging
 
@@ -34,11 +37,12 @@ _SECTIONS = {
     ],
     "Look": [
         inspecting.senses, archiving.posts, archiving.counts, dashboard, inspecting.status,
-        inspecting.evaluate,
+        explaining.explain, inspecting.evaluate,
     ],
     "Correct": [
-        correcting.name, correcting.merge, correcting.move, reviewing.review, correcting.pin,
-        correcting.exclude, correcting.mute, correcting.corrections,
+        correcting.describe, reviewing.review, correcting.name, correcting.merge, correcting.move,
+        correcting.pin, correcting.exclude, correcting.mute, correcting.undo, correcting.unname,
+        correcting.delete, correcting.drop_teacher, correcting.corrections,
     ],
     "Rely on it": [
         correcting.route, correcting.terms, correcting.alias, correcting.freeze,
@@ -76,6 +80,10 @@ def _keep_freed_memory() -> None:
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
 
 
+def _fail(message: str) -> NoReturn:
+    sys.exit(f"Error: {escaped(message)}")
+
+
 def main() -> None:
     # The matrices are too small to gain from more threads, which only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -88,13 +96,13 @@ def main() -> None:
     try:
         cli()
     except StreamprocError as error:
-        sys.exit(f"Error: {error}")
+        _fail(str(error))
     except OSError as error:
         about = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {about}{error.strerror or error}")
+        _fail(f"{about}{error.strerror or error}")
     except Exception as error:
         # By name, because importing the two clients would slow every command down.
         service = {"redis": "Redis", "cimpl": "Kafka"}.get(type(error).__module__.split(".")[0])
         if not service:
             raise
-        sys.exit(f"Error: {service} failed: {error}")
+        _fail(f"{service} failed: {error}")

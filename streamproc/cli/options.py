@@ -64,6 +64,11 @@ def is_flag(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
 
 
+def files_given(*names: str) -> list[str]:
+    """The paths that these options name, though a group of options may have read them already."""
+    return list(filter(None, map(click.get_current_context().params.get, names)))
+
+
 def _terms(term: tuple[str, ...], terms_file: str | None) -> tuple[str, ...]:
     from streamproc.cli.side_files import read_terms
     from streamproc.text.spellings import distinct_terms

@@ -10,10 +10,23 @@ import click
 
 if TYPE_CHECKING:
     from streamproc.senses.evaluation import Effect
+    from streamproc.senses.explanation import Explanation
     from streamproc.senses.summary import TermSummary
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
+_RAW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 160
+_SHIFTS, _POSTS, _WEIGHTS = 8, 10, 12
+_CAUSES = {
+    "mute": "Its author is muted.",
+    "answer": "You answered this post.",
+    "teacher": "The teacher answered this post.",
+    "pin": "A pin decided.",
+    "weights": "The model's weights decided.",
+    "no model": "The term has had too few posts to learn from.",
+    "no clue": "The model knows none of its words, or every sense is ruled out.",
+    "too unsure": "No sense is likely enough.",
+}
 
 
 def one_line(text: str, longest: int | None = None) -> str:
@@ -21,10 +34,19 @@ def one_line(text: str, longest: int | None = None) -> str:
     return text if longest is None or len(text) <= longest else text[: longest - 1] + "…"
 
 
+def escaped(text: str) -> str:
+    """With its control characters, line breaks too, written as JSON writes them."""
+    return _RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
+def note(text: str) -> None:
+    click.echo(one_line(text), err=True)
+
+
 def print_json(value: object) -> None:
     import msgspec
 
-    click.echo(msgspec.json.encode(value))
+    click.echo(escaped(msgspec.json.encode(value).decode()).encode())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = False) -> None:
@@ -47,17 +69,19 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bo
 
 
 def print_senses(summaries: Sequence["TermSummary"], err: bool = False) -> None:
-    """Shares are of the labels so far, or of the sample before there are any."""
+    """Shares are of the labels, or of the sample where there are none or they are out of date."""
     rows: list[Sequence[object]] = []
     for each in summaries:
+        by_labels = each.posts and not each.counts_predate_corrections
         for sense in each.senses:
-            share = sense.labels / each.posts if each.posts else sense.share
+            share = sense.labels / each.posts if by_labels else sense.share
             name, keywords = one_line(sense.name, 28), ", ".join(sense.keywords[:8])
             rows.append((each.term, sense.id, name, f"{sense.labels:,}", f"{share:.0%}", keywords))
         if each.unsure or each.model is None:
-            note = "" if each.model else "too few posts to learn from"
-            share = each.unsure / max(each.posts, 1)
-            rows.append((each.term, "unsure", "", f"{each.unsure:,}", f"{share:.0%}", note))
+            why = "" if each.model else "too few posts to learn from"
+            rest = max(1 - sum(sense.share for sense in each.senses), 0)
+            share = each.unsure / each.posts if by_labels else rest if each.posts else 0
+            rows.append((each.term, "unsure", "", f"{each.unsure:,}", f"{share:.0%}", why))
     print_table(("term", "sense", "name", "posts", "share", "keywords"), rows, err)
 
 
@@ -72,15 +96,38 @@ def print_topics(summary: "TermSummary") -> None:
 
 
 def print_effect(effect: "Effect", dry_run: bool) -> None:
-    moved, verb = (
-        sum(shift.posts for shift in effect.shifts),
-        "would change" if dry_run else "changed",
-    )
+    moved = sum(shift.posts for shift in effect.shifts)
+    verb = "would change" if dry_run else "changed"
     click.echo(one_line(f"{effect.term}: {moved} of {effect.sample_size} sampled posts {verb}."))
-    for shift in effect.shifts[:8]:
-        click.echo("  " + one_line(f"{shift.before} -> {shift.after}: {shift.posts}"))
-        for text in shift.examples if dry_run else ():
-            click.echo(f"      {one_line(text, 110)}")
+    for shift in effect.shifts if dry_run else effect.shifts[:_SHIFTS]:
+        only_name = " (only the name)" if shift.renamed else ""
+        click.echo("  " + one_line(f"{shift.before} -> {shift.after}: {shift.posts}{only_name}"))
+        if dry_run and not shift.renamed:
+            for post in shift.changed[:_POSTS]:
+                click.echo("      " + one_line(f"{post.id}: {post.text}", 130))
+            if shift.posts > _POSTS:
+                click.echo(f"      and {shift.posts - _POSTS} more, which --json lists")
+
+
+def print_explanation(why: "Explanation") -> None:
+    label, first, second = why.label, why.winner, why.runner_up
+    sense = f"{label.sense} ({label.name})" if label.sense else "unsure"
+    click.secho(one_line(f"{label.term}: {sense}, confidence {label.confidence:.2f}"), bold=True)
+    phrases = ", ".join(map(repr, why.phrases))
+    click.echo(one_line(_CAUSES[why.cause] + (f" Phrases that count: {phrases}." * bool(phrases))))
+    if why.barred:
+        click.echo(one_line(f"Ruled out by your corrections: {', '.join(why.barred)}."))
+    for title, each in (("Topic", first), ("Runner-up", second)):
+        if each and each.topic:
+            about = f"{each.topic} of {each.sense} ({each.name}), {each.likelihood:.1%} likely"
+            click.echo(one_line(f"{title}: {about}: {', '.join(each.keywords)}", 160))
+    if first and second and why.weights:
+        click.echo()
+        rows = [
+            (each.feature, f"{abs(each.weight):.2f}", (first if each.weight > 0 else second).name)
+            for each in why.weights[:_WEIGHTS]
+        ]
+        print_table(("feature", "weight", "for"), rows)
 
 
 class Progress:

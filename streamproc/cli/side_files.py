@@ -1,18 +1,19 @@
 """Reads the small files that go with the posts: terms, meanings, answers and corrections."""
 
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import click
 
+from streamproc.cli.printing import note
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.senses.corrections.toml_file import TermCorrections
+    from streamproc.senses.corrections.given import Given, Meanings
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,33 +75,26 @@ def read_terms(path: str) -> list[str]:
     return [term for batch in batches for post in batch.posts if (term := post.text.strip())]
 
 
-def read_answers(path: str, terms: Collection[str]) -> list[AnswerRow]:
+def read_answers(path: str, terms: Sequence[str]) -> list[AnswerRow]:
     """Rows with no sense are unanswered. `term` may be left out when only one is tracked."""
     from streamproc.posts.formats.rows import read_rows
-    from streamproc.text.folding import fold
+    from streamproc.senses.repository import as_known
 
-    spelt, only = {fold(term): term for term in terms}, next(iter(terms)) if len(terms) == 1 else ""
-    answers, untracked, spellings = [], set(), dict[str, str]()
+    only, rows, names = terms[0] if len(terms) == 1 else "", [], dict[str, str]()
     for line, row in read_rows(path, ("sense",)):
         if not (sense := row.get("sense", "").strip()):
             continue
-        term = row.get("term", "").strip() or only
-        if not term or not (row.get("id") or row.get("text")):
+        post, term = row.get("id", "").strip(), row.get("term", "").strip() or only
+        if not term or not (post or row.get("text")):
             raise StreamprocError(f"{path}:{line}: an answer needs an id, a term and a sense.")
-        if term in terms or fold(term) in spelt:
-            term = term if term in terms else spelt[fold(term)]
-            sense = spellings.setdefault(sense.casefold(), sense)
-            answers.append(
-                AnswerRow(
-                    row.get("id", "").strip(), term, sense, row.get("text"), row.get("author")
-                )
-            )
-        else:
-            untracked.add(term)
-    _mention_untracked(path, untracked)
-    if not (answers or untracked):
-        click.echo(f"{path}: no row has a sense, so there are no answers.", err=True)
-    return answers
+        sense = names.setdefault(sense.casefold(), sense)
+        rows.append(AnswerRow(post, term, sense, row.get("text"), row.get("author")))
+    if not rows:
+        note(f"{path}: no row has a sense, so there are no answers.")
+    spellings = list(dict.fromkeys(row.term for row in rows))
+    spelt = dict(zip(spellings, as_known(spellings, terms), strict=True))
+    untracked = _untracked(path, spelt.values(), terms)
+    return [replace(row, term=spelt[row.term]) for row in rows if spelt[row.term] not in untracked]
 
 
 def read_toml(path: str) -> str:
@@ -112,15 +106,23 @@ def read_toml(path: str) -> str:
         ) from error
 
 
-def read_corrections(path: str, terms: Collection[str]) -> dict[str, "TermCorrections"]:
+def read_given(
+    terms: Sequence[str], meanings: "Meanings", answers: str | None, corrections: str | None
+) -> "Given":
+    """All that is said of these terms: the meanings, and what the two files hold."""
+    from streamproc.senses.corrections.given import Given
     from streamproc.senses.corrections.toml_file import parse_corrections
 
-    said = parse_corrections(read_toml(path))
-    _mention_untracked(path, said.keys() - terms)
-    return said
+    by_id: dict[str, dict[str, str]] = {}
+    for row in read_answers(answers, terms) if answers else ():
+        by_id.setdefault(row.term, {})[row.id] = row.sense
+    said = parse_corrections(read_toml(corrections)) if corrections else {}
+    given = Given(said, meanings, by_id).spelt_as(terms)
+    _untracked(corrections or "", given.corrections, terms)
+    return given
 
 
-def _mention_untracked(path: str, terms: set[str]) -> None:
-    if terms:
-        listed = ", ".join(sorted(terms)[:10])
-        click.echo(f"{path}: leaving out terms that are not tracked: {listed}", err=True)
+def _untracked(path: str, found: Iterable[str], terms: Sequence[str]) -> set[str]:
+    if untracked := set(found).difference(terms):
+        note(f"{path}: leaving out terms that are not tracked: {', '.join(sorted(untracked)[:10])}")
+    return untracked

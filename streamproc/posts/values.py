@@ -31,5 +31,12 @@ def read_values(posts: Iterable[PostLike], options: ReadOptions | None = None) -
         yield batch
 
 
+def read_value(post: PostLike) -> Post:
+    posts = next(read_values([post])).posts
+    if len(posts) != 1:
+        raise StreamprocError(f"Not one post: {str(post)[:60]!r}.")
+    return posts[0]
+
+
 def _plain(value: object) -> object:
     return msgspec.to_builtins(value) if isinstance(value, Post) else str(value)

@@ -81,6 +81,15 @@ def senses_given(model: Model, posts: Sequence[Post]) -> dict[str, str | None]:
     return {label.id: label.sense for label in Labeller([model]).label(posts)}
 
 
+def shares(model: Model, sample: Sequence[Post], weights: Sequence[float]) -> dict[str, float]:
+    """Each sense's share of the sample as the model labels it, rules and all."""
+    senses, total, found = senses_given(model, sample), sum(weights), dict[str, float]()
+    for post, weight in zip(sample, weights, strict=True):
+        if sense := senses.get(post.id):
+            found[sense] = found.get(sense, 0) + weight / total
+    return found
+
+
 def effect(old: Model, new: Model, sample: Sequence[Post], entry: Correction | None) -> Effect:
     before, after = senses_given(old, sample), senses_given(new, sample)
     was, now = handles(old), handles(new)

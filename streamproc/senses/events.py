@@ -9,16 +9,17 @@ from msgspec import Struct
 
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.corrections.facts import facts_of
-from streamproc.senses.labelling.counts import iso_time
 from streamproc.senses.model import Model, Sense
+from streamproc.senses.timeline import iso_time
 
-Kind = Literal["birth", "split", "merge", "retirement", "rename", "topic"]
+Kind = Literal["birth", "split", "merge", "retirement", "rename", "topic", "rise"]
 
 
 class Event(Struct, omit_defaults=True):
     """A split names the sense that it came from in `parent`, and a merge its target in `into`.
 
-    A `topic` event says that `topics` have joined a sense that already existed.
+    A `topic` event says that `topics` have joined a sense that already existed. A `rise` gives
+    the sense's `posts` of late, and how many are `usual`.
     """
 
     id: str
@@ -32,6 +33,8 @@ class Event(Struct, omit_defaults=True):
     time: str
     parent: str | None = None
     into: str | None = None
+    posts: int | None = None
+    usual: float | None = None
 
 
 def event_id(sense: str, kind: Kind, version: int) -> str:

@@ -1,25 +1,29 @@
 """Where terms' models and samples are kept. A saved model and a live system look the same."""
 
-from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import ClassVar, Protocol
 
-from streamproc.posts.record import Post
+from streamproc.posts.record import Deletion, Post
 from streamproc.senses.events import Event
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
+from streamproc.senses.recounting import DrawnLabel, drawn_from, recounted
 from streamproc.senses.settings import Settings
-from streamproc.senses.summary import UNSURE
 from streamproc.text.folding import fold
 from streamproc.text.spellings import distinct_terms, find_term, term_key
 
 MOST_EVENTS = 1000
 _MOST_VERSIONS = 8
 _FITS_FOR_UNDO = 10
+_DELETIONS_REMEMBERED = 100_000
 
 
 class Repository(Protocol):
+    """A live system's calls each block on Redis, and raise its errors."""
+
+    is_live: ClassVar[bool]
+
     def settings(self) -> Settings: ...
 
     def tracked(self) -> dict[str, int]:
@@ -28,8 +32,14 @@ class Repository(Protocol):
     def track(self, term: str) -> str:
         """Returns the spelling that is tracked: that of a term known before, if it is one."""
 
+    def track_all(self, spellings: Sequence[str]) -> list[str]:
+        """`track` for many terms at once."""
+
     def untrack(self, term: str) -> None:
-        """Drops the term's posts. Its model stays, so that tracking it again reuses no id."""
+        """Drops the term's posts, but for those answered. Its model and corrections stay."""
+
+    def forget(self, term: str) -> None:
+        """Drops the term's models and all its posts."""
 
     def model(self, term: str, version: int | None = None) -> Model:
         """The current model, or a kept earlier one."""
@@ -46,10 +56,13 @@ class Repository(Protocol):
     def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
         """Those of these posts that are in the sample."""
 
+    def deleted(self, posts: Sequence[Post]) -> set[str]:
+        """The ids of those that are known to have been deleted."""
+
     def keyword_counts(self, term: str) -> KeywordCounts | None: ...
 
     def label_counts(self, term: str) -> dict[str, int]:
-        """Labels by sense id, and `unsure`."""
+        """Labels by sense id, and `unsure`: if live as published, else as corrected since."""
 
     def history(self, term: str) -> list[Event]:
         """Oldest first."""
@@ -84,7 +97,7 @@ def worth_keeping(versions: Iterable[int], current: int) -> list[int]:
 def versions_to_keep(versions: Iterable[int], model: Model) -> set[int]:
     """With `model` published: those worth keeping, and those that undoing would go back to."""
     standing = [entry for entry in model.corrections.history if not entry.undone]
-    refitted = [entry.model for entry in standing if entry.fitted_at is not None]
+    refitted = [entry.model for entry in standing if entry.fits]
     return {
         *worth_keeping([*versions, model.version], model.version),
         *refitted[-_FITS_FOR_UNDO:],
@@ -100,6 +113,7 @@ class TermState:
     history: list[Event] = field(default_factory=list)
     labels: dict[str, int] = field(default_factory=dict)
     counts: KeywordCounts | None = None
+    drawn: list[DrawnLabel] = field(default_factory=list)
 
 
 @dataclass
@@ -108,6 +122,9 @@ class MemoryRepository:
 
     learning: Settings
     terms: dict[str, TermState] = field(default_factory=dict)
+    deletions: list[str] = field(default_factory=list)
+    unsure_below: float = 0.0  # with which the labels were counted
+    is_live: ClassVar[bool] = False
 
     @classmethod
     def copy_of(cls, repository: Repository) -> "MemoryRepository":
@@ -127,13 +144,21 @@ class MemoryRepository:
         return {term: each.models[-1].version for term, each in self.terms.items() if each.tracked}
 
     def track(self, term: str) -> str:
-        if term not in self.terms:
-            term = find_term(term, self.terms) or term
-        self.terms.setdefault(term, TermState([Model(term)])).tracked = True
-        return term
+        return self.track_all([term])[0]
+
+    def track_all(self, spellings: Sequence[str]) -> list[str]:
+        terms = as_known(spellings, [*self.tracked(), *self.terms])
+        for term in terms:
+            self.terms.setdefault(term, TermState([Model(term)])).tracked = True
+        return terms
 
     def untrack(self, term: str) -> None:
-        self.terms[term].tracked, self.terms[term].sample = False, []
+        state, kept = self.terms[term], self.model(term).corrections.kept_posts()
+        state.labels, state.drawn = self.label_counts(term), []
+        state.tracked, state.sample = False, [post for post in state.sample if post.id in kept]
+
+    def forget(self, term: str) -> None:
+        del self.terms[term]
 
     def model(self, term: str, version: int | None = None) -> Model:
         models = self.terms[term].models
@@ -146,6 +171,8 @@ class MemoryRepository:
         state = self.terms[model.term]
         if model.version != state.models[-1].version + 1:
             return False
+        if state.labels and not state.drawn:
+            state.drawn = drawn_from(state.models[-1], state.sample, self.unsure_below)
         kept = versions_to_keep(self.versions(model.term), model)
         state.models = [each for each in [*state.models, model] if each.version in kept]
         state.history = [*state.history, *events][-MOST_EVENTS:]
@@ -158,11 +185,17 @@ class MemoryRepository:
     def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
         return {post.id: post for post in self.terms[term].sample if post.id in ids}
 
+    def deleted(self, posts: Sequence[Post]) -> set[str]:
+        return {post.id for post in posts}.intersection(self.deletions)
+
     def keyword_counts(self, term: str) -> KeywordCounts | None:
         return self.terms[term].counts
 
     def label_counts(self, term: str) -> dict[str, int]:
-        return self.terms[term].labels
+        state = self.terms[term]
+        if not state.drawn:
+            return state.labels
+        return recounted(state.labels, state.drawn, state.models[-1], self.unsure_below)
 
     def history(self, term: str) -> list[Event]:
         return self.terms[term].history
@@ -170,16 +203,29 @@ class MemoryRepository:
     def reserved_routes(self) -> set[str]:
         return set()
 
-    def count(self, labels: Counter[tuple[str, str | None]]) -> None:
-        """Sets the label counts, which are by term and sense."""
-        for state in self.terms.values():
-            state.labels = {}
-        for (term, sense), count in labels.items():
-            self.terms[term].labels[sense or UNSURE] = count
+    def count(
+        self,
+        labels: Mapping[str, dict[str, int]],
+        drawn: Mapping[str, list[DrawnLabel]],
+        unsure_below: float,
+    ) -> None:
+        """Sets each term's label counts, and the draw of them by which they follow corrections."""
+        self.unsure_below = unsure_below
+        for term, state in self.terms.items():
+            state.labels, state.drawn = labels.get(term, {}), drawn.get(term, [])
 
-    def erase(self, ids: Collection[str]) -> None:
+    def erase(self, deletions: Sequence[Deletion]) -> None:
+        """Removes these posts, and those of these accounts. It takes a pass over every sample."""
+        ids, accounts = {each.id for each in deletions}, {each.account for each in deletions}
+
+        def stays(post: Post) -> bool:
+            return post.id not in ids and post.account not in accounts
+
         for state in self.terms.values():
-            state.sample = [post for post in state.sample if post.id not in ids]
+            state.sample = list(filter(stays, state.sample))
+            state.drawn[:] = [each for each in state.drawn if stays(each.post)]
+        self.deletions += [each.id for each in deletions]
+        del self.deletions[:-_DELETIONS_REMEMBERED]
 
 
 def with_posts(sample: Sequence[Post], more: Sequence[Post]) -> list[Post]:

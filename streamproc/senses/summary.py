@@ -39,7 +39,10 @@ class SenseSummary(Struct):
 
 
 class TermSummary(Struct):
-    """`model` is None until the term has had enough posts to learn from."""
+    """`model` is None until the term has had enough posts to learn from.
+
+    A live system counts labels as they were published, so its `counts_predate_corrections`.
+    """
 
     term: str
     model: int | None
@@ -50,10 +53,20 @@ class TermSummary(Struct):
     unsure: int
     senses: list[SenseSummary]
     corrections: Corrections
+    counts_predate_corrections: bool = False
 
 
-def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]) -> TermSummary:
-    """`posts` has the examples that still exist, and `labels` the count for each sense id."""
+def summarise(
+    model: Model,
+    posts: Mapping[str, Post],
+    labels: Mapping[str, int],
+    shares: Mapping[str, float] | None = None,
+    is_live: bool = False,
+) -> TermSummary:
+    """`posts` has the examples that still exist, and `labels` the count for each sense id.
+
+    Without `shares`, a sense's is that of its topics.
+    """
 
     def summary_of(topic: Topic) -> TopicSummary:
         examples = [posts[post] for post in topic.examples if post in posts][:_EXAMPLES]
@@ -70,7 +83,7 @@ def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]
                 sense.name,
                 sense.named,
                 sense.entity,
-                round(sum(topic.share for topic in own), 3),
+                round(sum(t.share for t in own) if shares is None else shares.get(sense.id, 0), 3),
                 labels.get(sense.id, 0),
                 keywords_of(own)[:_KEYWORDS],
                 [post for post in examples if post][:_EXAMPLES],
@@ -88,4 +101,5 @@ def summarise(model: Model, posts: Mapping[str, Post], labels: Mapping[str, int]
         labels.get(UNSURE, 0),
         sorted(senses, key=lambda sense: -sense.share),
         replace(model.corrections, history=[]),
+        is_live and bool(model.corrections.senses),
     )

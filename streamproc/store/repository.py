@@ -1,7 +1,7 @@
 """The terms, models and samples of a live system."""
 
 from collections.abc import Callable, Collection, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
@@ -13,6 +13,7 @@ from streamproc.senses.model import Model
 from streamproc.senses.packing import pack, unpack
 from streamproc.senses.repository import MOST_EVENTS, as_known, versions_to_keep, with_posts
 from streamproc.senses.settings import Settings
+from streamproc.senses.transfer import join_spellings
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.keywords import read_keyword_counts
 
@@ -22,6 +23,8 @@ _decode_event = msgspec.json.Decoder(Event).decode
 
 class RedisRepository:
     """A `Repository`. Every change raises the revision, which is how workers notice it."""
+
+    is_live: ClassVar[bool] = True
 
     def __init__(self, database: Database) -> None:
         self.database = database
@@ -60,6 +63,12 @@ class RedisRepository:
             writes.delete(self._key_of(family, term))
         writes.hdel(self._key("waiting"), term).hdel(self._key("reviewed"), term).execute()
 
+    def forget(self, term: str) -> None:
+        self.untrack(term)
+        writes = self._redis.pipeline().hdel(self._key("versions"), term)
+        writes.hdel(self._key("fitted-at"), term).incr(self._key("revision"))
+        writes.delete(self._key_of("models", term), self._key_of("answered", term)).execute()
+
     def model(self, term: str, version: int | None = None) -> Model:
         packed = (
             None if version is None else self._redis.hget(self._key_of("models", term), version)
@@ -93,31 +102,27 @@ class RedisRepository:
             lapsed = lease and self._redis.get(lease_key) != lease.encode()
             if lapsed or model.version != max(versions, default=0) + 1:
                 return False
-            known = self.posts(term, [post.id for post in answered])
-            writes.multi()
-            self._put(writes, model)
+            self._put(writes, model, answered)
             kept = versions_to_keep(versions, model)
             for dropped in set(versions).difference(kept):
                 writes.hdel(self._key_of("models", term), dropped)
-            for post in with_posts(list(known.values()), answered):
-                writes.hset(self._key_of("sample", term), post.id, msgspec.json.encode(post))
-                writes.rpush(self._key_of("admitted", term), post.id)
             for event in events:
                 writes.rpush(self._key_of("history", term), msgspec.json.encode(event))
                 writes.rpush(self._key("outbox"), msgspec.json.encode(event))
             writes.ltrim(self._key_of("history", term), -MOST_EVENTS, -1)
             return True
 
-        watched = (self._key_of("models", term), lease_key)
+        watched = (self._key_of("models", term), self._key_of("answered", term), lease_key)
         return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
 
-    def overwrite(self, term: str, change: Callable[[Model], Model | None]) -> bool:
+    def overwrite(
+        self, term: str, change: Callable[[Model], Model | None], answered: Sequence[Post] = ()
+    ) -> bool:
         """Makes current what `change` makes of the stored model, if anything. For repairs."""
 
         def attempt(writes: Any) -> bool:
             if model := change(self.model(term)):
-                writes.multi()
-                self._put(writes, model)
+                self._put(writes, model, answered)
             return model is not None
 
         watched = self._key_of("models", term)
@@ -131,15 +136,34 @@ class RedisRepository:
                 "start a worker first."
             )
 
-    def _put(self, writes: Any, model: Model) -> None:
-        """Adds to a transaction the writes that make this model current."""
+    def _put(self, writes: Any, model: Model, answered: Sequence[Post]) -> None:
+        """Begins a transaction with the writes that make this model current."""
+        term, kept = model.term, model.corrections.kept_posts()
+        stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
+        known = self.posts(term, (kept - stored).union(post.id for post in answered))
+        posts = {post.id: post for post in with_posts(list(known.values()), answered)}
+        is_tracked = self._redis.sismember(self._key("terms"), term)
+        writes.multi()
+        if answered and is_tracked:
+            encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
+            writes.hset(self._key_of("sample", term), mapping=encoded)
+            writes.rpush(self._key_of("admitted", term), *encoded)
+        if encoded := {post: msgspec.json.encode(posts[post]) for post in kept & posts.keys()}:
+            writes.hset(self._key_of("answered", term), mapping=encoded)
+        if stale := stored - kept:
+            writes.hdel(self._key_of("answered", term), *stale)
         writes.hset(self._key_of("models", model.term), model.version, pack(model))
         writes.hset(self._key("fitted-at"), model.term, int(model.fitted_at))
         writes.hset(self._key("versions"), model.term, model.version).incr(self._key("revision"))
 
     def sample(self, term: str) -> list[Post]:
         ids = self._redis.lrange(self._key_of("admitted", term), 0, -1)
-        return list(self.posts(term, list(map(bytes.decode, ids))).values())
+        ids += sorted(self._redis.hkeys(self._key_of("answered", term)))
+        return list(self.posts(term, dict.fromkeys(map(bytes.decode, ids))).values())
+
+    def answered(self, term: str) -> list[Post]:
+        """The answered posts that are still stored, those of a removed term too."""
+        return list(map(_decode_post, sorted(self._redis.hvals(self._key_of("answered", term)))))
 
     def latest(self, term: str, count: int) -> list[Post]:
         """The last posts kept for learning, whether admitted yet or not. Newest first."""
@@ -149,8 +173,18 @@ class RedisRepository:
         return list(self.posts(term, ids).values())[:count]
 
     def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
-        found = self._redis.hmget(self._key_of("sample", term), list(ids)) if ids else []
+        if not ids:
+            return {}
+        reads = self._redis.pipeline().hmget(self._key_of("answered", term), list(ids))
+        both = reads.hmget(self._key_of("sample", term), list(ids)).execute()
+        found = (answered or sampled for answered, sampled in zip(*both, strict=True))
         return {post.id: post for post in map(_decode_post, filter(None, found))}
+
+    def deleted(self, posts: Sequence[Post]) -> set[str]:
+        times = (
+            self._redis.zmscore(self._key("deleted"), [post.id for post in posts]) if posts else []
+        )
+        return {post.id for post, at in zip(posts, times, strict=True) if at is not None}
 
     def keyword_counts(self, term: str) -> KeywordCounts:
         return read_keyword_counts(self.database, term)
@@ -176,6 +210,19 @@ class RedisRepository:
         for event in events:
             writes.lrem(self._key("outbox"), 1, msgspec.json.encode(event))
         writes.execute()
+
+
+def migrate_from_1(database: Database) -> None:
+    """Format 1 had answered posts only in the sample, and a term for each spelling."""
+    repository = RedisRepository(database)
+    for term in repository.tracked():
+        repository.overwrite(term, lambda model: model if model.corrections.answers() else None)
+    join_spellings(_Migrating(database))
+
+
+class _Migrating(RedisRepository):
+    def _refuse_unchecked_ids(self) -> None:
+        """No worker can check them before the migration is over."""
 
 
 def open_repository(database: Database) -> RedisRepository:

@@ -10,12 +10,13 @@ from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.edits import Answer, Describe, Edit, edited
 from streamproc.senses.corrections.history import (
     entry_to_undo,
+    ever_answered,
     recorded,
     reversed_on,
     summary_of,
     teaches,
 )
-from streamproc.senses.corrections.record import By, Correction
+from streamproc.senses.corrections.record import By, Correction, checksum
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.evaluation import Effect, effect
@@ -36,8 +37,13 @@ class Editor:
 
     def correct(self, edits: Sequence[Edit]) -> Effect:
         answered = [edit.post for edit in edits if isinstance(edit, Answer) and edit.sense]
-        for whole in (edit for edit in edits if isinstance(edit, TermCorrections)):
-            answered += whole.answered_posts()
+        imported = [p for e in edits if isinstance(e, TermCorrections) for p in e.answered_posts()]
+        if imported:
+            # The text of a post that was answered here is stored, or has been edited or deleted.
+            known = ever_answered(self._repository.model(self._term))
+            answered += [post for post in imported if (post.id, checksum(post.text)) not in known]
+        if deleted := answered and self._repository.deleted(answered):
+            answered = [post for post in answered if post.id not in deleted]
         return self._publish(lambda old, sample: self._corrected(old, sample, edits), answered)
 
     def start_with(self, meanings: Mapping[str, str]) -> Effect:
@@ -64,14 +70,10 @@ class Editor:
     def undo(self, number: int | None) -> Effect:
         def change(current: Model, sample: list[Post]) -> tuple[Model, Correction | None]:
             entry = entry_to_undo(current, number)
-            if entry.fitted_at is None:
-                return reversed_on(current, current, entry), entry
-            kept = entry.model in self._repository.versions(self._term)
-            fit = self._repository.model(self._term, entry.model) if kept else current
-            new = reversed_on(fit, current, entry)
-            if not kept or current.fitted_at != entry.fitted_at:
-                new = self._refit(new, sample)
-            return new, entry
+            if fit := self._fit_before(entry, current):
+                return reversed_on(fit, current, entry), entry
+            new = reversed_on(current, current, entry)
+            return self._refit(new, sample) if entry.fits or teaches(current, new) else new, entry
 
         return self._publish(change)
 
@@ -84,11 +86,19 @@ class Editor:
         by: By = "teacher" if {getattr(e, "by", "user") for e in edits} == {"teacher"} else "user"
         return _with_entry(old, new, summary_of(edits), by)
 
+    def _fit_before(self, entry: Correction, current: Model) -> Model | None:
+        """The fit that the correction replaced, if it is kept and nothing has been learnt since."""
+        if entry.fits is None or entry.fits[1] != current.fitted_at:
+            return None
+        kept = [fit for fit in self._kept_fits() if fit.fitted_at == entry.fits[0]]
+        return min(kept, key=lambda fit: abs(fit.version - entry.model), default=None)
+
+    def _kept_fits(self) -> list[Model]:
+        versions = self._repository.versions(self._term)
+        return [self._repository.model(self._term, version) for version in versions]
+
     def _earlier_fit(self, current: Model, version: int | None) -> Model:
-        kept = [
-            self._repository.model(self._term, v) for v in self._repository.versions(self._term)
-        ]
-        fits = [model for model in kept if model.topics and model.version != current.version]
+        fits = [fit for fit in self._kept_fits() if fit.topics and fit.version != current.version]
         wanted = [
             model
             for model in fits
@@ -111,12 +121,19 @@ class Editor:
             old = repository.model(self._term)
             sample = with_posts(repository.sample(self._term), answered)
             new, entry = change(old, sample)
-            if taken := (_routes(new) - _routes(old)) & repository.reserved_routes():
-                raise StreamprocError(f"Cannot route to {taken.pop()}: the stream itself uses it.")
+            check_routes(old, new, repository.reserved_routes())
             new = replace(new, version=old.version + 1)
             is_same = new.corrections == old.corrections and not answered
             if self._dry_run or is_same or repository.publish(new, changes(old, new), answered):
                 return effect(old, new, sample, entry)
+
+
+def check_routes(old: Model, new: Model, reserved: set[str]) -> None:
+    """Kafka takes a dot and an underscore for the same in a topic's name."""
+    own = {name.replace(".", "_") for name in reserved}
+    for route in _routes(new) - _routes(old):
+        if route.replace(".", "_") in own:
+            raise StreamprocError(f"Cannot route to {route}: the stream itself uses it.")
 
 
 def _with_entry(

@@ -14,7 +14,7 @@ from msgspec.structs import force_setattr, replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.posts.values import PostLike, read_values
+from streamproc.posts.values import PostLike, read_value
 from streamproc.senses.corrections.answering import with_answers, without_answers
 from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.record import By, Phrase, Route
@@ -241,10 +241,7 @@ class Answer(Edit, frozen=True):
 
     def __post_init__(self) -> None:
         if not isinstance(self.post, Post):
-            posts = next(read_values([self.post])).posts
-            if len(posts) != 1:
-                raise StreamprocError(f"An answer is for one post, not {str(self.post)[:60]!r}.")
-            force_setattr(self, "post", posts[0])
+            force_setattr(self, "post", read_value(self.post))
 
     def apply(self, model: Model) -> Model:
         return edited(model, [self])

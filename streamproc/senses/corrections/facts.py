@@ -38,7 +38,7 @@ def _facts(model: Model) -> Iterator[Fact]:
     for post, place in said.answers().items():
         value = json.dumps([said.answered_texts.get(post), post in teachers])
         yield Fact("answer", post, None if place is None else said.senses[place].id, value)
-    yield from (Fact("topic", topic.id, topic.sense) for topic in model.topics)
+    yield from (Fact("topic", t.id, t.sense, json.dumps(t.found)) for t in model.topics)
     for found in model.senses:
         if not found.named:
             yield Fact("found", found.id, found.id, msgspec.json.encode(found).decode())

@@ -1,5 +1,6 @@
 """The history of a term's corrections: writing an entry, and reversing one."""
 
+import json
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -14,8 +15,8 @@ from streamproc.senses.corrections.facts import LEARNT, TEACHING, corrections_fr
 from streamproc.senses.corrections.record import By, Correction, Fact
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
-from streamproc.senses.labelling.counts import iso_time
 from streamproc.senses.model import Model, Sense
+from streamproc.senses.timeline import iso_time
 
 MOST_CORRECTIONS = 500
 # Every worker loads the history with each model, so large imports leave it sooner.
@@ -26,12 +27,12 @@ _LISTED = 3
 def recorded(old: Model, new: Model, summary: str, by: By = "user") -> Model:
     """`new` with an entry for how it differs from `old`, if it does."""
     removed, added = difference(old, new)
-    fitted_at = None if new.fitted_at == old.fitted_at else new.fitted_at
-    if not (removed or added or fitted_at):
+    fits = None if new.fitted_at == old.fitted_at else (old.fitted_at, new.fitted_at)
+    if not (removed or added or fits):
         return new
     history = old.corrections.history
     number, now = history[-1].number + 1 if history else 1, iso_time(time.time())
-    entry = Correction(number, now, summary, old.version, by, False, fitted_at, removed, added)
+    entry = Correction(number, now, summary, old.version, by, False, fits, removed, added)
     kept, size = [entry], len(removed) + len(added)
     for earlier in reversed(history[1 - MOST_CORRECTIONS :]):
         if (size := size + len(earlier.removed) + len(earlier.added)) > _MOST_FACTS:
@@ -50,6 +51,13 @@ def difference(old: Model, new: Model) -> tuple[list[Fact], list[Fact]]:
 def teaches(old: Model, new: Model) -> bool:
     """Whether the corrections differ in something that a refit learns from."""
     return any(fact.kind in TEACHING for facts in difference(old, new) for fact in facts)
+
+
+def ever_answered(model: Model) -> set[tuple[str, int]]:
+    """The id and checksum of each post that has an answer, or had one in the history."""
+    removed = (fact for entry in model.corrections.history for fact in entry.removed)
+    earlier = [(f.subject, json.loads(f.value)[0]) for f in removed if f.kind == "answer"]
+    return {*model.corrections.answered_texts.items(), *earlier}
 
 
 def summary_of(edits: Sequence[Edit]) -> str:
@@ -125,8 +133,13 @@ def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
 
 def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:
     """Puts the topics back in the senses that they had, under the names that those had."""
-    was = {fact.subject: fact.sense for fact in facts if fact.kind == "topic"}
-    topics = [replace(topic, sense=was.get(topic.id) or topic.sense) for topic in model.topics]
+    was = {fact.subject: fact for fact in facts if fact.kind == "topic"}
+    topics = [
+        replace(topic, sense=fact.sense, found=json.loads(fact.value))
+        if (fact := was.get(topic.id))
+        else topic
+        for topic in model.topics
+    ]
     senses = {sense.id: sense for sense in model.senses}
     for topic in topics:
         senses.setdefault(topic.sense, Sense(topic.sense, topic.sense))
@@ -138,15 +151,15 @@ def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:
 
 def _builds_on(later: Correction, entry: Correction) -> bool:
     said = {_key(fact) for fact in (*entry.removed, *entry.added) if fact.kind not in LEARNT}
-    placed = {fact.subject for fact in entry.added if fact.kind == "topic" and not entry.fitted_at}
+    placed = {fact.subject for fact in entry.added if fact.kind == "topic" and not entry.fits}
     names = {fact.value for fact in entry.removed if fact.kind == "name"}
     unnamed = _named_in(entry.added) - _named_in(entry.removed)
     declared = _declared_by(entry)
     return any(_key(fact) in said for fact in (*later.removed, *later.added)) or any(
-        (fact.sense in declared and (fact.kind not in LEARNT or not later.fitted_at))
+        (fact.sense in declared and (fact.kind not in LEARNT or not later.fits))
         or (fact.kind in ("route", "description") and fact.sense in unnamed)
         or (fact.kind == "name" and fact.value.casefold() in map(str.casefold, names))
-        or (fact.kind == "topic" and fact.subject in placed and not later.fitted_at)
+        or (fact.kind == "topic" and fact.subject in placed and not later.fits)
         for fact in later.added
     )
 

@@ -61,8 +61,8 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
 class Correction(Struct, frozen=True, omit_defaults=True):
     """An entry of the history: edits that were made together. It holds no post's text.
 
-    `model` is the version that they were made to. `fitted_at` is that of the fit which they led
-    to, if they changed it. The facts that they `removed` and `added` are what undoing reverses.
+    `model` is the version that they were made to. If they changed the fit, `fits` has its
+    `fitted_at` before and after. Undoing reverses the facts that they `removed` and `added`.
     """
 
     number: int
@@ -71,7 +71,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
     model: int
     by: By = "user"
     undone: bool = False
-    fitted_at: float | None = None
+    fits: tuple[float, float] | None = None
     removed: list[Fact] = []
     added: list[Fact] = []
 
@@ -99,6 +99,11 @@ class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
         """Each answered post's id, with the place of its sense in `senses`; None for `OTHER`."""
         places = {post: at for at, sense in enumerate(self.senses) for post in sense.answers}
         return {**places, **dict.fromkeys(self.others)}
+
+    def kept_posts(self) -> set[str]:
+        """The ids of the posts to keep in the sample: those answered, or answered after an undo."""
+        removed = (fact for entry in self.history for fact in entry.removed)
+        return {*self.answered_texts, *(fact.subject for fact in removed if fact.kind == "answer")}
 
 
 def checksum(text: str) -> int:

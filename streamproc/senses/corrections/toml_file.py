@@ -95,6 +95,21 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
             senses[key] = replace(sense, description=text, described_by="user")
         return replace(self, senses=list(senses.values()))
 
+    def beside(self, other: "TermCorrections") -> "TermCorrections":
+        """Both together. Senses with one name become one, and where they differ these hold."""
+        answered = {post.id for post in self.answered_posts()}
+        theirs = [
+            replace(sense, answers=[each for each in sense.answers if each.id not in answered])
+            for sense in other.senses
+        ]
+        return replace(
+            self,
+            aliases=[*other.aliases, *self.aliases],
+            muted=[*other.muted, *self.muted],
+            senses=[*theirs, *self.senses],
+            others=[*(each for each in other.others if each.id not in answered), *self.others],
+        )
+
     def _edits(self, ids: list[str]) -> Iterator[Edit]:
         yield from map(Alias, self.aliases)
         yield from map(Mute, self.muted)
@@ -121,7 +136,7 @@ class _File(Struct, forbid_unknown_fields=True):
 
 def export_corrections(models: Sequence[Model], posts: Mapping[str, Mapping[str, Post]]) -> str:
     """`posts` has each term's answered posts by id. Those that were deleted are left out."""
-    terms = {model.term: _exported(model, posts[model.term]) for model in models}
+    terms = {model.term: exported(model, posts[model.term]) for model in models}
     return msgspec.toml.encode(_File(FORMAT, terms)).decode()
 
 
@@ -145,7 +160,7 @@ def with_meanings(
     return said
 
 
-def _exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
+def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
     said = model.corrections
     teachers = set(said.teacher_answers)
 

@@ -1,0 +1,1 @@
+"""Labelling files: one pass to learn, if need be, and one to label."""

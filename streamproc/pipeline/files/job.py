@@ -1,0 +1,140 @@
+"""The two passes over a finite input."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
+
+from streamproc.api import Senses
+from streamproc.errors import StreamprocError
+from streamproc.posts.output import Writer
+from streamproc.posts.record import Batch, Deletion
+from streamproc.posts.spool import Spool
+from streamproc.senses.corrections.given import Given
+from streamproc.senses.corrections.record import Route
+from streamproc.senses.corrections.senses import find_sense
+from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label
+from streamproc.senses.labelling.routes import Router
+from streamproc.senses.model import Model
+from streamproc.senses.recounting import Draw
+from streamproc.senses.repository import MemoryRepository
+from streamproc.senses.settings import Settings
+from streamproc.senses.summary import UNSURE
+
+_OUTPUT = "output"
+_ERASED_AT_ONCE = 100_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    senses: Senses
+    posts: int
+    unmatched: int
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """Learns `terms`, or starts from the senses that were `learnt` before and corrects those.
+
+    With `only`, just the labels of these senses are written. `watch` is shown each batch's number
+    of posts and what was written of it, and `progress` each step and how far it has come.
+    """
+
+    terms: Sequence[str] = ()
+    learnt: MemoryRepository | None = None
+    settings: Settings = field(default_factory=Settings)
+    given: Given = field(default_factory=Given)
+    suggest: Callable[[str], Sequence[str]] | None = None
+    unsure_below: float = UNSURE_BELOW
+    only: Sequence[str] = ()
+    with_unsure: bool = False
+    will_be_saved: bool = False
+    watch: Callable[[int, Sequence[Label], Sequence[Deletion]], None] | None = None
+    progress: Callable[[str, str], None] = lambda step, detail: None
+
+    def run(self, batches: Iterable[Batch], writer: Writer) -> Outcome:
+        """Reads `batches` once. Where a first pass is needed, a temporary file keeps them."""
+        with Spool() as spool:
+            first_pass = map(spool.add, self._counted(batches, "Reading"))
+            if self.learnt is None:
+                return self._label(self._learn(first_pass), spool, writer)
+            self._correct(self.learnt, first_pass if self.given.answers else ())
+            return self._label(self.learnt, spool if self.given.answers else batches, writer)
+
+    def _learn(self, batches: Iterable[Batch]) -> MemoryRepository:
+        from streamproc.senses.learning.file_learner import FileLearner  # slow to import
+
+        learner = FileLearner(self.terms, self.settings, *self.given.for_file_learner(self.terms))
+        for batch in batches:
+            learner.add(batch)
+        for done, _ in enumerate(learner.learn(self.suggest), 1):
+            self.progress("Learning", f"{done} of {len(self.terms)} terms")
+        return learner.repository
+
+    def _correct(self, repository: MemoryRepository, batches: Iterable[Batch]) -> None:
+        senses = Senses(repository)
+        if self.settings.kb:
+            repository.learning = replace(repository.learning, kb=self.settings.kb)
+        repository.track_all(list(self.given.meanings))
+        given = self.given.spelt_as(senses.terms())
+        wanted = {post for answers in given.answers.values() for post in answers}
+        posts = {post.id: post for batch in batches for post in batch.posts if post.id in wanted}
+        for term in senses.terms():
+            if edits := [*given.declarations(term), *given.answered(term, posts)]:
+                senses.correct(term, *edits)
+
+    def _label(
+        self, repository: MemoryRepository, batches: Iterable[Batch], writer: Writer
+    ) -> Outcome:
+        senses = Senses(repository, self.unsure_below)
+        labeller = senses.labeller()
+        router = self._router(labeller.models) if self.only else None
+        counts, draw, deletions = Counter[tuple[str, str | None]](), Draw(), list[Deletion]()
+        posts = unmatched = 0
+        for batch in self._counted(batches, "Labelling"):
+            matches = labeller.matcher.match(batch.posts)
+            labels = labeller.label_matches(matches).labels
+            posts, unmatched = posts + len(batch.posts), unmatched + matches.unmatched()
+            counts.update(map(attrgetter("term", "sense"), labels))
+            if self.will_be_saved:
+                draw.add(matches.row_posts, labels)
+            written = router.route(labels)[_OUTPUT] if router else labels
+            writer.write([*written, *batch.deletions])
+            if self.watch:
+                self.watch(len(batch.posts), written, batch.deletions)
+            deletions += batch.deletions
+            if len(deletions) >= _ERASED_AT_ONCE:
+                repository.count(_by_term(counts), draw.by_term, self.unsure_below)
+                repository.erase(deletions)
+                deletions.clear()
+        repository.count(_by_term(counts), draw.by_term, self.unsure_below)
+        repository.erase(deletions)
+        return Outcome(senses, posts, unmatched)
+
+    def _router(self, models: Sequence[Model]) -> Router:
+        routes = []
+        for name in self.only:
+            found = [
+                (model.term, sense.id, Route(_OUTPUT, self.with_unsure))
+                for model in models
+                for sense in model.senses
+                if sense.id == find_sense(model, name)
+            ]
+            if not found:
+                raise StreamprocError(f"No sense has the name or id {name!r}.")
+            routes += found
+        return Router(routes)
+
+    def _counted(self, batches: Iterable[Batch], step: str) -> Iterator[Batch]:
+        posts = 0
+        for batch in batches:
+            posts += len(batch.posts)
+            self.progress(step, f"{posts:,} posts")
+            yield batch
+
+
+def _by_term(counts: Mapping[tuple[str, str | None], int]) -> dict[str, dict[str, int]]:
+    found: dict[str, dict[str, int]] = {}
+    for (term, sense), count in counts.items():
+        found.setdefault(term, {})[sense or UNSURE] = count
+    return found
