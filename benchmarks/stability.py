@@ -19,25 +19,36 @@ from gold import (
     show,
 )
 
+from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look
 from streamproc.posts.record import Post
+from streamproc.senses.learning.drift import POSTS_LOOKED_AT, common_words, has_changed
 from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.sample import admit
+from streamproc.senses.learning.sample import Sample, next_sample
 from streamproc.senses.model import Model
-from streamproc.senses.settings import MIN_POSTS, Settings
+from streamproc.senses.settings import Settings
+from streamproc.store.backlog import Backlog
 
 NEW_POSTS_ALLOWED = 300
 FOUND_FROM = 0.7  # the F1 at which a meaning counts as found
 
 
 def replay(term: str, posts: Sequence[Post], seed: int) -> Iterator[tuple[int, Model]]:
-    """Each model, with how many posts had come. It refits on growth by a quarter or by 200."""
-    settings, model, sample = Settings(seed=seed), Model(term), []
-    seen, upto = 0, MIN_POSTS
-    while upto <= len(posts):
-        sample = admit(sample, posts[seen:upto], settings.sample_size)
-        model = refit(model, sample, settings)
-        yield upto, model
-        seen, upto = upto, upto + min(max(10, upto // 4), 200)
+    """Each model, with how many posts had come. They come one by one, on the learner's schedule,
+    and so fast that no refit is for the time alone."""
+    settings, model, sample = Settings(seed=seed), Model(term), Sample()
+    size, reviewed, looked = settings.sample_size, 0, 0
+    for seen in range(1, len(posts) + 1):
+        backlog = Backlog(seen - reviewed, reviewed, bool(model.topics), 0, looked)
+        if not is_due(backlog, size, 0, 1):
+            if not (is_overdue(backlog) or is_worth_a_look(backlog)):
+                continue
+            some = posts[reviewed : seen : backlog.waiting // POSTS_LOOKED_AT or 1]
+            if not has_changed(common_words(sample.posts), some[:POSTS_LOOKED_AT]):
+                looked = backlog.waiting
+                continue
+        sample = next_sample(model, sample, Sample(list(posts[reviewed:seen])), size, seed=reviewed)
+        model, reviewed, looked = refit(model, sample.posts, settings), seen, 0
+        yield seen, model
 
 
 def live(gold: Gold, seed: int) -> dict[str, float]:

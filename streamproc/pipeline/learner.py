@@ -1,43 +1,47 @@
 """The learner: a process beside each worker that refits whichever term needs it most."""
 
+import dataclasses
 import logging
 import os
 import pickle
-import queue
 import signal
 import sys
 import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import Future, wait
 
 from msgspec.structs import replace
 from redis import RedisError
 
 from streamproc.logs import start_logging
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.pipeline.schedule import is_due, is_overdue
-from streamproc.posts.record import Post
+from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look
+from streamproc.pipeline.suggester import Suggester
 from streamproc.senses.events import changes
-from streamproc.senses.learning.entity_names import entity_namer
+from streamproc.senses.learning.drift import (
+    POSTS_LOOKED_AT,
+    common_words,
+    has_changed,
+    next_silences,
+    silent_senses,
+)
 from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.sample import admit
+from streamproc.senses.learning.sample import Sample, next_sample
 from streamproc.senses.model import Model
-from streamproc.store.cache import RedisCache
-from streamproc.store.candidates import Candidates
+from streamproc.store.backlog import Backlog, read_backlogs
 from streamproc.store.database import Database
 from streamproc.store.keywords import tidy_keyword_counts
 from streamproc.store.locks import hold
 from streamproc.store.repository import RedisRepository
+from streamproc.store.rounds import Notes, Round, Rounds
 from streamproc.store.status import report_fit
 from streamproc.store.timeline import tidy_timeline
 
 log = logging.getLogger("streamproc.learner")
 
 _IDLE_SECONDS = 1
-# After a refit that no worker waits for, rest this many times as long as it took.
-_REST = 3
-_SUGGESTION_SECONDS = 3
+# Before work that no worker waits for, rest this many times as long as the last took. A busy
+# stream is always worth a look, so the second keeps the learner to a small share of a core.
+_REST, _REST_BEFORE_A_LOOK = 3, 40
 
 
 class Learner:
@@ -46,50 +50,61 @@ class Learner:
     def __init__(self, database: Database, options: WorkerOptions) -> None:
         self._database, self._options = database, options
         self._repository = RedisRepository(database)
-        self._candidates = Candidates(self._repository, options.learning.sample_size)
-        self._namer = entity_namer(options.kb)
-        self._suggester = _Suggester(database, options.autocomplete)
-        self._rested_at = 0.0
+        self._rounds, self._suggester = Rounds(self._repository), Suggester(database, options)
+        self._busy_from = self._busy_until = 0.0
 
     def run(self) -> None:
         while True:
             try:
                 if not self.learn_next():
-                    self._candidates.sleep(_IDLE_SECONDS)
+                    self._rounds.sleep(_IDLE_SECONDS)
             except RedisError:
                 time.sleep(_IDLE_SECONDS)  # the worker says what is wrong
                 self._database.reconnect()
 
     def learn_next(self) -> bool:
-        """One round for the neediest term that no other learner has. False if there is none."""
+        """Attends to the neediest term that no other learner has. False if there is none."""
         for term in self._needy_terms():
             with hold(self._database, self._database.key_of("lease", term), wait=False) as lease:
                 # Checked under the lease, which the next verification takes away.
                 if lease and self._database.verification():
-                    started = time.monotonic()
-                    self._round(term, lease)
-                    self._rested_at = time.monotonic() + _REST * (time.monotonic() - started)
+                    self._busy_from = time.monotonic()
+                    self._attend(term, lease)
+                    self._busy_until = time.monotonic()
                     return True
         return False
 
     def _needy_terms(self) -> list[str]:
-        progress, now = self._candidates.progress(), time.time()
-        needy = [term for term, each in progress.items() if is_overdue(each)]
-        if not needy and time.monotonic() >= self._rested_at:
-            every = self._options.refit_every
-            needy = [term for term, each in progress.items() if is_due(each, now, every)]
-        return sorted(needy, key=lambda term: progress[term].reviewed_at)
+        backlogs = read_backlogs(self._database)
+        rest, work = time.monotonic() - self._busy_until, self._busy_until - self._busy_from
+        needy = [term for term, each in backlogs.items() if is_overdue(each)]
+        if not needy and rest >= _REST * work:
+            needy = [term for term, each in backlogs.items() if self._is_due(each)]
+        if not needy and rest >= _REST_BEFORE_A_LOOK * work:
+            needy = [term for term, each in backlogs.items() if is_worth_a_look(each)]
+        return sorted(needy, key=lambda term: backlogs[term].reviewed_at)
 
-    def _round(self, term: str, lease: str) -> None:
-        model, taken = self._repository.model(term), self._candidates.begin_round(term)
-        if not taken.waiting:  # another learner has just been here
+    def _is_due(self, backlog: Backlog) -> bool:
+        size, every = self._options.learning.sample_size, self._options.refit_every
+        return is_due(backlog, size, time.time(), every)
+
+    def _attend(self, term: str, lease: str) -> None:
+        backlog = read_backlogs(self._database, [term])[term]
+        if not backlog.waiting:  # another learner has just been here
             return
+        notes = self._rounds.notes(term)
+        if self._is_due(backlog) or has_changed(
+            notes.common_words(), self._rounds.some_candidates(term, POSTS_LOOKED_AT)
+        ):
+            self._round(term, notes, lease)
+        else:
+            self._rounds.note_look(term, backlog.waiting)
+
+    def _round(self, term: str, notes: Notes, lease: str) -> None:
+        model, taken = self._repository.model(term), self._rounds.begin(term)
         learnt, sample, started = model, taken.sample, time.process_time()
         try:
-            size, answered = self._options.learning.sample_size, model.corrections.answers()
-            sample = admit(taken.sample, taken.candidates, size, answered)
-            if not model.topics or (sample != taken.sample and self._can_replace(model, sample)):
-                learnt = self._refit(model, sample)
+            learnt, sample, notes = self._learn(model, taken, notes)
         except RedisError:
             raise
         except Exception:
@@ -100,18 +115,33 @@ class Learner:
             if not self._publish(model, learnt, lease):
                 return
             report_fit(self._database, time.process_time() - started)
-        if self._candidates.end_round(taken, [post.id for post in sample], learnt.version):
+        if self._rounds.end(taken, sample, notes, learnt.version):
             tidy_keyword_counts(self._database, term, learnt.graph.keywords)
             tidy_timeline(self._database, term)
 
-    def _can_replace(self, model: Model, sample: Sequence[Post]) -> bool:
+    def _learn(self, model: Model, taken: Round, notes: Notes) -> tuple[Model, Sample, Notes]:
+        settings, counts = self._options.learning, self._repository.keyword_counts(model.term)
+        sample = next_sample(
+            model,
+            *(taken.sample, taken.candidates, settings.sample_size, counts),
+            silent=silent_senses(model, notes.silences),
+            seed=taken.backlog.reviewed,
+        )
+        if not model.topics or (
+            sample.posts != taken.sample.posts and self._can_replace(model, sample)
+        ):
+            counts = dataclasses.replace(counts, weights=dict(sample.weights))
+            suggestions = self._suggester.suggestions(model.term)
+            model = refit(model, sample.posts, settings, counts, suggestions)
+        arrived, seconds = set(taken.arrived), time.time() - taken.backlog.reviewed_at
+        new = [post for post in sample.posts if post.id in arrived]
+        silences = next_silences(model, notes.silences, new, seconds)
+        return model, sample, Notes(common_words(sample.posts).astype("<u8").tobytes(), silences)
+
+    def _can_replace(self, model: Model, sample: Sample) -> bool:
         """After Redis has lost data, a few posts or old ones must not undo a good model."""
         usual = min(model.sample_size, self._options.learning.sample_size)
-        return len(sample) >= usual / 2 and not self._candidates.is_recounting()
-
-    def _refit(self, model: Model, sample: Sequence[Post]) -> Model:
-        clues = self._repository.keyword_counts(model.term), self._suggester.suggestions(model.term)
-        return refit(model, sample, self._options.learning, *clues, self._namer)
+        return len(sample.posts) >= usual / 2 and not self._rounds.is_recounting()
 
     def _publish(self, old: Model, new: Model, lease: str) -> bool:
         events = changes(old, new)
@@ -125,41 +155,6 @@ class Learner:
             level, "%s: model %d, from %d posts: %s", new.term, new.version, new.sample_size, names
         )
         return True
-
-
-class _Suggester:
-    """Asks for suggestions on a thread of its own: a term takes half a minute of paced requests."""
-
-    def __init__(self, database: Database, source: str | None) -> None:
-        self._source, self._cache = source, RedisCache(database)
-        self._asked: dict[str, Future[list[str]]] = {}
-        self._known: dict[str, list[str]] = {}
-        self._queue = queue.SimpleQueue[str]()
-        threading.Thread(target=self._fetch, daemon=True).start()
-
-    def suggestions(self, term: str) -> Sequence[str]:
-        """What is known so far."""
-        if not self._source:
-            return ()
-        if term not in self._asked:
-            idle = all(asked.done() for asked in self._asked.values())
-            self._asked[term] = Future()
-            self._queue.put(term)
-            wait([self._asked[term]], _SUGGESTION_SECONDS if idle else 0)
-        if self._asked[term].done():
-            self._known[term] = self._asked.pop(term).result()
-        return self._known.get(term, ())
-
-    def _fetch(self) -> None:
-        while self._source:
-            from streamproc.services.autocomplete import suggestions
-
-            term, found = self._queue.get(), []
-            try:
-                found = suggestions(term, self._source, self._cache)
-            except Exception as error:
-                log.warning("%s: learning without autocomplete: %s", term, error)
-            self._asked[term].set_result(found)
 
 
 def main() -> None:

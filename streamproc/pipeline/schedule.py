@@ -1,32 +1,54 @@
-"""When a term is learnt again, and when a worker waits for that."""
+"""When the learner attends to a term, and when a worker waits for that.
 
+A term is refitted while its sample is still filling, and when time has passed. Otherwise the
+learner only looks at the new posts, and refits if they hold something that the sample lacks.
+"""
+
+from streamproc.senses.learning.drift import POSTS_LOOKED_AT
 from streamproc.senses.settings import MIN_POSTS
-from streamproc.store.candidates import Backlog
+from streamproc.store.backlog import Backlog
 
-_FEWEST_NEW, _ENOUGH_NEW = 10, 200
+_FEWEST_NEW = 10
 _FEWEST_TO_WAIT_FOR = 100
 _SMALLEST_BACKLOG = 1_000
 
 
-def is_overdue(progress: Backlog) -> bool:
-    """Whether the term could have a first model, or its posts have doubled since the last."""
-    waiting, reviewed = progress.waiting, progress.reviewed
-    if progress.has_model:
-        return waiting >= max(_FEWEST_TO_WAIT_FOR, reviewed)
-    # After a try on enough posts that were too much alike, it takes a quarter more.
-    return waiting + reviewed >= MIN_POSTS and (reviewed < MIN_POSTS or waiting >= reviewed / 4)
+def is_overdue(backlog: Backlog) -> bool:
+    """Whether the term could have a first model, or its posts have doubled unseen."""
+    waiting, reviewed, looked = backlog.waiting, backlog.reviewed, backlog.looked
+    if reviewed < MIN_POSTS:  # a model from descriptions alone is no first model
+        return waiting + reviewed >= MIN_POSTS
+    if not backlog.has_model:  # its posts were too much alike
+        return waiting >= reviewed / 4
+    return waiting - looked >= max(_FEWEST_TO_WAIT_FOR, reviewed + looked)
 
 
-def must_wait(progress: Backlog, own_posts: int, all_posts: int) -> bool:
-    """Whether a batch waits for this term's next model.
+def must_wait(backlog: Backlog, own_posts: int, all_posts: int) -> bool:
+    """Whether a batch waits for the learner to attend to this term.
 
     A backlog does, or it would outrun the learner. A live stream waits only for first models.
     """
     is_backlog = own_posts >= _FEWEST_TO_WAIT_FOR or all_posts >= _SMALLEST_BACKLOG
-    return is_overdue(progress) and (is_backlog or not progress.has_model)
+    return is_overdue(backlog) and (is_backlog or not backlog.has_model)
 
 
-def is_due(progress: Backlog, now: float, refit_every: float) -> bool:
-    """Whether the data has grown by a quarter or by 200 posts, or new posts have waited long."""
-    grown = progress.waiting >= min(max(_FEWEST_NEW, progress.reviewed / 4), _ENOUGH_NEW)
-    return grown or now - progress.reviewed_at >= refit_every
+def has_been_served(then: Backlog, now: Backlog | None) -> bool:
+    """Whether that wait is over. Other workers' later posts may have made it overdue again."""
+    if now is None or not is_overdue(now):
+        return True
+    return now.reviewed + now.looked >= then.reviewed + then.waiting
+
+
+def is_due(backlog: Backlog, sample_size: int, now: float, refit_every: float) -> bool:
+    """Whether the term needs a round, whatever its new posts hold."""
+    if not backlog.has_model or backlog.reviewed < MIN_POSTS:
+        is_growing = is_overdue(backlog)
+    else:
+        grown = backlog.waiting >= max(_FEWEST_NEW, backlog.reviewed / 4)
+        is_growing = grown and backlog.reviewed < sample_size
+    return is_growing or now - backlog.reviewed_at >= refit_every
+
+
+def is_worth_a_look(backlog: Backlog) -> bool:
+    """Whether the new posts have doubled since the last look."""
+    return backlog.waiting - backlog.looked >= max(POSTS_LOOKED_AT, backlog.looked)

@@ -4,140 +4,154 @@ Workers leave candidates beside the sample, and only the learner admits them to 
 therefore fill the candidates but never wash the sample out.
 """
 
-import time
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from typing import Any
 
 import msgspec
+import numpy as np
 
-from streamproc.posts.record import Post
-from streamproc.senses.learning.sample import trimmed
-from streamproc.store.database import as_numbers
+from streamproc.posts.record import Deletion, Post
+from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.learning.excerpts import excerpts
+from streamproc.senses.learning.sample import REACH, chance_of_offer
+from streamproc.store.backlog import Backlog as Backlog
+from streamproc.store.backlog import read_backlogs
+from streamproc.store.database import Database
+from streamproc.store.post_index import PostIndex, index_posts, records
 from streamproc.store.repository import RedisRepository
 
-# A deletion can come before its post, and a feed can deliver a post again after its deletion.
-REMEMBERED_DELETIONS = 100_000
-
+# Lua unpacks only so many values, and its MessagePack has no type for bytes: the posts go as text,
+# and their index records as one string, with 24 bytes a post.
 _OFFER = """
-local waiting, reviewed, fitted, deleted, terms = unpack(KEYS)
-local states = {}
-for _, offer in ipairs(cmsgpack.unpack(ARGV[1])) do
-  local term, count, sample, candidates, ids, posts = unpack(offer)
+local waiting, terms, log = unpack(KEYS)
+local prefix, most, records = ARGV[1], tonumber(ARGV[2]), ARGV[3]
+local counts, logged = {}, {}
+for place, offer in ipairs(cmsgpack.unpack(ARGV[4])) do
+  local term, count, weight, before, ids, posts = unpack(offer)
+  counts[place] = 0
   if redis.call('SISMEMBER', terms, term) == 1 then
-    local now_waiting = redis.call('HINCRBY', waiting, term, count)
-    local room = tonumber(ARGV[2]) - redis.call('LLEN', candidates)
-    for at = 1, math.min(#ids, room) do
-      if not redis.call('ZSCORE', deleted, ids[at]) then
-        redis.call('HSET', sample, ids[at], posts[at])
-        redis.call('RPUSH', candidates, ids[at])
-        room = room - 1
+    counts[place] = redis.call('HINCRBY', waiting, term, count)
+    local arrivals = prefix .. 'arrivals:' .. term
+    local room = #ids > 0 and math.min(#ids, most - redis.call('LLEN', arrivals)) or 0
+    for first = 1, room, 1000 do
+      local last, texts, weights, size = math.min(first + 999, room), {}, {}, 0
+      for at = first, last do
+        texts[size + 1], texts[size + 2] = ids[at], posts[at]
+        weights[size + 1], weights[size + 2], size = ids[at], weight, size + 2
       end
+      redis.call('HSET', prefix .. 'sample:' .. term, unpack(texts))
+      if weight ~= '1' then redis.call('HSET', prefix .. 'weights:' .. term, unpack(weights)) end
+      redis.call('RPUSH', arrivals, unpack(ids, first, last))
     end
-    local done, fitted_at = redis.call('HGET', reviewed, term), redis.call('HGET', fitted, term)
-    states[#states + 1] = {term, room, now_waiting, tonumber(done or 0), tonumber(fitted_at or 0)}
+    if room > 0 then
+      logged[#logged + 1] = string.sub(records, 24 * before + 1, 24 * (before + room))
+      redis.call('APPEND', prefix .. 'index:' .. term, logged[#logged])
+    end
   end
 end
-return states
+if #logged > 0 then redis.call('APPEND', log, table.concat(logged)) end
+return counts
 """
-_ERASE = """
-local ids = {unpack(ARGV, 3)}
-for _, id in ipairs(ids) do redis.call('ZADD', KEYS[1], ARGV[2], id) end
-redis.call('ZREMRANGEBYRANK', KEYS[1], 0, -1 - MOST)
-for _, term in ipairs(redis.call('SMEMBERS', KEYS[2])) do
-  redis.call('HDEL', ARGV[1] .. term, unpack(ids))
+# An empty post removes the stored one. The changelog has its own copy of answered posts.
+_REVISE = """
+for _, revision in ipairs(cmsgpack.unpack(ARGV[2])) do
+  local term, id, post = unpack(revision)
+  for _, family in ipairs({'sample:', 'answered:'}) do
+    local key = ARGV[1] .. family .. term
+    local old = redis.call('HGET', key, id)
+    if old and old ~= post then
+      if post == '' then redis.call('HDEL', key, id) else redis.call('HSET', key, id, post) end
+      if family == 'answered:' then
+        redis.call('HINCRBY', KEYS[1], term, 1)
+        redis.call('INCR', KEYS[2])
+      end
+    end
+  end
 end
-""".replace("MOST", str(REMEMBERED_DELETIONS))
-_ERASED_AT_ONCE = 500
+"""
 _RECOUNT_SECONDS = 10
-
-
-@dataclass(frozen=True, slots=True)
-class Backlog:
-    """How many of a term's posts have come since the learner's last round, and before it."""
-
-    waiting: int
-    reviewed: int
-    has_model: bool
-    reviewed_at: int = 0
-
-
-@dataclass(frozen=True, slots=True)
-class Round:
-    """What the learner took up for one term."""
-
-    term: str
-    waiting: int
-    reviewed: int
-    arrived: list[str]
-    candidates: list[Post]
-    sample: list[Post]
+_decode_post = msgspec.json.Decoder(Post).decode
 
 
 class Candidates:
-    def __init__(self, repository: RedisRepository, most: int) -> None:
-        """A term has room for `most` candidates. Later posts are counted but not kept."""
-        self._repository, self._most, database = repository, most, repository.database
-        self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
+    """A worker's side. Every call blocks on Redis, raises RedisError, and is safe to repeat."""
+
+    def __init__(self, repository: RedisRepository, sample_size: int) -> None:
+        self._database, self._sample_size = repository.database, sample_size
+        self._redis, self._key = self._database.redis, self._database.key
+        self._prefix, self._index = f"{self._database.prefix}:", PostIndex(self._database)
         self._offer = self._redis.register_script(_OFFER)
-        self._erase = self._redis.register_script(_ERASE)
-        # Terms with no room left, and how many of their posts had been reviewed by then.
-        self._full: dict[str, int] = {}
-
-    def offer(self, posts: Sequence[Post], places: Mapping[str, list[int]]) -> dict[str, Backlog]:
-        """Leaves each term's posts for the learner. Offering them again does no harm."""
-        if not places:
-            return {}
-        if full := list(self._full.keys() & places.keys()):
-            # Posts would be sent for nothing until the learner's next round has made room.
-            for term, now in zip(full, self._redis.hmget(self._key("reviewed"), full), strict=True):
-                if int(now or 0) != self._full[term]:
-                    del self._full[term]
-        offers = []
-        for term, own in places.items():
-            spread = own[:: -(-len(own) // self._most)]
-            kept = [] if term in self._full else [posts[at] for at in spread]
-            keys = self._key_of("sample", term), self._key_of("arrivals", term)
-            offers.append((term, len(own), *keys, [p.id for p in kept], list(map(_encoded, kept))))
-        shared = [self._key(x) for x in ("waiting", "reviewed", "fitted-at", "deleted", "terms")]
-        states = self._offer(shared, [msgspec.msgpack.encode(offers), self._most])
-        progress = {}
-        for name, room, waiting, reviewed, fitted_at in states:
-            term = name.decode()
-            progress[term] = Backlog(waiting, reviewed, fitted_at > 0)
-            self._full[term] = reviewed
-            if room > 0:
-                del self._full[term]
-        return progress
-
-    def erase(self, ids: Sequence[str]) -> None:
-        """Removes these posts from every sample, and keeps them out."""
-        keys, samples = [self._key("deleted"), self._key("terms")], self._key_of("sample", "")
-        for start in range(0, len(ids), _ERASED_AT_ONCE):
-            self._erase(keys, [samples, time.time(), *ids[start : start + _ERASED_AT_ONCE]])
+        self._revise = self._redis.register_script(_REVISE)
+        self._chance = np.random.default_rng(0)
 
     def deleted(self, ids: Sequence[str]) -> set[str]:
         times = self._redis.zmscore(self._key("deleted"), ids) if ids else []
         return {post for post, at in zip(ids, times, strict=True) if at is not None}
 
-    def progress(self) -> dict[str, Backlog]:
-        """For each term that has posts waiting."""
-        reads = self._redis.pipeline()
-        for name in ("waiting", "reviewed", "fitted-at", "reviewed-at"):
-            reads.hgetall(self._key(name))
-        waiting, reviewed, fitted, times = map(as_numbers, reads.execute())
+    def offer(self, matches: Any, places: Any = None) -> dict[str, Backlog]:
+        """Counts each term's posts, leaves a draw of them for the learner, and follows edits."""
+        if places is not None:
+            models = [RedisRepository(self._database).model(term) for term in places]
+            gone = self.deleted([post.id for post in matches])
+            matches = TermMatcher(models).match([post for post in matches if post.id not in gone])
+        self._follow_edits(matches)
+        sizes = np.bincount(matches.term)
+        slots = np.flatnonzero(sizes)
+        terms, sizes = [matches.terms[slot] for slot in slots.tolist()], sizes[slots].tolist()
+        if not (backlogs := self.progress(terms)):
+            return {}
+        chances = np.zeros(len(matches.terms))
+        chances[slots] = [
+            chance_of_offer(each.reviewed, each.waiting + size, self._sample_size)
+            for each, size in zip(backlogs.values(), sizes, strict=True)
+        ]
+        rows = np.flatnonzero(self._chance.random(len(matches)) < chances[matches.term])
+        rows = rows[np.argsort(matches.term[rows], kind="stable")]
+        ends = np.searchsorted(matches.term[rows], slots, "right").tolist()
+
+        whole = [matches.posts[at] for at in matches.post[rows].tolist()]
+        ids, posts = [post.id for post in whole], _encoded(excerpts(matches, rows.tolist()))
+        parts = zip(terms, sizes, chances[slots].tolist(), [0, *ends], ends, strict=False)
+        offers = [
+            (term, size, f"{1 / chance:.4g}", start, ids[start:end], posts[start:end])
+            for term, size, chance, start, end in parts
+        ]
+        packed = records([matches.terms[slot] for slot in matches.term[rows].tolist()], whole)
+        waiting = self._offer(
+            [self._key("waiting"), self._key("terms"), self._key("index-log")],
+            [self._prefix, REACH * self._sample_size, packed, msgspec.msgpack.encode(offers)],
+        )
         return {
-            term: Backlog(count, reviewed.get(term, 0), bool(fitted.get(term)), times.get(term, 0))
-            for term, count in waiting.items()
-            if count > 0
+            term: replace(backlog, waiting=count)
+            for (term, backlog), count in zip(backlogs.items(), waiting, strict=True)
+            if count
         }
+
+    def erase(self, deletions: Sequence[Any]) -> None:
+        """Removes these posts, and those of these accounts, from every term's stored posts."""
+        if not deletions:
+            return
+        if isinstance(deletions[0], str):
+            self._redis.zadd(self._key("deleted"), dict.fromkeys(deletions, 0))
+            deletions = list(map(Deletion, deletions))
+        removed = []
+        names = [deletion.account or deletion.id for deletion in deletions]
+        for term, places in self._index.holders(names).items():
+            own = [deletions[at] for at in places]
+            ids = {deletion.id for deletion in own if not deletion.account}
+            if accounts := {deletion.account for deletion in own if deletion.account}:
+                stored = _stored(self._database, term)
+                ids.update(post.id for post in stored if post.account in accounts)
+            removed += [(term, post, "") for post in ids]
+        self._store(removed)
+
+    def progress(self, terms: Collection[str] | None = None) -> dict[str, Backlog]:
+        """For these terms, or for each that has posts waiting."""
+        return read_backlogs(self._database, terms)
 
     def wake_learner(self) -> None:
         self._redis.pipeline().lpush(self._key("wake"), 1).ltrim(self._key("wake"), 0, 9).execute()
-
-    def sleep(self, seconds: float) -> None:
-        """Returns early if a worker is waiting for a learner."""
-        self._redis.blpop(self._key("wake"), seconds)
 
     def note_recount(self) -> None:
         """Tells learners that the posts now arriving are old ones."""
@@ -147,44 +161,41 @@ class Candidates:
         """A worker that is still recounting says so again with its next batch."""
         self._redis.delete(self._key("recounting"))
 
-    def is_recounting(self) -> bool:
-        return bool(self._redis.exists(self._key("recounting")))
+    def _follow_edits(self, matches: Matches) -> None:
+        """A stored post takes its new text, or goes if that no longer holds the term."""
+        if not (edited := self._index.edited(matches.posts)):
+            return
+        among = np.flatnonzero(np.isin(matches.post, list(set().union(*edited.values()))))
+        terms = [matches.terms[slot] for slot in matches.term[among].tolist()]
+        cells = zip(terms, matches.post[among].tolist(), strict=True)
+        new = dict(zip(cells, _encoded(excerpts(matches, among.tolist())), strict=True))
+        writes, revisions = self._redis.pipeline(), []
+        for term, places in edited.items():
+            own = {at: matches.posts[at] for at in sorted(places)}
+            revisions += [(term, post.id, new.get((term, at), "")) for at, post in own.items()]
+            index_posts(writes, self._database, term, list(own.values()))
+        writes.execute()
+        self._store(revisions)
 
-    def begin_round(self, term: str) -> Round:
-        reads = self._redis.pipeline().lrange(self._key_of("arrivals", term), 0, -1)
-        reads.hget(self._key("waiting"), term).hget(self._key("reviewed"), term)
-        ids, waiting, reviewed = reads.execute()
-        arrived = list(map(bytes.decode, ids))
-        candidates = list(self._repository.posts(term, arrived).values())
-        sample = self._repository.sample(term)
-        return Round(term, int(waiting or 0), int(reviewed or 0), arrived, candidates, sample)
-
-    def end_round(self, taken: Round, admitted: Collection[str], version: int) -> bool:
-        """Makes `admitted` the sample, unless another round or a new answer has come between."""
-        term = taken.term
-        dropped = {*taken.arrived, *(post.id for post in taken.sample)}.difference(admitted)
-
-        def attempt(writes: Any) -> bool:
-            reads = self._redis.pipeline().hget(self._key("reviewed"), term)
-            reads.hget(self._key("versions"), term).sismember(self._key("terms"), term)
-            if [int(each or 0) for each in reads.execute()] != [taken.reviewed, version, 1]:
-                return False
-            writes.multi()
-            writes.delete(self._key_of("admitted", term))
-            if admitted:
-                writes.rpush(self._key_of("admitted", term), *admitted)
-            if dropped:
-                writes.hdel(self._key_of("sample", term), *dropped)
-            writes.ltrim(self._key_of("arrivals", term), len(taken.arrived), -1)
-            writes.hincrby(self._key("waiting"), term, -taken.waiting)
-            writes.hincrby(self._key("reviewed"), term, taken.waiting)
-            writes.hset(self._key("reviewed-at"), term, int(time.time()))
-            return True
-
-        watched = self._key("reviewed"), self._key("terms"), self._key_of("models", term)
-        return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
+    def _store(self, revisions: list[tuple[str, str, str]]) -> None:
+        if revisions:
+            keys = [self._key("answered-changes"), self._key("revision")]
+            self._revise(keys, [self._prefix, msgspec.msgpack.encode(revisions)])
 
 
-def _encoded(post: Post) -> str:
-    """As text, since the MessagePack in Redis's Lua has no type for bytes."""
-    return msgspec.json.encode(trimmed(post)).decode()
+def migrate_from_1(database: Database) -> None:
+    """Format 1 had no index of its stored posts."""
+    for term in map(bytes.decode, database.redis.smembers(database.key("terms"))):
+        writes = database.redis.pipeline().delete(database.key_of("index", term))
+        index_posts(writes, database, term, _stored(database, term))
+        writes.delete(database.key("index-log")).execute()
+
+
+def _stored(database: Database, term: str) -> list[Post]:
+    reads = database.redis.pipeline().hvals(database.key_of("sample", term))
+    sampled, answered = reads.hvals(database.key_of("answered", term)).execute()
+    return list(map(_decode_post, sampled + answered))
+
+
+def _encoded(posts: Sequence[Post]) -> list[str]:
+    return msgspec.json.Encoder().encode_lines(posts).decode().split("\n")[:-1]

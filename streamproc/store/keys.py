@@ -7,11 +7,12 @@ SharedKey = Literal[
     "totals", "posts", "marks", "outbox", "deleted", "waiting", "reviewed", "reviewed-at", "wake",
     "fitted-at", "learning", "workers", "autocomplete", "profiles", "entities", "pending",
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
-    "deleted-ids", "held-ids", "heard", "changed", "remembered", "dead-letter-reasons",
+    "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
+    "dead-letter-reasons",
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[
     "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
-    "arrivals", "lease", "staged", "ages", "changelog", "held", "draws", "phrases", "window",
-    "remembered", "answered",
+    "arrivals", "lease", "staged", "ages", "changelog", "index", "weights", "phrases", "names",
+    "named", "heirs", "remembered", "answered", "teacher", "asked", "teaching",
 ]  # fmt: skip

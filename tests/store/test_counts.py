@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 
 from streamproc import Senses
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.counts import Tally, iso_time, tally
+from streamproc.senses.labelling.counts import BatchCounter, Tally
 from streamproc.senses.settings import Settings
 from streamproc.store import keywords
 from streamproc.store.database import Database, KeyFamily, SharedKey
 from streamproc.store.keywords import read_keyword_counts, tidy_keyword_counts
 from streamproc.store.ledger import Entry, Ledger
-from streamproc.store.timeline import MOST_MOMENTS, read_timeline, tidy_timeline
 from tests.faults.traffic import Traffic
 
 WORKERS = st.integers(0, 2)
@@ -71,7 +70,7 @@ def test_word_and_pair_counts_are_exact_while_the_keywords_hold_still(database):
     for start in (0, 300, 600):
         tidy_keyword_counts(database, "jaguar", watched)
         labelling = labeller.label_matches(labeller.matcher.match(posts[start : start + 300]))
-        add(database, tally(labelling, labeller.table, 0))
+        add(database, BatchCounter().tally(labelling, labeller.models, 0))
 
     texts = [post.text.lower().replace("#", "").split() for post in posts]
     held = [sorted(watched.intersection(words)) for words in texts if "jaguar" in words]
@@ -94,29 +93,6 @@ def test_tidying_drops_former_keywords_and_rare_pairs_and_halves_old_counts(data
     assert counts.words == {"car": 20, "cat": 10, "zoo": 4}
     assert counts.pairs == {("cat", "zoo"): 3}
     assert counts.watched == {"car": half, "cat": half, "zoo": half, "new": 0}
-
-
-@given(st.lists(st.integers(0, 60 * 86_400), min_size=1, max_size=60))
-def test_a_timeline_grows_coarser_and_keeps_every_label(redis, seconds):
-    database = Database(redis, uuid.uuid4().hex)
-    minutes = [iso_time(1_700_000_000 + each)[:16] for each in seconds]
-    add(database, Tally(timeline={"jaguar": Counter(f"{each} unsure" for each in minutes)}))
-    tidy_timeline(database, "jaguar")
-    timeline = read_timeline(database, "jaguar")
-    assert max(timeline) == max(minutes)
-    for moment, counts in timeline.items():
-        finer = sum(
-            n["unsure"] for at, n in timeline.items() if at.startswith(moment) and at != moment
-        )
-        assert counts["unsure"] + finer == sum(each.startswith(moment) for each in minutes)
-    assert sum(counts["unsure"] for counts in timeline.values()) == len(minutes)
-
-
-def test_a_timeline_keeps_only_its_latest_moments(database):
-    days = [iso_time(day * 86_400)[:13] for day in range(MOST_MOMENTS + 500)]
-    add(database, Tally(timeline={"jaguar": {f"{day} unsure": 1 for day in days}}))
-    tidy_timeline(database, "jaguar")
-    assert [each[:10] for each in read_timeline(database, "jaguar")] == [d[:10] for d in days[500:]]
 
 
 def test_every_key_is_documented():

@@ -8,43 +8,19 @@ from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.schedule import must_wait
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.record import Corrections
+from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.store import locks
-from streamproc.store.candidates import Backlog, Candidates
+from streamproc.store.backlog import Backlog
+from streamproc.store.candidates import Candidates
 from streamproc.store.locks import hold
 from streamproc.store.preparation import restore_models, verify
 from tests.faults.traffic import Traffic
 
 
 def offer(candidates, posts):
-    return candidates.offer(posts, {"jaguar": list(range(len(posts)))})["jaguar"]
-
-
-def numbered(numbers):
-    return [Post(str(number), "jaguar") for number in numbers]
-
-
-def test_candidates_are_bounded_spread_over_a_batch_and_taken_again_after_a_round(repository):
-    candidates = Candidates(repository, 10)
-    offer(candidates, numbered(range(100)))
-    assert offer(candidates, numbered(range(100, 150))).waiting == 150
-    taken = candidates.begin_round("jaguar")
-    assert taken.candidates == numbered(range(0, 100, 10))
-    assert candidates.end_round(taken, ["0", "90"], 0)
-    assert not candidates.end_round(taken, ["10"], 0)
-    assert offer(candidates, numbered([200])) == Backlog(1, 150, False)
-    assert repository.latest("jaguar", 99) == numbered([200, 90, 0])
-
-
-def test_a_post_deleted_before_or_during_a_round_stays_out(repository):
-    candidates = Candidates(repository, 10)
-    candidates.erase(["1"])
-    offer(candidates, numbered([1, 2, 3]))
-    taken = candidates.begin_round("jaguar")
-    candidates.erase([*map(str, range(1000, 20_000)), "2"])
-    candidates.end_round(taken, [post.id for post in taken.candidates], 0)
-    assert repository.sample("jaguar") == numbered([3])
+    return candidates.offer(TermMatcher([Model("jaguar")]).match(posts))["jaguar"]
 
 
 def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(

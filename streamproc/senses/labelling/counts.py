@@ -1,91 +1,160 @@
-"""Sums a labelled batch into what the stream counts: senses, their timeline, keywords and pairs."""
+"""Sums a labelled batch into what the stream counts: senses, their timeline, and words."""
 
-import time
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from streamproc.senses.labelling.features import LEFT, RIGHT, features_of
 from streamproc.senses.labelling.labeller import Labelling
-from streamproc.senses.labelling.table import ModelTable
-from streamproc.senses.model import MAX_KEYWORDS
-from streamproc.senses.summary import UNSURE
-from streamproc.text.arrays import Ints, firsts
+from streamproc.senses.labelling.matches import Matches
+from streamproc.senses.labelling.phrases import phrases_of
+from streamproc.senses.model import MAX_KEYWORDS, Graph, Model
+from streamproc.senses.timeline import DAY as DAY
+from streamproc.senses.timeline import HOUR as HOUR
+from streamproc.senses.timeline import MINUTE as MINUTE
+from streamproc.senses.timeline import TimelineCounter
+from streamproc.senses.timeline import iso_time as iso_time
+from streamproc.text.arrays import Ints, Keys, firsts
+from streamproc.text.keys import keys_of
+from streamproc.text.lookup import find
 
-# How much of an ISO time names its minute, hour and day.
-MINUTE, HOUR, DAY = 16, 13, 10
-# The stretch of time that each is counted by.
-MINUTES_FOR, HOURS_FOR = 6 * 3600, 14 * 24 * 3600
 # Pairs grow with the square of a post's keywords, and in a long text they say little.
 MOST_KEYWORDS_FOR_PAIRS = 40
+# Of a batch with more labels, as in a backlog, the words of about this many are counted.
+MOST_COUNTED = 500
+_SIDES = np.array([RIGHT, LEFT], object)
 
 Counted = dict[str, tuple[list[str], list[int]]]
 
 
 @dataclass(slots=True)
 class Tally:
-    """Each by term. A timeline entry is a time, a space and a sense; a pair is two keywords."""
+    """Each by term. A timeline entry is a time, a space and a sense; a pair is two keywords.
+
+    Where one post in n was counted, as n posts, `sampling` grows by n - 1 for every post.
+    """
 
     senses: dict[str, dict[str, int]] = field(default_factory=dict)
     timeline: dict[str, dict[str, int]] = field(default_factory=dict)
     words: Counted = field(default_factory=dict)
     pairs: Counted = field(default_factory=dict)
+    phrases: Counted = field(default_factory=dict)
+    sampling: dict[str, int] = field(default_factory=dict)
 
 
-def iso_time(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
+class BatchCounter:
+    """Senses and the timeline are exact. In a large batch, words are estimates from a draw."""
+
+    def __init__(self) -> None:
+        self._timeline, self._chance = TimelineCounter(), np.random.default_rng(0)
+        self._keywords: dict[str, _Keywords] = {}
+
+    def tally(self, labelling: Labelling, models: Sequence[Model], now: float) -> Tally:
+        """`models` are the labeller's."""
+        if not labelling.labels:
+            return Tally()
+        result = Tally(timeline=self._timeline.count(labelling.labels, now))
+        for term, entries in result.timeline.items():
+            senses = result.senses[term] = {}
+            for entry, count in entries.items():
+                sense = entry.partition(" ")[2]
+                senses[sense] = senses.get(sense, 0) + count
+
+        stride = -(-len(labelling.labels) // MOST_COUNTED)
+        drawn = self._drawn(labelling.matches, stride)
+        if len(drawn):
+            result.words, result.pairs = self._keyword_counts(drawn, models, stride)
+            result.phrases = _phrase_counts(drawn, stride)
+        if stride > 1:
+            sizes = ((term, sum(senses.values())) for term, senses in result.senses.items())
+            result.sampling = {term: (stride - 1) * size for term, size in sizes}
+        return result
+
+    def _drawn(self, matches: Matches, stride: int) -> Matches:
+        """About one match in `stride`, by term."""
+        rows = np.flatnonzero(self._chance.integers(0, stride, len(matches)) == 0)
+        rows = rows[np.argsort(matches.term[rows], kind="stable")]
+        columns = (each[rows] for each in (matches.post, matches.term, matches.start, matches.end))
+        return Matches(matches.posts, matches.terms, matches.words, *columns)
+
+    def _keyword_counts(
+        self, drawn: Matches, models: Sequence[Model], stride: int
+    ) -> tuple[Counted, Counted]:
+        words, cells, held = next(features_of(drawn)), [np.zeros(0, np.int64)], {}
+        keys, slots = words.keys(), drawn.term[words.rows]
+        for start, end in _runs(slots):
+            held[slots[start]] = own = self._keywords_of(models[slots[start]])
+            known, places = find(own.keys, keys[start:end])
+            cells.append(words.rows[start + known] * MAX_KEYWORDS + own.places[places])
+        rows, places = np.divmod(np.unique(np.concatenate(cells)), MAX_KEYWORDS)
+        keywords, column, counts = np.unique(
+            drawn.term[rows] * MAX_KEYWORDS + places, return_inverse=True, return_counts=True
+        )
+        slots, places = np.divmod(keywords, MAX_KEYWORDS)
+        spelt = zip(slots.tolist(), places.tolist(), strict=True)
+        names = np.array([held[slot].names[place] for slot, place in spelt], object)
+
+        few = np.bincount(rows)[rows] <= MOST_KEYWORDS_FOR_PAIRS
+        entries = np.ones(few.sum(), np.int32), (rows[few], column[few])
+        posts = csr_array(entries, shape=(len(drawn), len(keywords)))
+        together = (posts.T.tocsr() @ posts).tocoo()
+        upper = np.flatnonzero(together.row < together.col)
+        first, second = together.row[upper], together.col[upper]
+        pairs = (names + " ")[first] + names[second]
+        return (
+            _by_term(drawn.terms, slots, names, counts * stride),
+            _by_term(drawn.terms, slots[first], pairs, together.data[upper] * stride),
+        )
+
+    def _keywords_of(self, model: Model) -> "_Keywords":
+        held = self._keywords.get(model.term)
+        if held is None or held.source is not model.graph.keywords:
+            held = self._keywords[model.term] = _Keywords(model.graph.keywords)
+        return held
 
 
-def tally(labelling: Labelling, table: ModelTable, now: float) -> Tally:
-    """A post with no time of its own, or one in the future, counts at `now`."""
-    result, present, recent = Tally(), iso_time(now), iso_time(now - MINUTES_FOR)
-    moments = Counter(
-        [
-            (each.term, each.sense, at[:HOUR] if at < recent else min(at, present)[:MINUTE])
-            for each in labelling.labels
-            for at in [each.time or present]
-        ]
-    )
-    for (term, sense, moment), count in moments.items():
-        if term not in result.senses:
-            result.senses[term], result.timeline[term] = {}, {}
-        senses, sense = result.senses[term], sense or UNSURE
-        senses[sense] = senses.get(sense, 0) + count
-        result.timeline[term][f"{moment} {sense}"] = count
-    result.words, result.pairs = _keyword_counts(labelling, table)
-    return result
+class _Keywords:
+    """A model's keywords in alphabetical order, their sorted keys, and each key's keyword."""
+
+    def __init__(self, source: list[str]) -> None:
+        self.source, self.names = source, sorted(source)
+        keys = keys_of(self.names)
+        self.places = np.argsort(keys).astype(np.int16)
+        self.keys: Keys = keys[self.places]
 
 
-def _keyword_counts(labelling: Labelling, table: ModelTable) -> tuple[Counted, Counted]:
-    scores, matches = labelling.scores, labelling.matches
-    place = table.keyword.take(scores.row)
-    found = np.flatnonzero(place)
-    match = scores.match.take(found)
-    keyword = matches.term.take(match) * MAX_KEYWORDS + place.take(found) - 1
-    keywords, column, counts = np.unique(keyword, return_inverse=True, return_counts=True)
-    slots, names = keywords // MAX_KEYWORDS, table.keyword_names.take(keywords)
+def tally(labelling: Labelling, table: Any, now: float) -> Tally:
+    names = table.keyword_names.reshape(-1, MAX_KEYWORDS)
+    models = [
+        Model(term, graph=Graph(list(dict.fromkeys(filter(None, own)))))
+        for term, own in zip(table.terms, names, strict=True)
+    ]
+    return BatchCounter().tally(labelling, models, now)
 
-    sizes = np.bincount(match, minlength=len(matches))
-    sizes[sizes > MOST_KEYWORDS_FOR_PAIRS] = 0
-    column = column.compress(sizes.take(match) > 0)
-    cells = np.ones(len(column), np.int32), column, np.concatenate([[0], np.cumsum(sizes)])
-    posts = csr_array(cells, shape=(len(matches), len(keywords)))
-    together = (posts.T.tocsr() @ posts).tocoo()
-    upper = np.flatnonzero(together.row < together.col)
-    first, second = together.row.take(upper), together.col.take(upper)
-    pairs = (names + " ").take(first) + names.take(second)
-    return (
-        dict(_by_term(matches.terms, slots, names, counts)),
-        dict(_by_term(matches.terms, slots.take(first), pairs, together.data.take(upper))),
-    )
+
+def _phrase_counts(drawn: Matches, stride: int) -> Counted:
+    phrases = phrases_of(drawn)
+    _, phrase = np.unique(phrases.keys, return_inverse=True)
+    slots = drawn.term[phrases.rows]
+    cells = slots * len(phrase) + phrase
+    _, first, counts = np.unique(cells, return_index=True, return_counts=True)
+    words = phrases.words[first]
+    is_left = drawn.words.start[words] < drawn.start[phrases.rows[first]]
+    names = _SIDES.take(is_left) + np.array(drawn.words.folded(words), object)
+    return _by_term(drawn.terms, slots[first], names, counts * stride)
 
 
 def _by_term(
     terms: Sequence[str], slots: Ints, names: NDArray[np.object_], counts: NDArray[np.integer]
-) -> Iterator[tuple[str, tuple[list[str], list[int]]]]:
-    for start, end in pairwise([*np.flatnonzero(firsts(slots)).tolist(), len(slots)]):
-        yield terms[slots[start]], (names[start:end].tolist(), counts[start:end].tolist())
+) -> Counted:
+    fields, amounts = names.tolist(), counts.tolist()
+    return {terms[slots[at]]: (fields[at:end], amounts[at:end]) for at, end in _runs(slots)}
+
+
+def _runs(slots: Ints) -> Iterator[tuple[int, int]]:
+    return pairwise([*np.flatnonzero(firsts(slots)).tolist(), len(slots)])

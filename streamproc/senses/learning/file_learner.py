@@ -9,10 +9,9 @@ from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Answer, edited
 from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.events import changes
-from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.learning.entity_names import Namer
+from streamproc.senses.learning.file_samples import FileSamples
 from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.sample import FileSample
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, with_posts
 from streamproc.senses.settings import Settings
@@ -45,17 +44,10 @@ class FileLearner:
             self.repository.track(term)
             said = [corrections[term]] if term in corrections else []
             self._models[term] = edited(Model(term, method=settings.method), said)
-        self._matcher = TermMatcher(list(self._models.values()))
-        self._samples = {
-            term: FileSample(settings.sample_size, answers.get(term, ())) for term in self._models
-        }
+        self._samples = FileSamples(list(self._models.values()), settings.sample_size, answers)
 
     def add(self, batch: Batch) -> None:
-        for term, places in self._matcher.match(batch.posts).by_term().items():
-            self._samples[term].add(map(batch.posts.__getitem__, places))
-        if deleted := {deletion.id for deletion in batch.deletions}:
-            for sample in self._samples.values():
-                sample.remove(deleted)
+        self._samples.add(batch)
 
     def learn(
         self, suggest: Callable[[str], Sequence[str]] | None = None, namer: Namer | None = None
@@ -63,11 +55,13 @@ class FileLearner:
         """Puts each term's first model on the repository, and yields the term."""
         for term, declared in self._models.items():
             said = self._corrections.get(term)
-            sample = with_posts(self._samples[term].posts(), said.answered_posts() if said else [])
+            drawn, counts = self._samples.of(term)
+            self.repository.terms[term].counts = counts
+            sample = with_posts(drawn, said.answered_posts() if said else [])
             model = edited(declared, self._answered(term, sample))
             thawed = replace(model, corrections=replace(model.corrections, frozen=False))
             suggestions = suggest(term) if suggest else ()
-            model = refit(thawed, sample, self.repository.settings(), None, suggestions, namer)
+            model = refit(thawed, sample, self.repository.settings(), counts, suggestions, namer)
             corrections = replace(model.corrections, frozen=declared.corrections.frozen)
             model = replace(model, version=1, corrections=corrections)
             self.repository.publish(model, changes(Model(term), model), sample)

@@ -1,144 +1,199 @@
-"""The bounded sample of a term's posts that the learner reads.
+"""The bounded sample of a term's posts that the learner reads, for a file and a stream alike.
 
-Floods are labelled like any other posts, but get little room here: one post of a set of
-near-copies, and one of an author's.
+It is a priority sample (Duffield, Lund and Thorup, 2007) with several aims. Each post draws a
+priority, and each aim sets a limit that a post's priority must be under. A post is kept if it is
+under any, and then stands for as many posts as its odds say, so that shares stay the stream's.
+
+1. An even draw of `size` posts.
+2. Room for each sense, so that no burst washes one out.
+3. Room for the phrases that the stream has counted most often and the even draw is thin on.
+4. Room for the posts that hold none of the stream's commonest keywords.
+
+Floods are labelled like any other posts, but are left out before the draw.
 """
 
 import zlib
-from collections import Counter, OrderedDict
-from collections.abc import Collection, Iterable, Sequence
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
-from msgspec.structs import replace
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
 
 from streamproc.posts.record import Post
-from streamproc.text.arrays import Bools, firsts
-from streamproc.text.folding import DIGIT
-from streamproc.text.words import Words
+from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.learning.contents import Contents, read_contents
+from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.learning.floods import near_copies, within_authors_limit
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Bools, Ints
+from streamproc.text.keys import keys_of
+from streamproc.text.lookup import find
 
-LONGEST_TEXT = 2000
-NEAR_COPY_FROM = 0.6  # the Jaccard similarity of two posts' words
-# With so few authors that the sample would be smaller than this, each gives more than one post.
-_SMALLEST_SAMPLE = 300
-_DELETIONS_REMEMBERED = 2000
-_BANDS, _HASHES_PER_BAND = 12, 3
-_MULTIPLIERS = np.random.default_rng(0).integers(0, 1 << 63, (_BANDS, _HASHES_PER_BAND), np.uint64)
+# A sample is chosen from at most this many times its size, and a stream's past counts for no more.
+REACH = 5
+ROOM = 16  # the posts kept for a phrase, and the fewest kept for a topic
+
+Numbers = NDArray[np.float64]
 
 
-def admit(
-    sample: Sequence[Post], candidates: Sequence[Post], size: int, keep: Collection[str] = ()
-) -> list[Post]:
-    """The next sample, oldest first. Posts whose ids are in `keep` stay, beyond `size`."""
-    posts = list({post.id: trimmed(post) for post in (*sample, *candidates)}.values())
-    kept = set(keep)
-    newest_first = _without_near_copies(posts)[::-1]
-    chosen = _without_loud_authors([post for post in newest_first if post.id not in kept])[:size]
-    kept.update(post.id for post in chosen)
-    return [post for post in posts if post.id in kept]
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """`weights` says how many posts of the stream each stands for, by its id. The default is 1."""
+
+    posts: list[Post] = field(default_factory=list)
+    weights: Mapping[str, float] = field(default_factory=dict)
+
+
+def next_sample(
+    model: Model,
+    sample: Sample,
+    candidates: Sample,
+    size: int,
+    counts: KeywordCounts | None = None,
+    *,
+    keep: Collection[str] = (),
+    silent: Collection[str] = (),
+    seed: int = 0,
+) -> Sample:
+    """Chooses from both, in their order: `size` posts, and up to as many again in the kept room.
+
+    Answered posts and those in `keep` stay besides. The senses in `silent` get no room. `counts`
+    are what has been counted beyond these posts. Each round of a stream needs another `seed`.
+    """
+    posts = list({post.id: post for post in (*sample.posts, *candidates.posts)}.values())
+    if not posts:
+        return Sample()
+    weights = _weights(posts, sample, candidates, size)
+    priority = draws((post.text for post in posts), seed) / weights
+    contents = read_contents(model, posts)
+
+    order = np.argsort(priority, kind="stable")
+    order = order[~near_copies(contents.words, contents.word_keys)[order]]
+    allowed = order[within_authors_limit([posts[at] for at in order])]
+    limit = np.zeros(len(posts))
+    limit[allowed] = _limit(priority[allowed], size)
+    if len(allowed) > size:
+        _raise_for_phrases(limit, priority, allowed, contents, counts, size // 4)
+        _raise_for_rare_words(limit, priority, allowed, contents, weights, size // 4)
+    if len(allowed) > size or len(allowed) < len(order):
+        old = order[order < len(sample.posts)]
+        _raise_for_senses(limit, priority, old, posts, model, silent, size // 2)
+
+    drawn = priority < limit
+    weights[drawn] = np.maximum(weights[drawn], 1 / limit[drawn])
+    kept = {*keep, *model.corrections.answers()}
+    return Sample(
+        [post for post, is_in in zip(posts, drawn, strict=True) if is_in or post.id in kept],
+        {posts[at].id: float(weights[at]) for at in np.flatnonzero(drawn)},
+    )
+
+
+def chance_of_offer(reviewed: int, waiting: int, size: int) -> float:
+    """The chance that a live post is made a candidate, after `reviewed` posts that the sample was
+    drawn from and `waiting` since. It is twice the even draw's, to leave a choice for the room."""
+    return min(1, 2 * size / (min(reviewed, REACH * size) + waiting))
+
+
+def draws(texts: Iterable[str], seed: int) -> Numbers:
+    """A number between 0 and 1 for each text, which depends on nothing but it and the seed."""
+    mixed = np.array([zlib.crc32(text.encode(errors="replace")) for text in texts], np.uint64)
+    mixed += np.uint64(seed << 32 & (1 << 64) - 1)
+    for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):  # SplitMix64's
+        mixed = (mixed ^ mixed >> np.uint64(29)) * np.uint64(multiplier)
+    return np.asarray((mixed >> np.uint64(11)) / (1 << 53))
+
+
+def _weights(posts: Sequence[Post], sample: Sample, candidates: Sample, size: int) -> Numbers:
+    """Old posts fade, so that the sample follows the stream."""
+    old = {post.id: sample.weights.get(post.id, 1.0) for post in sample.posts}
+    fading = min(1, REACH * size / max(sum(old.values()), 1))
+    # The room for a sense can hold a post for so long that its weight would reach zero.
+    old = {post: max(weight * fading, 1e-6) for post, weight in old.items()}
+    return np.array([old.get(post.id) or candidates.weights.get(post.id, 1.0) for post in posts])
+
+
+def _limit(priorities: Numbers, room: int) -> float:
+    """The limit that `room` of these priorities are under."""
+    return float(np.partition(priorities, room)[room]) if len(priorities) > room else np.inf
+
+
+def _raise_for_senses(
+    limit: Numbers,
+    priority: Numbers,
+    rows: Ints,
+    posts: Sequence[Post],
+    model: Model,
+    silent: Collection[str],
+    room: int,
+) -> None:
+    """The senses share the room equally, and each one's topics share its part.
+
+    It is only for `rows`, the posts that the model has learnt from. It would take a burst of a new
+    meaning for one of its own, and let that crowd the real posts out.
+    """
+    if not (model.topics and len(rows)):
+        return
+    labeller = Labeller([model])
+    labelling = labeller.label_matches(labeller.matcher.match([posts[at] for at in rows]))
+    known = labelling.scores.topics.any(axis=1)
+    rows, topic = rows[labelling.matches.post[known]], labelling.scores.topics.argmax(axis=1)[known]
+    topics_of = Counter(each.sense for each in model.topics if each.sense not in silent)
+    for at, each in enumerate(model.topics):
+        if each.sense in topics_of:
+            own, part = rows[topic == at], room // len(topics_of) // topics_of[each.sense]
+            limit[own] = np.maximum(limit[own], _limit(priority[own], max(part, ROOM)))
+
+
+def _raise_for_phrases(
+    limit: Numbers,
+    priority: Numbers,
+    rows: Ints,
+    contents: Contents,
+    counts: KeywordCounts | None,
+    room: int,
+) -> None:
+    """The commonest phrases come first, until the room is taken."""
+    by_phrase = contents.phrases[rows].tocsc()
+    counted = np.diff(by_phrase.indptr).astype(np.int64)
+    if counts and counts.phrases:
+        known, columns = find(contents.phrase_keys, keys_of(list(counts.phrases)))
+        np.add.at(counted, columns, np.array(list(counts.phrases.values()))[known])
+    for column in np.argsort(-counted, kind="stable")[: np.count_nonzero(counted > 1)]:
+        own = rows[by_phrase.indices[by_phrase.indptr[column] : by_phrase.indptr[column + 1]]]
+        raised = np.maximum(limit[own], _limit(priority[own], ROOM))
+        room -= _gained(priority[own], limit[own], raised).sum()
+        if room < 0:
+            return
+        limit[own] = raised
+
+
+def _raise_for_rare_words(
+    limit: Numbers, priority: Numbers, rows: Ints, contents: Contents, weights: Numbers, room: int
+) -> None:
+    """A post's odds fall with the count of its commonest keyword. That gives the posts around each
+    keyword the same room, whether they are most of the stream or a hundredth of it."""
+    held = contents.words[rows]
+    counted = (weights[rows] @ held) * contents.is_content
+    commonest = held.multiply(counted[None, :]).max(axis=1).toarray().ravel()
+    # A post whose words are all but unique has no others to make a meaning with.
+    waiting = (priority[rows] >= limit[rows]) & (commonest > 0)
+    commonest = np.maximum(commonest, ROOM * weights[rows].mean())
+    level = _limit((priority[rows] * commonest)[waiting], room)
+    limit[rows] = np.maximum(limit[rows], level / commonest)
+
+
+def _gained(priority: Numbers, before: Numbers, after: Numbers) -> Bools:
+    return (priority >= before) & (priority < after)
 
 
 class FileSample:
-    """An even sample of a whole input, whatever its length and however it comes in batches.
-
-    A post's text decides its place in a queue, and the first `size` in the queue are the sample.
-    """
-
     def __init__(self, size: int, keep: Collection[str] = ()) -> None:
-        self._size, self._keep = size, set(keep)
-        self._queue: dict[str, _Entry] = {}
-        self._deleted: OrderedDict[str, None] = OrderedDict()
-        self._last_place = 1 << 32
-        self._seen = self._waiting = 0
+        self._size, self._keep, self._posts = size, keep, list[Post]()
 
     def add(self, posts: Iterable[Post]) -> None:
-        for post in posts:
-            self._seen += 1
-            self._queue.pop(post.id, None)  # an edit replaces its post
-            place = zlib.crc32(post.text.encode(errors="replace"))
-            wanted = place <= self._last_place or post.id in self._keep
-            if wanted and post.id not in self._deleted:
-                self._queue[post.id] = _Entry(place, self._seen, trimmed(post))
-                self._waiting += 1
-                if self._waiting == 2 * self._size:
-                    self._shorten()
-
-    def remove(self, ids: Collection[str]) -> None:
-        """Takes deleted posts out, and keeps them out if they come soon after."""
-        for post_id in sorted(ids):
-            self._queue.pop(post_id, None)
-            self._deleted[post_id] = None
-        while len(self._deleted) > _DELETIONS_REMEMBERED:
-            self._deleted.popitem(last=False)
+        self._posts += posts
 
     def posts(self) -> list[Post]:
-        """The sample, in the order of the input."""
-        chosen = self._keep | {post.id for post in self._front()}
-        return [entry.post for post_id, entry in self._queue.items() if post_id in chosen]
-
-    def _front(self) -> list[Post]:
-        posts = [entry.post for entry in sorted(self._queue.values())]
-        return _without_loud_authors(_without_near_copies(posts))[: self._size]
-
-    def _shorten(self) -> None:
-        front = self._front()
-        if len(front) == self._size:
-            self._last_place = self._queue[front[-1].id].place
-        chosen = self._keep | {post.id for post in front}
-        self._queue = {key: entry for key, entry in self._queue.items() if key in chosen}
-        self._waiting = 0
-
-
-class _Entry(NamedTuple):
-    place: int
-    arrival: int
-    post: Post
-
-
-def trimmed(post: Post) -> Post:
-    """The post without what would let a sample take up unbounded memory."""
-    if len(post.text) <= LONGEST_TEXT and post.fields is None:
-        return post
-    return replace(post, text=post.text[:LONGEST_TEXT], fields=None)
-
-
-def _without_loud_authors(posts: list[Post]) -> list[Post]:
-    """Keeps each author's first post, or first few where there are few authors."""
-    seen, ranks = Counter[str | None](), []
-    for post in posts:
-        seen[post.author] += 1
-        ranks.append(seen[post.author] if post.author else 1)
-    allowed = max(sorted(ranks)[:_SMALLEST_SAMPLE], default=1)
-    return [post for post, rank in zip(posts, ranks, strict=True) if rank <= allowed]
-
-
-def _without_near_copies(posts: list[Post]) -> list[Post]:
-    """Keeps the first of each set of near-copies."""
-    copies = _near_copies([post.text for post in posts])
-    return [post for post, is_copy in zip(posts, copies.tolist(), strict=True) if not is_copy]
-
-
-def _near_copies(texts: list[str]) -> Bools:
-    """Marks the texts that nearly repeat an earlier one. MinHash finds the pairs to compare."""
-    words = Words(texts)
-    characters = words.characters
-    # Handles and numbers are what a flood varies.
-    counted = characters.tag[words.start] != ord("@")
-    counted &= characters.kinds[words.start] & DIGIT == 0
-    keys, post = words.key[counted], words.post[counted]
-    distinct, column = np.unique(keys, return_inverse=True)
-    held = csr_array((np.ones(len(keys), bool), (post, column)), (len(texts), len(distinct)))
-    sizes, starts = np.diff(held.indptr), np.flatnonzero(firsts(post))
-
-    copies = np.zeros(len(texts), bool)
-    mixed = keys ^ keys >> np.uint64(29)
-    for multipliers in _MULTIPLIERS | np.uint64(1):
-        band = sum(np.minimum.reduceat(mixed * each, starts) for each in multipliers)
-        _, first, group = np.unique(band, return_index=True, return_inverse=True)
-        later, earlier = post[starts], post[starts[first[group]]]
-        pairs = (later != earlier) & ~copies[later]
-        later, earlier = later[pairs], earlier[pairs]
-        shared = held[later].multiply(held[earlier]).sum(axis=1)
-        copies[later] = shared >= NEAR_COPY_FROM * (sizes[later] + sizes[earlier] - shared)
-    return copies
+        all_posts = Sample(self._posts)
+        return next_sample(Model("jaguar"), Sample(), all_posts, self._size, keep=self._keep).posts

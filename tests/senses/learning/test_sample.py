@@ -1,68 +1,155 @@
+import random
+from collections import Counter
+
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from streamproc.posts.record import Post
-from streamproc.senses.learning.sample import FileSample, admit
-from tests.senses.learning.made_up import fit, mixed, senses_of
+from streamproc import Senses
+from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.learning.excerpts import LONGEST_TEXT
+from streamproc.senses.learning.file_samples import FileSamples
+from streamproc.senses.learning.floods import POSTS_PER_AUTHOR
+from streamproc.senses.learning.sample import ROOM, Sample, next_sample
+from streamproc.senses.model import Model
+from streamproc.senses.settings import Settings
+from tests.senses.learning.made_up import fit, mixed, posts, senses_of
+
+JAGUAR = Model("jaguar")
 
 
-def distinct(count, author=None, start=0):
+def distinct(count, author=None, start=0, text="jaguar:"):
     return [
-        Post(str(at), f"jaguar a{at} b{at} c{at}", author or f"u{at}")
+        Post(str(at), f"{text} a{at} b{at} c{at} d{at}", author or f"u{at}")
         for at in range(start, start + count)
     ]
 
 
-def from_file(posts, size, keep=()):
-    sample = FileSample(size, keep)
-    sample.add(posts)
-    return sample.posts()
+def from_file(posts, size, keep=(), at_once=None):
+    samples = FileSamples([JAGUAR], size, {"jaguar": keep})
+    for start in range(0, len(posts), at_once or len(posts)):
+        samples.add(Batch(posts[start : start + (at_once or len(posts))]))
+    return samples.of("jaguar")[0]
 
 
-def test_the_live_sample_is_the_newest_posts_and_the_answered_ones():
-    posts = distinct(100)
-    assert admit(posts[:50], posts[50:], 10, keep=["3"]) == [posts[3], *posts[90:]]
+def texts(samples, term):
+    return {post.id: post.text for post in samples.of(term)[0]}
 
 
-def test_an_edit_replaces_its_post():
-    edit = Post("1", "jaguar with other words")
-    assert [post for post in admit(distinct(3), [edit], 10) if post.id == "1"] == [edit]
-
-
-def test_a_flood_of_near_copies_leaves_few_posts_and_the_senses_as_they_were():
+def test_a_flood_of_near_copies_leaves_one_post_and_the_senses_as_they_were():
     clean = mixed(car=60, cat=60)
     flood = [
-        Post(
-            f"f{at}",
-            f"RT @fan{at}: win a free Jaguar poster, follow and share today {at}",
-            f"f{at}",
-        )
+        Post(f"f{at}", f"RT @fan{at}: win a free Jaguar poster, follow and share {at}", f"f{at}")
         for at in range(3000)
     ]
-    for sample in from_file(flood + clean, 500), admit(clean, flood, 500):
+    live = next_sample(JAGUAR, Sample(clean), Sample(flood), 200).posts
+    for sample in from_file(flood + clean, 200), live:
         assert sum(post.id.startswith("f") for post in sample) == 1
+        assert len(sample) > 110
         assert len(set(senses_of(fit(sample), "car", "cat"))) == 2
 
 
-def test_a_loud_author_gives_one_post_unless_there_are_few_authors():
-    loud = distinct(1000, "loud", start=1000)
-    assert sum(post.author == "loud" for post in from_file(distinct(400) + loud, 2000)) == 1
+def test_a_loud_author_gives_few_posts_unless_there_are_few_authors():
+    loud = distinct(4000, "loud", start=1000)
+    authors = Counter(post.author for post in from_file(distinct(400) + loud, 500))
+    assert (authors["loud"], len(authors)) == (POSTS_PER_AUTHOR, 401)
     assert len(from_file(loud, 2000)) == 300
 
 
-def test_a_deleted_post_leaves_the_sample_even_if_it_comes_later():
-    sample = FileSample(10)
-    sample.add(distinct(2))
-    sample.remove(["0", "2"])
-    sample.add(distinct(2, start=2))
-    assert [post.id for post in sample.posts()] == ["1", "3"]
+def test_deleted_posts_and_accounts_leave_the_sample_and_a_late_copy_stays_out():
+    samples = FileSamples([JAGUAR], 10, {})
+    samples.add(Batch(distinct(3), [Deletion("0"), Deletion("3"), Deletion.of_account("u2")]))
+    samples.add(Batch(distinct(2, start=3)))
+    assert texts(samples, "jaguar").keys() == {"1", "4"}
 
 
-@settings(max_examples=25)
-@given(st.permutations(distinct(80)), st.integers(1, 30))
-def test_a_files_sample_is_bounded_and_does_not_depend_on_its_order(posts, size):
-    expected = {post.id for post in from_file(distinct(80), size)}
-    assert len(expected) == size
-    anonymous = [replace(post, author=None) for post in posts]
-    assert {post.id for post in from_file(anonymous, size)} == expected
+def test_an_edit_replaces_or_removes_the_old_text_in_every_sample():
+    samples = FileSamples([JAGUAR, Model("apple")], 10, {})
+    samples.add(Batch([Post("1", "jaguar eats apple"), Post("2", "a jaguar")]))
+    samples.add(Batch([Post("1", "jaguar eats nothing"), Post("2", "no term")]))
+    assert texts(samples, "jaguar") == {"1": "jaguar eats nothing"}
+    assert texts(samples, "apple") == {}
+
+
+@given(st.integers(0, 900), st.integers(0, 900))
+def test_a_long_post_is_cut_around_its_term_between_words(before, after):
+    text = " ".join(["early"] * before + ["the Jaguar roars"] + ["late"] * after)
+    [post] = from_file([Post("1", text)], 10)
+    assert min(len(text), LONGEST_TEXT - 12) <= len(post.text) <= LONGEST_TEXT
+    assert "the Jaguar roars" in post.text
+    assert set(post.text.split()) <= set(text.split())
+
+
+def test_a_post_with_many_terms_takes_room_in_proportion_to_its_length():
+    terms = [f"term{at}x" for at in range(300)]
+    samples = FileSamples(list(map(Model, terms)), 10, {})
+    text = " ".join(f"{term} {'filler ' * 30}" for term in terms)
+    samples.add(Batch([Post("1", text)]))
+    kept = {term: texts(samples, term)["1"] for term in terms[::10]}
+    assert all(term in own for term, own in kept.items())
+    assert 10 * sum(map(len, kept.values())) <= len(text)
+
+
+def test_an_answered_post_stays_whole_beyond_the_size():
+    long = Post("long", "word " * 1000 + "jaguar")
+    assert long in from_file([long, *distinct(300)], 4, keep=["long"])
+
+
+@settings(max_examples=20)
+@given(st.randoms(use_true_random=True), st.integers(1, 30), st.integers(1, 200))
+def test_a_files_sample_is_bounded_and_depends_on_no_order_or_batch(chance, size, at_once):
+    copies = [replace(post, id=f"c{post.id}", author="c") for post in distinct(60)]
+    every = distinct(150) + distinct(100, "loud", 200) + copies + mixed(car=80)
+    expected = from_file(every, size)
+    assert size <= len(expected) <= 2 * size
+    assert from_file(chance.sample(every, len(every)), size, at_once=at_once) == expected
+
+
+def test_the_same_posts_in_any_order_give_the_same_labels():
+    every, found = mixed(car=500, cat=200, team=60, recall=100), []
+    for order in every, random.Random(1).sample(every, len(every)):
+        found.append(Senses.learn(order, ["jaguar"], Settings(sample_size=120)).label(every))
+    assert found[0] == found[1]
+
+
+def test_a_meaning_too_rare_for_an_even_draw_gets_a_sense_with_its_true_share():
+    every = posts("car", 1960, length=6) + posts("cat", 40)
+    senses = Senses.learn(every, ["jaguar"], Settings(sample_size=400))
+    assert sum(post.id.startswith("cat") for post in senses.repository.sample("jaguar")) > 30
+    car, cat = senses_of(senses.model("jaguar"), "car", "cat")
+    assert car != cat
+    sample, counts = senses.repository.sample("jaguar"), senses.repository.keyword_counts("jaguar")
+    weights = counts.weights_of(sample)
+    is_cat = [post.id.startswith("cat") for post in sample]
+    assert weights[is_cat].sum() / weights.sum() == pytest.approx(0.02, abs=0.008)
+
+
+def test_a_phrase_that_only_the_streams_counts_can_name_gathers_its_posts_over_rounds():
+    def gathered(counts):
+        sample = Sample()
+        for turn in range(12):
+            rare = [
+                replace(
+                    post, id=f"rare{turn}", text=f"{post.text.replace('Jaguar', '')} Atari Jaguar"
+                )
+                for post in posts("car", 1, seed=100 + turn)
+            ]
+            new = Sample(posts("car", 300, seed=turn) + rare)
+            sample = next_sample(JAGUAR, sample, new, 100, counts, seed=turn)
+        return sum(post.id.startswith("rare") for post in sample.posts)
+
+    assert gathered(KeywordCounts(phrases={"left:atari": 500})) >= 11
+    assert gathered(None) < ROOM / 4
+
+
+def test_a_live_sample_follows_the_stream_and_its_weights_keep_the_shares():
+    sample, shares = Sample(), []
+    for turn in range(8):
+        new = mixed(turn, car=450, cat=50) if turn < 2 else mixed(turn, car=50, cat=450)
+        sample = next_sample(JAGUAR, sample, Sample(new), 200, seed=turn)
+        cats = sum(weight for post, weight in sample.weights.items() if post.startswith("cat"))
+        shares.append(cats / sum(sample.weights.values()))
+    assert shares[1] == pytest.approx(0.1, abs=0.05)
+    assert shares[-1] == pytest.approx(0.83, abs=0.1)

@@ -1,0 +1,123 @@
+"""Samples each term's posts in one pass over a finite input, in bounded memory."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.learning.excerpts import excerpts
+from streamproc.senses.learning.floods import POSTS_PER_AUTHOR, signatures, steady_words, turns
+from streamproc.senses.learning.sample import REACH, ROOM, Sample, draws, next_sample
+from streamproc.senses.model import Model
+
+_SEED = 1 << 31  # the candidates must be drawn independently of the sample
+
+
+class FileSamples:
+    """The samples depend on which posts came, and not on their order or their batches."""
+
+    def __init__(
+        self, models: Sequence[Model], size: int, keep: Mapping[str, Collection[str]]
+    ) -> None:
+        """Each term's posts in `keep` stay whole, beyond `size`."""
+        self._models, self._size = {model.term: model for model in models}, size
+        self._matcher = TermMatcher(models)
+        self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
+        self._holders: dict[str, list[_Candidates]] = {}
+        self._deleted: set[str] = set()
+
+    def add(self, batch: Batch) -> None:
+        """A later post with the same id is an edit, and replaces the earlier in every sample."""
+        latest = {post.id: post for post in batch.posts if post.id not in self._deleted}
+        self._remove(self._holders.keys() & latest.keys())
+        self._offer(self._matcher.match(list(latest.values())))
+        self._delete(batch.deletions)
+
+    def of(self, term: str) -> tuple[list[Post], KeywordCounts]:
+        """The term's sample, and the counts that go with it."""
+        own = self._terms[self._matcher.terms.index(term)]
+        candidates = Sample([entry.post for entry in own.shortened()])
+        sample = next_sample(self._models[term], Sample(), candidates, self._size, keep=own.keep)
+        return sample.posts, KeywordCounts(weights=dict(sample.weights))
+
+    def _offer(self, matches: Matches) -> None:
+        draw = draws((post.text for post in matches.row_posts), _SEED).tolist()
+        owners = [self._terms[term] for term in matches.term.tolist()]
+        rows = [
+            row
+            for row, (own, post) in enumerate(zip(owners, matches.row_posts, strict=True))
+            if draw[row] <= own.limit or post.id in own.keep
+        ]
+        words, steady = matches.words, steady_words(matches.words)
+        signature = signatures(words.post[steady], words.key[steady], len(matches.posts))
+        signed = zip(rows, signature[matches.post[rows]].tolist(), strict=True)
+        for (row, its_signature), post in zip(signed, excerpts(matches, rows), strict=True):
+            own = owners[row]
+            post = matches.row_posts[row] if post.id in own.keep else post
+            own.entries[post.id] = _Entry(draw[row], its_signature, post)
+            self._holders.setdefault(post.id, []).append(own)
+        for own in set(owners):
+            if len(own.entries) > own.shorten_at:
+                self._shorten(own)
+
+    def _shorten(self, own: "_Candidates") -> None:
+        before = own.entries
+        own.entries = {entry.post.id: entry for entry in own.shortened()}
+        own.shorten_at = len(own.entries) + own.size // 2
+        for post in before.keys() - own.entries.keys():
+            self._holders[post].remove(own)
+            if not self._holders[post]:
+                del self._holders[post]
+
+    def _delete(self, deletions: Sequence[Deletion]) -> None:
+        ids = {deletion.id for deletion in deletions}
+        self._deleted |= ids
+        if accounts := {deletion.account for deletion in deletions if deletion.account}:
+            held = (own[0].entries[post].post for post, own in self._holders.items())
+            ids.update(post.id for post in held if post.account in accounts)
+        self._remove(self._holders.keys() & ids)
+
+    def _remove(self, ids: Iterable[str]) -> None:
+        for post in ids:
+            for own in self._holders.pop(post):
+                del own.entries[post]
+
+
+class _Entry(NamedTuple):
+    draw: float
+    signature: int
+    post: Post
+
+
+class _Candidates:
+    """One term's posts with the lowest draws.
+
+    There are two queues, of which one holds a few posts of each author and the other a few of
+    each signature. Either flood fills only one. A single queue with both rules would depend on the
+    order of the posts, as a post that one rule drops could no longer count for the other.
+    """
+
+    def __init__(self, size: int, keep: set[str]) -> None:
+        self.size, self.keep, self.shorten_at = size, keep, size
+        self.entries: dict[str, _Entry] = {}
+        self.limit = 1.0
+
+    def shortened(self) -> list[_Entry]:
+        """The entries that either queue has, by their draws. Lowers `limit` to match."""
+        entries = sorted(self.entries.values(), key=_rank)
+        by_author = turns(entry.post.author for entry in entries) <= POSTS_PER_AUTHOR
+        by_signature = turns(entry.signature for entry in entries) <= ROOM
+        queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
+        if all(len(queue) == self.size for queue in queues):
+            self.limit = max(entries[queue[-1]].draw for queue in queues)
+        wanted = set(np.concatenate(queues).tolist())
+        return [
+            each for at, each in enumerate(entries) if at in wanted or each.post.id in self.keep
+        ]
+
+
+def _rank(entry: _Entry) -> tuple[float, str, str, str]:
+    return entry.draw, entry.post.text, entry.post.author or "", entry.post.id

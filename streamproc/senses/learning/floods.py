@@ -1,0 +1,66 @@
+"""Tells which posts are a flood: near-copies of another, or too many by one author."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.posts.record import Post
+from streamproc.text.arrays import Bools, Ints, Keys, firsts
+from streamproc.text.folding import DIGIT
+from streamproc.text.words import Words
+
+NEAR_COPY_FROM = 0.6  # the Jaccard similarity of two posts' words
+POSTS_PER_AUTHOR = 4
+# With so few authors that fewer posts than this would be left, each gives more.
+_FEWEST_LEFT = 300
+_BANDS, _HASHES_PER_BAND = 12, 3
+_MULTIPLIERS = np.random.default_rng(0).integers(0, 1 << 63, (_BANDS, _HASHES_PER_BAND), np.uint64)
+
+
+def steady_words(words: Words) -> Ints:
+    """The places of the words other than handles and numbers, which are what a flood varies."""
+    characters = words.characters
+    is_handle = characters.tag[words.start] == ord("@")
+    return np.flatnonzero(~is_handle & (characters.kinds[words.start] & DIGIT == 0))
+
+
+def signatures(post: Ints, keys: Keys, count: int, band: int = 0) -> Keys:
+    """A MinHash of each of `count` posts, which near-copies often share. `keys` are the posts'
+    words, one post after another."""
+    starts, mixed = np.flatnonzero(firsts(post)), keys ^ keys >> np.uint64(29)
+    found = np.zeros(count, np.uint64)
+    for multiplier in _MULTIPLIERS[band] | np.uint64(1):
+        found[post[starts]] += np.minimum.reduceat(mixed * multiplier, starts)
+    return found
+
+
+def near_copies(held: csr_array, keys: Keys) -> Bools:
+    """Marks the rows that nearly repeat an earlier one. `held` has a column for each of `keys`."""
+    sizes = np.diff(held.indptr)
+    rows, copies = np.arange(len(sizes)), np.zeros(len(sizes), bool)
+    post, words = np.repeat(rows, sizes), keys[held.indices]
+    for band in range(_BANDS):
+        signature = signatures(post, words, len(rows), band)
+        _, first, group = np.unique(signature, return_index=True, return_inverse=True)
+        later = np.flatnonzero((first[group] != rows) & ~copies & (sizes > 0))
+        earlier = first[group[later]]
+        shared = held[later].multiply(held[earlier]).sum(axis=1)
+        copies[later] = shared >= NEAR_COPY_FROM * (sizes[later] + sizes[earlier] - shared)
+    return copies
+
+
+def within_authors_limit(posts: Sequence[Post]) -> Bools:
+    """Marks each author's first few posts."""
+    turn = turns(post.author for post in posts)
+    return np.asarray(turn <= np.sort(turn)[:_FEWEST_LEFT].max(initial=POSTS_PER_AUTHOR))
+
+
+def turns(groups: Iterable[Hashable]) -> Ints:
+    """1 for the first of each group, 2 for the second, and so on. None is no group."""
+    seen, found = Counter[Hashable](), []
+    for group in groups:
+        seen[group] += 1
+        found.append(seen[group] if group else 1)
+    return np.array(found, np.int64)
