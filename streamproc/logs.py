@@ -2,7 +2,25 @@
 
 import json
 import logging
+import re
 from datetime import UTC, datetime
+from typing import Any
+
+# What a terminal acts on, and what changes the direction of text.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+
+
+def escaped(text: str) -> str:
+    """One line, with control characters spelt out. Messages quote posts, names and paths."""
+    return _CONTROLS.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+class _PlainFormatter(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return escaped(super().formatMessage(record))
+
+    def formatException(self, ei: Any) -> str:
+        return "\n".join(map(escaped, super().formatException(ei).split("\n")))
 
 
 class _JsonFormatter(logging.Formatter):
@@ -20,9 +38,10 @@ class _JsonFormatter(logging.Formatter):
 
 def start_logging(as_json: bool = False) -> None:
     handler = logging.StreamHandler()
-    plain = logging.Formatter("%(asctime)s %(message)s", "%H:%M:%S")
+    plain = _PlainFormatter("%(asctime)s %(message)s", "%H:%M:%S")
     handler.setFormatter(_JsonFormatter() if as_json else plain)
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
-    for name in ("faust", "mode"):  # these warn of every start and stop
-        logging.getLogger(name).setLevel(logging.ERROR)
+    # These warn of every start and stop, and log with a traceback the error that ends a run.
+    for name in ("faust", "mode"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     logging.getLogger("streamproc").setLevel(logging.INFO)

@@ -1,5 +1,8 @@
 """The commands that only look: `senses`, `status` and `evaluate`."""
 
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
 import click
 
 from streamproc.cli import options
@@ -7,6 +10,14 @@ from streamproc.cli.printing import one_line, print_json, print_senses, print_ta
 from streamproc.cli.reading import read_files, read_options
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post, ReadOptions
+
+if TYPE_CHECKING:
+    from streamproc.store.status import Status
+
+_RARE_TOTALS = {
+    "suppressed": "posts came after their deletion, and were not labelled",
+    "lost": "messages expired from the input topic before they were read",
+}
 
 
 @click.command()
@@ -45,9 +56,11 @@ def status(as_json: bool, place: options.Place) -> None:
     if as_json:
         print_json(found)
         return
-    click.echo(
-        ", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in found.totals.items()) + "\n"
-    )
+    totals = {name: n for name, n in found.totals.items() if name not in _RARE_TOTALS}
+    click.echo(", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in totals.items()))
+    for line in _troubles(found):
+        click.echo(one_line(line))
+    click.echo()
     if found.workers:
         rows = [(w.id, f"{w.posts_per_second:,.0f}", w.lag, w.state) for w in found.workers]
         print_table(("worker", "posts a second", "lag", "state"), rows)
@@ -58,6 +71,14 @@ def status(as_json: bool, place: options.Place) -> None:
         ("term", "posts", "new to the learner", "model", "age in seconds"),
         [(t.term, f"{t.posts:,}", t.waiting, t.model, t.model_age) for t in found.terms],
     )
+
+
+def _troubles(found: "Status") -> Iterator[str]:
+    if found.dead_letter_reason:
+        yield f"The commonest reason for a dead letter: {found.dead_letter_reason}"
+    for name, meaning in _RARE_TOTALS.items():
+        if found.totals[name]:
+            yield f"{found.totals[name]:,} {meaning}."
 
 
 @click.command()

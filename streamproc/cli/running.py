@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from streamproc.cli import options
+from streamproc.cli.help_sections import in_sections
 from streamproc.cli.kafka_options import group_option, kafka_options, topic_options
 from streamproc.cli.reading import read_options
 from streamproc.logs import start_logging
@@ -20,8 +21,22 @@ if TYPE_CHECKING:
     from streamproc.senses.settings import Settings
 
 
-@click.command()
+_SECTIONS = {
+    "Everyday options": "--meaning --term --input --output --drain --port --state --config --help",
+    "More to start from": "--meanings --terms-file --model --kb --feed-url",
+    "A language model as the teacher": "--teacher --teacher-model --questions",
+    "On Kafka": "--kafka --redis --prefix --group --input-topic --output-topic --senses-topic "
+    "--dead-letter-topic --entities-topic --kafka-option --schema-registry",
+    "Reading posts": "--text-column --id-column --author-column --time-column --keep --day-first "
+    "--encoding --plain-text",
+    "Learning": "--method --unsure-below --refit-every --sample-size --autocomplete --background "
+    "--seed --keywords --keywords-per-round --removed-per-round",
+}
+
+
+@click.command(cls=in_sections(_SECTIONS, "Other options"))
 @options.term_options
+@options.meaning_options
 @click.option(
     "--input",
     "source",
@@ -29,6 +44,13 @@ if TYPE_CHECKING:
     help="Run embedded, on a file, standard input, bluesky, mastodon or x.",
 )
 @click.option("-o", "--output", metavar="FILE", help="Append the embedded run's labels here.")
+@click.option(
+    "--model",
+    "saved",
+    metavar="FILE",
+    help="Start from a saved model. A term that has live senses keeps them.",
+)
+@click.option("--no-archive", is_flag=True, help="Keep no archive of an embedded run's posts.")
 @options.feed_url_option
 @kafka_options
 @options.live_options
@@ -59,8 +81,11 @@ if TYPE_CHECKING:
 @read_options
 def run(
     terms: tuple[str, ...],
+    meanings: dict[str, dict[str, str]],
     source: str | None,
     output: str | None,
+    saved: str | None,
+    no_archive: bool,
     feed_url: str | None,
     connect: Callable[[], "Cluster"] | None,
     place: options.Place,
@@ -85,16 +110,25 @@ def run(
     for number in (signal.SIGINT, signal.SIGTERM):  # until the worker starts and takes over
         signal.signal(number, lambda *_: sys.exit())
 
-    from streamproc.pipeline.embedded.inputs import FeedInput, FileInput
     from streamproc.pipeline.options import WorkerOptions
     from streamproc.pipeline.run import run_embedded, run_on_kafka
-    from streamproc.services.feeds.live import FEEDS
     from streamproc.store.database import Database
     from streamproc.store.private import own_state
+    from streamproc.text.spellings import distinct_terms
 
     start_logging(json_logs)
     worker = WorkerOptions(
-        terms, learning, reading, unsure_below, refit_every, autocomplete, kb, drain, json_logs
+        tuple(distinct_terms([*terms, *meanings])),
+        learning,
+        reading,
+        unsure_below,
+        refit_every,
+        autocomplete,
+        kb,
+        drain,
+        json_logs,
+        meanings,
+        saved,
     )
     serve = None if port is None else _server(host, port, unsure_below)
     if source and options.is_flag("kafka") and options.is_flag("source"):
@@ -104,16 +138,15 @@ def run(
             raise click.UsageError(
                 "With --input, Redis is private: choose its folder with --state."
             )
+        from streamproc.pipeline.embedded.inputs import open_input
+        from streamproc.services.feeds.feed import FEEDS
+
         if source in FEEDS and drain:
             raise click.UsageError("A live feed has no end, so --drain cannot be used with it.")
-        if source not in ("-", *FEEDS):
-            os.stat(source)  # before a state folder is made
-        feed = FeedInput(source, feed_url, reading) if source in FEEDS else None
+        posts = open_input(source, feed_url, reading, drain)  # before a state folder is made
         state = place.state or options.DEFAULT_STATE
         with own_state(state, place.prefix) as database:
-            run_embedded(
-                database, state, feed or FileInput(source, reading, drain), output, worker, serve
-            )
+            run_embedded(database, state, posts, output, worker, serve, archive=not no_archive)
     elif connect and place.redis:
         if options.is_flag("output"):
             raise click.UsageError("On Kafka, labels go to --output-topic and not to a file.")

@@ -1,4 +1,10 @@
-"""The Faust app. Faust runs the agent and the timers; the transport moves the bytes."""
+"""The Faust app: every job of a worker, as an agent, a timer or a service.
+
+    read -> announce -> label -> commit -> read ...
+
+Agents pass whole batches over channels, since Faust's own Kafka transport is far slower and has no
+transactions that span Redis. One batch is in hand at a time, so the agents form a ring.
+"""
 
 import asyncio
 import gc
@@ -7,94 +13,134 @@ import signal
 import tempfile
 from collections.abc import AsyncIterable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractAsyncContextManager, nullcontext
+from contextlib import AbstractAsyncContextManager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import faust
 from faust.app.base import BootStrategy
+from mode import CrashingSupervisor
+from redis import RedisError
 
-from streamproc.pipeline.learner_process import LearnerProcess
+from streamproc.pipeline.child import ChildProcess
+from streamproc.pipeline.heartbeat import Heartbeat
 from streamproc.pipeline.transport import Delivery
-from streamproc.pipeline.worker import Worker
+from streamproc.pipeline.worker import Labelled, Worker
 
-_TIMER_SECONDS = 1.0
+_COMPACT_SECONDS = 600
+_READY = "ready"
 
 
-class _WithoutKafka(BootStrategy):
-    enable_kafka = enable_web = enable_sensors = False
+@dataclass(frozen=True)
+class Parts:
+    """What the app runs.
+
+    `children` are the learner and the archive's follower. `services` are open for as long as the
+    app runs: the web server, and a live feed. `stop` is called at SIGINT or SIGTERM.
+    """
+
+    worker: Worker
+    heartbeat: Heartbeat
+    children: Sequence[ChildProcess]
+    services: Sequence[AbstractAsyncContextManager[object]]
+    stop: Callable[[], None]
+    compact: Callable[[], None] | None = None
 
 
 class _App(faust.App):
     logger = logging.getLogger("faust")
-    BootStrategy = _WithoutKafka
+
+    class BootStrategy(BootStrategy):
+        enable_kafka = enable_web = enable_sensors = False
 
 
-def run_app(
-    worker: Worker,
-    learner: LearnerProcess,
-    chores: Sequence[Callable[[], None]],
-    serving: AbstractAsyncContextManager[object] | None = None,
-) -> None:
-    """Runs until the input ends or SIGINT or SIGTERM comes, and finishes the batch in hand.
-
-    The `chores` are done every second, and may block.
-    """
+def run_app(parts: Parts) -> None:
+    """Blocks until the worker stops and its last batch is committed. Raises what a job raised."""
     gc.freeze()  # start-up objects never die, so the collector need not scan them
+    # The steps block, and the Kafka clients are not for sharing between threads.
     with ThreadPoolExecutor(1, "worker") as thread, tempfile.TemporaryDirectory() as unused:
-
-        async def main() -> None:
-            async with serving or nullcontext():
-                await _run(_App("streamproc", datadir=unused), worker, learner, chores, thread)
-
         try:
-            asyncio.run(main())
+            asyncio.run(_run(parts, thread, unused))
         finally:
-            worker.stopping.set()
+            parts.worker.stopping.set()
 
 
-async def _run(
-    app: faust.App,
-    worker: Worker,
-    learner: LearnerProcess,
-    chores: Sequence[Callable[[], None]],
-    thread: ThreadPoolExecutor,
-) -> None:
-    loop, batches = asyncio.get_running_loop(), app.channel()
-    outcomes = asyncio.Queue[asyncio.Future[None]]()
+async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
+    # By default Faust would restart an agent that fails, and so skip its batch.
+    app = _App("streamproc", datadir=folder, agent_supervisor=CrashingSupervisor)
+    loop, worker, finished = asyncio.get_running_loop(), parts.worker, asyncio.Event()
+    ready, fetched, announced, labelled = (app.channel() for _ in range(4))
 
-    def off_loop(work: Callable[..., Any], *arguments: object) -> asyncio.Future[Any]:
-        return loop.run_in_executor(thread, work, *arguments)
+    async def step(work: Callable[..., Any], *arguments: object, then: Any) -> None:
+        """A step with nothing to pass on, as after a fault, sends the ring back to its start."""
+        result = await loop.run_in_executor(thread, work, *arguments)
+        await (ready.put(_READY) if result is None else then.put(result))  # type: ignore[arg-type]
 
-    @app.agent(batches, name="label")
-    async def label(deliveries: AsyncIterable[Delivery]) -> None:
-        # Faust would log a failure and go on to the next batch, so the outcome is handed back.
+    @app.agent(ready)
+    async def read(signals: AsyncIterable[str]) -> None:
+        async for _ in signals:
+            if worker.stopping.is_set():
+                app.add_future(finish())
+            else:
+                await step(worker.read, then=fetched)
+
+    @app.agent(fetched)
+    async def announce(deliveries: AsyncIterable[Delivery]) -> None:
         async for delivery in deliveries:
-            outcomes.put_nowait(off_loop(worker.process, delivery))
+            await step(worker.announce, delivery, then=announced)
 
-    @app.timer(_TIMER_SECONDS, name="learner")  # type: ignore[untyped-decorator]
-    async def keep_learner_alive() -> None:
-        learner.restart_if_dead()
+    @app.agent(announced)
+    async def label(deliveries: AsyncIterable[Delivery]) -> None:
+        async for delivery in deliveries:
+            await step(worker.label, delivery, then=labelled)
 
-    @app.timer(_TIMER_SECONDS, name="chores")  # type: ignore[untyped-decorator]
-    async def do_chores() -> None:
-        for chore in chores:
-            await asyncio.to_thread(chore)
+    @app.agent(labelled)
+    async def commit(batches: AsyncIterable[Labelled]) -> None:
+        async for batch in batches:
+            await step(worker.commit, batch, then=ready)
+
+    @app.timer(1.0)  # type: ignore[untyped-decorator]
+    async def supervise() -> None:
+        for child in parts.children:
+            child.keep_running()
+
+    @app.timer(1.0)  # type: ignore[untyped-decorator]
+    async def heartbeat() -> None:
+        await asyncio.to_thread(parts.heartbeat.beat)
+
+    @app.timer(_COMPACT_SECONDS)  # type: ignore[untyped-decorator]
+    async def compact() -> None:
+        if parts.compact:
+            with suppress(RedisError):  # the worker says what is wrong
+                await asyncio.to_thread(parts.compact)
+
+    @app.service
+    class Connections(faust.Service):
+        logger = app.logger
+
+        async def on_start(self) -> None:
+            for service in parts.services:
+                await self.add_async_context(service)
+
+    async def finish() -> None:
+        for child in parts.children:
+            await asyncio.to_thread(child.stop)
+        await loop.run_in_executor(thread, worker.finish)
+        finished.set()
 
     def stop() -> None:
-        worker.stopping.set()
+        parts.stop()
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
 
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, stop)
     app.finalize()
-    await app.start()
-    app.flow_control.resume()
     try:
-        while not worker.stopping.is_set():
-            if delivery := await off_loop(worker.fetch):
-                await batches.put(delivery)
-                await (await outcomes.get())
-        await asyncio.to_thread(learner.stop)
-        await off_loop(worker.finish)
+        await app.start()
+        app.flow_control.resume()
+        await ready.put(_READY)  # type: ignore[arg-type]
+        await app.wait(finished.wait())
+        if app.crash_reason:
+            raise app.crash_reason
     finally:
         await app.stop()

@@ -3,6 +3,11 @@
 import logging
 import time
 from bisect import bisect_left
+from collections import Counter
+from collections.abc import Sequence
+
+from streamproc.errors import StreamprocError
+from streamproc.store.dead_letters import MOST_REASONS
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +22,8 @@ class Health:
     def __init__(self) -> None:
         self.state = "starting"
         self.lag: int | None = None
-        self.posts = 0
+        self.posts = self.deletions = self.dead_letters = 0
+        self._reasons = Counter[str]()
         self.batch_seconds = 0.0
         self.batches = [0] * len(LATENCY_BUCKETS)
         self._progressed = self._turned = time.monotonic()
@@ -45,6 +51,26 @@ class Health:
         self.posts += posts
         self.batch_seconds += seconds
         self.batches[bisect_left(LATENCY_BUCKETS, seconds)] += 1
+
+    def took(self, deletions: int, reasons: Sequence[str]) -> None:
+        """What a committed batch held besides posts. Each reason is a dead letter's."""
+        self.deletions += deletions
+        if reasons:
+            counted = self._reasons + Counter(reasons)
+            self._reasons = Counter(dict(counted.most_common(MOST_REASONS)))
+            self.dead_letters += len(reasons)
+
+    def describe_dead_letters(self) -> str:
+        """Empty if there were none."""
+        if not self.dead_letters:
+            return ""
+        plural, ((reason, _),) = "s" * (self.dead_letters > 1), self._reasons.most_common(1)
+        return f"{self.dead_letters:,} dead letter{plural}, most often for this reason: {reason}"
+
+    def refuse_only_dead_letters(self, advice: str) -> None:
+        """Raises StreamprocError if nothing else was read."""
+        if self.dead_letters and not (self.posts or self.deletions):
+            raise StreamprocError(f"Read nothing but {self.describe_dead_letters()}. {advice}")
 
     def is_waiting(self) -> bool:
         """Whether it has got nowhere since Redis or Kafka failed."""

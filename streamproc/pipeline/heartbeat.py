@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections import deque
+from collections.abc import Mapping
 from contextlib import suppress
 
 from redis import RedisError
@@ -44,6 +45,17 @@ class Heartbeat:
         with suppress(RedisError):
             retire_worker(self._database, self._id)
 
+    def sum_up(self) -> None:
+        """The last line of a run."""
+        line = f"Stopped after {self._health.posts:,} posts"
+        with suppress(RedisError):
+            line += self._losses(self._database.numbers(self._database.key("totals")))
+        log.log(logging.WARNING if self._health.dead_letters else logging.INFO, "%s", line)
+
+    def _losses(self, totals: Mapping[str, int]) -> str:
+        lost = totals.get("lost") and f"{totals['lost']:,} messages in all expired unread"
+        return "".join(f". {each}" for each in (lost, self._health.describe_dead_letters()) if each)
+
     def _speak(self, rate: float) -> None:
         status = read_status(self._database)
         line = f"{status.totals['posts']:,} posts read, {rate:,.0f} a second"
@@ -55,4 +67,4 @@ class Heartbeat:
             more = len(unlearnt) - _TERMS_SHOWN
             line += f". Waiting for at least {MIN_POSTS} different posts a term to learn from: "
             line += ", ".join(unlearnt[:_TERMS_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        log.info("%s", line)
+        log.info("%s", line + self._losses(status.totals))

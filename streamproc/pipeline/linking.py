@@ -7,7 +7,7 @@ from streamproc.entities.kb.knowledge_base import KnowledgeBase
 from streamproc.entities.linking.linker import Linker
 from streamproc.entities.linking.profiles import ProfileKeeper, profile_keys, profile_updates
 from streamproc.entities.record import Links
-from streamproc.posts.record import Batch, Post
+from streamproc.posts.record import Deletion, Post
 from streamproc.store.database import Database
 from streamproc.store.profiles import count_entities, read_profiles, write_profiles
 
@@ -19,11 +19,13 @@ class StreamLinker:
     def link(self, posts: Sequence[Post]) -> list[Links]:
         return self._linker.link(posts, read_profiles(self._database, profile_keys(posts)))
 
-    def remember(self, batch: Batch, links: Sequence[Links]) -> None:
-        updates, keeper = profile_updates(batch.posts, links), ProfileKeeper()
+    def remember(
+        self, posts: Sequence[Post], links: Sequence[Links], deletions: Sequence[Deletion]
+    ) -> None:
+        updates, keeper = profile_updates(posts, links), ProfileKeeper()
         keeper.add(read_profiles(self._database, updates))
         keeper.add(updates)
-        gone = [f"post:{deletion.id}" for deletion in batch.deletions]
+        gone = [f"post:{deletion.id}" for deletion in deletions]
         write_profiles(self._database, keeper.read(updates), gone)
         entities = Counter(each.entity for post in links for each in post.mentions if each.entity)
         count_entities(self._database, entities)

@@ -1,5 +1,6 @@
 """How a worker is set up."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from streamproc.posts.record import ReadOptions
@@ -11,7 +12,10 @@ REFIT_EVERY = 300.0
 
 @dataclass(frozen=True, slots=True)
 class WorkerOptions:
-    """`autocomplete` is a source of suggestions, and `kb` a knowledge base's folder."""
+    """`autocomplete` is a source of suggestions, and `kb` a knowledge base's folder.
+
+    `meanings` are descriptions by term and name, and `model` is a saved model's path.
+    """
 
     terms: tuple[str, ...] = ()
     learning: Settings = field(default_factory=Settings)
@@ -22,3 +26,5 @@ class WorkerOptions:
     kb: str | None = None
     drain: bool = False
     json_logs: bool = False
+    meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    model: str | None = None

@@ -1,24 +1,36 @@
 """Puts a worker together, on Kafka or embedded, and runs it."""
 
+import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
 
+from streamproc.api import Senses
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.embedded.inputs import Input
+from streamproc.pipeline.archiving.follower import finish_embedded
+from streamproc.pipeline.child import ChildProcess
+from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, Outputs, holding_files, note_output
+from streamproc.pipeline.embedded.relabel import Relabeller
+from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.embedded.transport import EmbeddedTransport
 from streamproc.pipeline.health import Health
 from streamproc.pipeline.heartbeat import Heartbeat
 from streamproc.pipeline.kafka.cluster import Cluster, Topics
 from streamproc.pipeline.kafka.transport import KafkaTransport
-from streamproc.pipeline.learner_process import LearnerProcess
+from streamproc.pipeline.models import LiveModels
+from streamproc.pipeline.offering import Offering
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import Transport
 from streamproc.pipeline.worker import Worker
+from streamproc.posts.output import refuse_input_as_output
+from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.labelling.routes import Router
+from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
 from streamproc.store.ledger import Ledger
 from streamproc.store.preparation import warn_if_forgetful
-from streamproc.store.private import Compactor
+from streamproc.store.private import Compactor, private_files
+from streamproc.store.remembered import RememberedPosts
 from streamproc.store.repository import RedisRepository
 
 # Makes the web server that runs beside a worker.
@@ -33,9 +45,15 @@ def run_on_kafka(
     options: WorkerOptions,
     serve: Serve | None = None,
 ) -> None:
+    """Blocks until it is stopped. Raises StreamprocError if a drain finds only dead letters."""
     warn_if_forgetful(database)
     with closing(KafkaTransport(cluster, topics, group, Ledger(database), options)) as transport:
-        _run(database, transport, options, serve)
+        health = _run(_worker(database, transport, options), options, serve)
+    if options.drain:
+        health.refuse_only_dead_letters(
+            f"They are in {topics.dead_letters}. To read {topics.input} again, correct the options "
+            "and give a new --group, and a new --prefix too if earlier posts must not count twice."
+        )
 
 
 def run_embedded(
@@ -45,31 +63,98 @@ def run_embedded(
     output: str | None,
     options: WorkerOptions,
     serve: Serve | None = None,
+    archive: bool = False,
 ) -> None:
-    with closing(source):
-        transport = EmbeddedTransport(source, output, state, Ledger(database), options.reading.keep)
-        compactor = Compactor(database)
-        _run(database, transport, options, serve, [compactor.compact_now_and_then])
+    """As `run_on_kafka`. With `archive`, the labelled posts are kept in the state folder."""
+    ledger, compactor = Ledger(database), Compactor(database)
+    outputs = Outputs(state, output, ledger, options.reading.keep, archive)
+    if outputs.output:
+        refuse_input_as_output(str(outputs.output), [source.name if source.repeatable else "-"])
+        outputs.output.touch()
+    set_up = outputs.state, database.url, database.prefix
+    follower = ChildProcess(
+        "archive", f"{__package__}.embedded.archiving", set_up, options.json_logs
+    )
+    with closing(source), private_files(), holding_files(state, wait=True):
+        outputs.journal.undo()
+        note_output(state, database, outputs.output)
+        source.start(ledger.checkpoints())
+        worker = _worker(database, EmbeddedTransport(source, outputs), options)
+        worker.between_batches = _relabeller(worker, outputs).step
+        health = _run(
+            worker,
+            options,
+            serve,
+            children=[follower] if outputs.has_archive else [],
+            services=[source] if isinstance(source, AbstractAsyncContextManager) else [],
+            stop=None if source.repeatable else source.end,
+            compact=compactor.compact,
+        )
+        if outputs.has_archive:
+            finish_embedded(outputs.state, database)
         compactor.compact()
+    if source.has_ended:
+        again = "give a new --state" if source.repeatable else "send them again"
+        health.refuse_only_dead_letters(
+            f"They are in {state / DEAD_LETTERS}. To read them again, correct the options and "
+            f"{again}."
+        )
 
 
 def _run(
-    database: Database,
-    transport: Transport,
+    worker: Worker,
     options: WorkerOptions,
     serve: Serve | None,
-    chores: Sequence[Callable[[], None]] = (),
-) -> None:
-    if not (options.terms or options.kb or database.check()):
-        raise StreamprocError("Nothing to track: give --term or --terms-file.")
-    worker = Worker(RedisRepository(database), transport, options)
-    heartbeat, learner = Heartbeat(database, worker.health), LearnerProcess(database, options)
+    *,
+    children: Sequence[ChildProcess] = (),
+    services: Sequence[AbstractAsyncContextManager[object]] = (),
+    stop: Callable[[], None] | None = None,
+    compact: Callable[[], None] | None = None,
+) -> Health:
+    database = worker.ledger.database
+    set_up = database.url, database.prefix, options, logging.getLogger("streamproc").level
+    learner = ChildProcess("learner", "streamproc.pipeline.learner", set_up, options.json_logs)
+    heartbeat, children = Heartbeat(database, worker.health), [learner, *children]
     try:
+        learner.keep_running()
         # Imported only now, so that the learner starts up meanwhile.
-        from streamproc.pipeline.app import run_app
+        from streamproc.pipeline.app import Parts, run_app
 
-        serving = serve(database, worker.health) if serve else None
-        run_app(worker, learner, [heartbeat.beat, *chores], serving)
+        services = [*services, *([serve(database, worker.health)] if serve else [])]
+        run_app(Parts(worker, heartbeat, children, services, stop or worker.stopping.set, compact))
     finally:
-        learner.stop()
+        for child in children:
+            child.stop()
         heartbeat.retire()
+    heartbeat.sum_up()
+    return worker.health
+
+
+def _worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
+    saved = [Senses.load(options.model)] if options.model else []
+    if not (options.terms or options.kb or saved or database.check()):
+        raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")
+    repository, health, linker = RedisRepository(database), Health(), None
+    models = LiveModels(repository, transport, options)
+    offering = Offering(Candidates(repository, options.learning.sample_size), models, health)
+    if options.kb:
+        from streamproc.pipeline.linking import StreamLinker
+
+        linker = StreamLinker(database, options.kb)
+
+    def prepare() -> None:
+        senses = Senses(repository)
+        if saved:
+            senses.adopt(saved.pop())
+        senses.start_with(options.meanings)
+
+    ledger, remembered = Ledger(database), RememberedPosts(database)
+    return Worker(transport, models, ledger, remembered, offering, health, linker, prepare)
+
+
+def _relabeller(worker: Worker, outputs: Outputs) -> Relabeller:
+    def current() -> tuple[Labeller, Router]:
+        worker.models.refresh()
+        return worker.models.labeller, worker.models.router
+
+    return Relabeller(outputs, worker.ledger, worker.remembered, current)

@@ -11,6 +11,7 @@ from streamproc.entities.record import Links
 from streamproc.posts.record import Batch, DeadLetter, Deletion
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
+from streamproc.store.setup import KafkaSetup
 
 _KEPT_BYTES = 16_000
 
@@ -21,6 +22,14 @@ class OutOfStepError(Exception):
 
 class InterruptionError(Exception):
     """The batch in hand is dropped, to be read again by this worker or another."""
+
+
+class UnavailableError(Exception):
+    """A service other than Redis and Kafka is down, and is to be waited for."""
+
+    def __init__(self, service: str, reason: str) -> None:
+        super().__init__(f"{service}: {reason}")
+        self.service, self.reason = service, reason
 
 
 class DeadLetterRecord(Struct):
@@ -56,15 +65,13 @@ class Delivery:
     """A batch, and what is still to be done with it.
 
     Input that was counted before moves no `checkpoints`. Input whose counts Redis has lost is
-    `published` already. `lost` counts the messages before it that expired unread.
+    `published` already.
     """
 
     batch: Batch = field(default_factory=Batch)
     dead_letters: list[DeadLetterRecord] = field(default_factory=list)
     checkpoints: Checkpoints = field(default_factory=dict)
     published: PublishedSenses | None = None
-    lost: int = 0
-    repeatable: bool = True
     id: str = field(default_factory=lambda: uuid4().hex)
 
     @property
@@ -88,13 +95,29 @@ class Results:
     mentions: Sequence[Links | Deletion] = ()
 
 
+class Changelog(Protocol):
+    """A copy of the terms, corrections and models outside Redis. It blocks as `publish` does."""
+
+    def restore(self) -> None:
+        """Puts back what Redis has lost."""
+
+    def save(self) -> None:
+        """Copies what has changed in Redis."""
+
+
 class Transport(Protocol):
     """Used from one thread, with one delivery in hand at a time.
 
-    A method that blocks may raise KafkaException or RedisError, which the worker hands to
-    `handle_fault`, or OutOfStepError. After those, `resume` comes before the next `fetch`.
+    A method that blocks may raise KafkaException, RedisError or UnavailableError, which the worker
+    hands to `handle_fault`, or OutOfStepError. After those, `resume` comes before the next `fetch`.
     StreamprocError ends the run.
     """
+
+    @property
+    def changelog(self) -> Changelog | None: ...
+
+    @property
+    def kafka_setup(self) -> KafkaSetup | None: ...
 
     def resume(self) -> None:
         """Goes back to the end of the last batch that was both published and counted.

@@ -1,169 +1,220 @@
-"""What happens to each batch, in the order that makes labels and counts exact."""
+"""What happens to each batch, in the order that makes labels and counts exact.
+
+docs/guarantees.md says what a crash after each numbered step leads to.
+"""
 
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import TYPE_CHECKING
 
+import numpy as np
 from confluent_kafka import KafkaException
 from redis import RedisError
 
+from streamproc.entities.record import Links
 from streamproc.pipeline.health import Health
 from streamproc.pipeline.models import LiveModels
-from streamproc.pipeline.options import WorkerOptions
-from streamproc.pipeline.schedule import is_overdue, must_wait
+from streamproc.pipeline.offering import Offering
+from streamproc.pipeline.screening import Screened, rows_of, screen
 from streamproc.pipeline.transport import (
     Delivery,
     InterruptionError,
     OutOfStepError,
     Results,
     Transport,
+    UnavailableError,
 )
-from streamproc.senses.labelling.counts import tally
+from streamproc.pipeline.withdrawals import place
+from streamproc.posts.record import Post
+from streamproc.senses.labelling.counts import BatchCounter, Tally
+from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.labelling.matches import Matches
-from streamproc.store.candidates import Backlog, Candidates
+from streamproc.store.dead_letters import count_reasons
 from streamproc.store.ledger import Entry, Ledger
-from streamproc.store.repository import RedisRepository
+from streamproc.store.remembered import RememberedPosts
+
+if TYPE_CHECKING:
+    from streamproc.pipeline.linking import StreamLinker
 
 log = logging.getLogger(__name__)
 
 # Only a backlog fills a batch. A large one spreads the cost of its transaction and its counts, and
 # lets first models see more posts.
 BATCH = 16_000
-_RETRY_SECONDS, _LOOK_SECONDS = 1, 0.05
-_FOR_LEARNER = "waiting for the learner"
+_RETRY_SECONDS = 1
 
 
+@dataclass(frozen=True, slots=True)
+class Labelled:
+    """A batch that is ready to be committed. `links` are those of `posts`."""
+
+    delivery: Delivery
+    results: Results
+    entry: Entry
+    posts: Sequence[Post]
+    links: Sequence[Links]
+    started: float
+
+
+@dataclass
 class Worker:
-    """Its methods block, take turns on one thread, and outlast Redis and Kafka faults."""
+    """`read`, `announce`, `label` and `commit` are called in that order, on one thread.
 
-    def __init__(
-        self, repository: RedisRepository, transport: Transport, options: WorkerOptions
-    ) -> None:
-        self._transport, self._ledger = transport, Ledger(repository.database)
-        self._candidates = Candidates(repository, options.learning.sample_size)
-        self._models = LiveModels(repository, transport, options)
-        self._linker = None
-        if options.kb:
-            from streamproc.pipeline.linking import StreamLinker
+    They block. When Redis or Kafka fails they wait a moment and return None, and the next `read`
+    finds the worker's place again. `prepare` is called once, as soon as Redis is ready, and
+    `between_batches` whenever no batch is in hand.
+    """
 
-            self._linker = StreamLinker(repository.database, options.kb)
-        self._in_step = self._was_recounting = False
-        self.health = Health()
+    transport: Transport
+    models: LiveModels
+    ledger: Ledger
+    remembered: RememberedPosts
+    offering: Offering
+    health: Health
+    linker: "StreamLinker | None" = None
+    prepare: Callable[[], None] | None = None
+    between_batches: Callable[[], object] | None = None
+
+    def __post_init__(self) -> None:
         self.stopping = threading.Event()
+        self._in_step, self._counter = False, BatchCounter()
 
-    def fetch(self) -> Delivery | None:
-        """None after a fault. Sets `stopping` at the end of the input."""
+    def read(self) -> Delivery | None:
+        """Sets `stopping` at the end of the input."""
         with self._outlasting_faults():
             if not self._in_step:
-                self._models.resume()
-                self._transport.resume()
-                self._in_step = True
-            if self._transport.is_finished():
+                self._resume()
+            if self.between_batches:
+                self.between_batches()
+            if self.transport.is_finished():
                 self.stopping.set()
                 return None
-            delivery = self._transport.fetch(BATCH)
-            lag = self._transport.lag()
+            delivery = self.transport.fetch(BATCH)
+            lag = self.transport.lag()
             self.health.lag = None if lag is None else lag + delivery.batch.size()
             return delivery
         return None
 
-    def process(self, delivery: Delivery) -> None:
+    def announce(self, delivery: Delivery) -> Delivery | None:
+        """Takes up new models once their events are out. None if there is nothing to label."""
         with self._outlasting_faults():
-            self._models.refresh()
+            self.models.refresh()
             if not delivery.is_empty():
-                self._commit(delivery)
-            elif self.health.is_waiting() and self.health.lag != 0:
+                return delivery
+            if self.health.is_waiting() and self.health.lag != 0:
                 self.health.turn()  # the batch that failed is still to come
-                return
+            else:
+                self.health.beat("running")
+        return None
+
+    def label(self, delivery: Delivery) -> Labelled | None:
+        started, deletions = time.monotonic(), delivery.batch.deletions
+        with self._outlasting_faults():
+            # 1. Erase deleted posts, leave the others for the learner, and wait for overdue models.
+            self.remembered.refresh(placements=True)
+            matcher, screened = self.models.labeller.matcher, self._screen(delivery)
+            self.offering.erase(deletions)
+            if delivery.published:
+                self.offering.offer_recounted(screened.lasting)
+            elif delivery.checkpoints:
+                self.offering.offer(screened.lasting, self._keep_alive)
+            if self.models.labeller.matcher is not matcher:
+                screened = self._screen(delivery)
+
+            # 2. Label, and work out all that the batch publishes and counts.
+            matches, labels, tallies = screened.matches, [], []
+            for part in screened.parts:
+                own_labels, own_tally = self._label(part, delivery)
+                labels += own_labels
+                tallies.append(own_tally)
+            placed = place(self.remembered.placements, matches, labels, self.models.router)
+            links = self.linker.link(matches.posts) if self.linker else []
+            results = Results(
+                labels=[*placed.labels, *deletions],
+                routed={name: [*records, *deletions] for name, records in placed.routed.items()},
+                mentions=[*links, *deletions] if self.linker else (),
+                links=[*links, *deletions] if self.linker else None,  # type: ignore[list-item]
+                dead_letters=[*delivery.dead_letters, *screened.refused],
+            )
+            additions = [placed.addition, self.remembered.addition(deletions)]
+            totals = _totals(delivery, screened, tallies)
+            entry = Entry(delivery.checkpoints, totals, tallies, additions)
+            return Labelled(delivery, results, entry, matches.posts, links, started)
+        return None
+
+    def commit(self, batch: Labelled) -> None:
+        delivery, entry = batch.delivery, batch.entry
+        reasons = [letter.reason for letter in batch.results.dead_letters]
+        with self._outlasting_faults():
+            # 3. Stage the counts in Redis, where no one sees them yet.
+            if entry.checkpoints and not self.ledger.stage(delivery.id, entry):
+                raise OutOfStepError("the checkpoints in Redis have moved")
+
+            # 4. Publish the results and the input's position together. This decides the batch.
+            if not delivery.published:
+                self.transport.publish(delivery, batch.results)
+
+            # 5. Apply the staged counts and move the checkpoints, in one call.
+            if not entry.checkpoints:
+                self.ledger.remember(entry.additions)
+            elif self.ledger.apply(delivery.id):
+                self._keep_notes(batch, reasons)
+            else:
+                raise OutOfStepError("the staged counts were applied by another worker, or lost")
+            seconds = time.monotonic() - batch.started
+            self.health.committed(entry.totals["posts"], seconds)
+            self.health.took(entry.totals["deletions"], [] if delivery.published else reasons)
             self.health.beat("running")
 
     def finish(self) -> None:
         """Announces what the learner's last round found."""
         if self._in_step:
             with self._outlasting_faults():
-                self._models.refresh()
+                self.models.refresh()
 
-    def _commit(self, delivery: Delivery) -> None:
-        """docs/guarantees.md says what a crash after each step leads to."""
-        started, batch, models = time.monotonic(), delivery.batch, self._models
+    def _resume(self) -> None:
+        self.models.resume()
+        if self.prepare:
+            self.prepare()
+            self.prepare = None
+        self.remembered.clear()
+        self.transport.resume()
+        self._in_step = True
 
-        # 1. Erase deleted posts, leave the others for the learner, and wait for overdue models.
-        matcher = models.labeller.matcher
-        matches = matcher.match(batch.posts)
-        self._candidates.erase([deletion.id for deletion in batch.deletions])
-        if delivery.checkpoints:
-            self._offer(matches, delivery)
-            models.refresh()
-        if models.labeller.matcher is not matcher:
-            matches = models.labeller.matcher.match(batch.posts)
+    def _screen(self, delivery: Delivery) -> Screened:
+        matcher = self.models.labeller.matcher
+        return screen(delivery.batch, matcher, self.remembered, every_post=bool(self.linker))
 
-        # 2. Label, and stage the counts in Redis, where no one sees them yet.
-        labelling = models.labeller.label_matches(matches)
-        labels, totals = labelling.labels, _totals(delivery, matches)
-        links = self._linker.link(batch.posts) if self._linker else None
-        if delivery.published:
-            while delivery.published.load_more():
-                self._candidates.note_recount()
+    def _label(self, matches: Matches, delivery: Delivery) -> tuple[list[Label], Tally]:
+        """In a recount, each label has the sense that it went out with, and counts if it did."""
+        labeller = self.models.labeller
+        counted = labelling = labeller.label_matches(matches)
+        if published := delivery.published:
+            while published.load_more():
+                self.offering.note_recount()
                 self.health.beat("recounting")
-                self._keep_alive(delivery)
-            delivery.published.restore(labels)
-        if delivery.checkpoints:
-            counts = tally(labelling, models.labeller.table, time.time())
-            if not self._ledger.stage(delivery.id, Entry(delivery.checkpoints, totals, counts)):
-                raise OutOfStepError("the marks in Redis have moved")
+                self._keep_alive()
+            went_out = published.restore(labelling.labels)
+            if went_out is not None and not all(went_out):
+                rows, own = np.array(went_out, bool), [*compress(labelling.labels, went_out)]
+                counted = replace(labelling, labels=own, matches=rows_of(matches, rows))
+        return labelling.labels, self._counter.tally(counted, labeller.models, time.time())
 
-        # 3. Publish the results and the input's position together. This decides the batch.
-        if not delivery.published:
-            routed = models.router.route(labels)
-            results = Results(labels, batch.deletions, routed, links, delivery.dead_letters)
-            self._transport.publish(delivery, results)
+    def _keep_notes(self, batch: Labelled, reasons: Sequence[str]) -> None:
+        """These need not be exact, so a crash may lose a batch of them."""
+        count_reasons(self.ledger.database, reasons)
+        if self.linker:
+            self.linker.remember(batch.posts, batch.links, batch.delivery.batch.deletions)
 
-        # 4. Apply the staged counts and move the marks, in one call.
-        if delivery.checkpoints:
-            if not self._ledger.apply(delivery.id):
-                raise OutOfStepError("the staged counts were applied by another worker, or lost")
-            if self._linker and links is not None:
-                self._linker.remember(batch, links)
-        self.health.committed(totals["posts"], time.monotonic() - started)
-
-    def _offer(self, matches: Matches, delivery: Delivery) -> None:
-        if delivery.published:
-            self._candidates.note_recount()
-        elif self._was_recounting:
-            self._candidates.end_recount()
-        self._was_recounting = bool(delivery.published)
-        places, size = matches.by_term(), len(matches.posts)
-        progress = self._candidates.offer(matches.posts, places)
-        awaited = {
-            term: each
-            for term, each in progress.items()
-            if must_wait(each, len(places[term]), size)
-            and not self._models.by_term[term].corrections.frozen
-        }
-        if awaited and not delivery.published:
-            self._wait_for_learner(awaited, delivery)
-
-    def _wait_for_learner(self, awaited: dict[str, Backlog], delivery: Delivery) -> None:
-        self._candidates.wake_learner()
-        self.health.beat(_FOR_LEARNER)
-        while awaited:
-            self._keep_alive(delivery)
-            time.sleep(_LOOK_SECONDS)
-            self._models.refresh()
-            now = self._candidates.progress()
-            for term, then in list(awaited.items()):
-                # Other workers may have made it overdue again, with posts later than these.
-                seen = term not in now or now[term].reviewed >= then.reviewed + then.waiting
-                if seen or not is_overdue(now[term]):
-                    del awaited[term]
-                    self.health.beat(_FOR_LEARNER)
-
-    def _keep_alive(self, delivery: Delivery) -> None:
-        if self.stopping.is_set() and delivery.repeatable:
+    def _keep_alive(self) -> None:
+        if self.stopping.is_set():
             raise InterruptionError
-        self._transport.keep_alive()
+        self.transport.keep_alive()
 
     @contextmanager
     def _outlasting_faults(self) -> Iterator[None]:
@@ -174,21 +225,26 @@ class Worker:
         except OutOfStepError as error:
             log.warning("Finding its place again: %s", error)
             self._in_step = False
-        except (RedisError, KafkaException) as error:
-            self._in_step, self.health.lag = False, None
-            self._transport.handle_fault(error)
-            if isinstance(error, KafkaException):
-                self.health.wait("Kafka", error.args[0].str())
-            else:
-                self.health.wait("Redis", str(error))
-            self.stopping.wait(_RETRY_SECONDS)
+        except RedisError as error:
+            self._wait_out(error, "Redis", str(error))
+        except KafkaException as error:
+            self._wait_out(error, "Kafka", error.args[0].str())
+        except UnavailableError as error:
+            self._wait_out(error, error.service, error.reason)
+
+    def _wait_out(self, fault: Exception, service: str, reason: str) -> None:
+        self._in_step, self.health.lag = False, None
+        self.transport.handle_fault(fault)
+        self.health.wait(service, reason)
+        self.stopping.wait(_RETRY_SECONDS)
 
 
-def _totals(delivery: Delivery, matches: Matches) -> dict[str, int]:
+def _totals(delivery: Delivery, screened: Screened, tallies: Sequence[Tally]) -> dict[str, int]:
     return {
-        "posts": len(delivery.batch.posts),
-        "unmatched": matches.unmatched(),
-        "labels": len(matches),
+        "posts": len(delivery.batch.posts) - len(screened.refused),
+        "unmatched": screened.matches.unmatched(),
+        "suppressed": screened.suppressed,
+        "labels": sum(sum(counts.values()) for each in tallies for counts in each.senses.values()),
         "deletions": len(delivery.batch.deletions),
-        "dead_letters": len(delivery.dead_letters),
+        "dead_letters": len(delivery.dead_letters) + len(screened.refused),
     }

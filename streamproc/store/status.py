@@ -6,9 +6,10 @@ import msgspec
 from msgspec import Struct
 
 from streamproc.store.database import Database, as_numbers
+from streamproc.store.dead_letters import commonest_reason
 
 _SILENT_SECONDS, _GONE_SECONDS = 5, 30
-TOTALS = ("posts", "unmatched", "labels", "deletions", "dead_letters")
+TOTALS = ("posts", "unmatched", "labels", "deletions", "dead_letters", "suppressed", "lost")
 
 
 class WorkerReport(Struct):
@@ -37,6 +38,7 @@ class Status(Struct):
     terms: list[TermStatus]
     fits: int
     learning_seconds: float
+    dead_letter_reason: str | None = None
 
 
 def report_worker(database: Database, report: WorkerReport) -> None:
@@ -83,4 +85,5 @@ def read_status(database: Database) -> Status:
         ],
         learning.get("fits", 0),
         learning.get("milliseconds", 0) / 1000,
+        commonest_reason(database) if totals.get("dead_letters") else None,
     )

@@ -6,7 +6,7 @@ import pytest
 from streamproc.entities.linking.profiles import PROFILE_SIZE
 from streamproc.entities.record import Links, Mention
 from streamproc.pipeline.linking import StreamLinker
-from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.posts.record import Deletion, Post
 from streamproc.store import profiles
 from streamproc.store.database import Database
 from tests.running import demo_posts, eventually, records, write_records
@@ -22,7 +22,7 @@ def database(redis):
 
 def process(linker, posts=(), deletions=()):
     links = linker.link(posts)
-    linker.remember(Batch(list(posts), list(deletions)), links)
+    linker.remember(posts, links, deletions)
     return [mention.entity for each in links for mention in each.mentions]
 
 
@@ -42,7 +42,7 @@ def test_profiles_and_counts_in_redis_are_bounded(database, demo_kb, monkeypatch
     for number in range(120):
         post = Post(str(number), f"#busy #tag{number}x")
         mentions = [Mention(0, 1, "", entity, 0.9) for entity in ("Peru", f"Place {number}")]
-        linker.remember(Batch([post]), [Links(post.id, mentions)])
+        linker.remember([post], [Links(post.id, mentions)], [])
 
     kept = {key.decode() for key in database.redis.hkeys(database.key("profiles"))}
     assert len(kept) == 10

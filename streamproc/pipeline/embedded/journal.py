@@ -1,7 +1,7 @@
 """Appends to output files in a way that a crash cannot leave half done."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -14,54 +14,68 @@ _KNOWN_BYTES = 64
 
 
 class _Append(Struct):
-    """Written down before it is done, with enough to tell these bytes from anyone else's."""
+    """Written down before it is done, with enough to tell these bytes from anyone else's.
+
+    `path` is relative to the state folder, which may be moved, except for the output's.
+    """
 
     path: str
     start: int
     length: int
     head: bytes
 
+    def undo(self, path: Path) -> bool:
+        """Never cuts a file that has been changed or replaced since."""
+        if not path.is_file():
+            return False
+        with path.open("r+b") as file:
+            extra = file.seek(0, os.SEEK_END) - self.start
+            head = os.pread(file.fileno(), len(self.head), self.start)
+            if is_own := 0 < extra <= self.length and self.head.startswith(head):
+                file.truncate(self.start)
+                os.fsync(file.fileno())
+        return is_own
+
 
 class Journal:
     """Appends count once the ledger has applied their batch. Until then, a restart undoes them."""
 
-    def __init__(self, ledger: Ledger) -> None:
-        self._ledger = ledger
+    def __init__(self, ledger: Ledger, state: Path, output: Path | None) -> None:
+        self._ledger, self._state, self._output = ledger, state, output
 
     def undo(self) -> None:
-        """Never cuts a file that has been changed or replaced since."""
         for append in msgspec.json.decode(self._ledger.note() or b"[]", type=list[_Append]):
-            if os.path.isfile(append.path):
-                with open(append.path, "r+b") as file:
-                    extra = file.seek(0, os.SEEK_END) - append.start
-                    head = os.pread(file.fileno(), len(append.head), append.start)
-                    if 0 < extra <= append.length and append.head.startswith(head):
-                        file.truncate(append.start)
-                        os.fsync(file.fileno())
+            # The output may have been moved too, or this run may have another.
+            if not (self._output and os.path.isabs(append.path) and append.undo(self._output)):
+                append.undo(self._state / append.path)
         self.keep()
 
     def keep(self) -> None:
         """Lets the last append stand although it belongs to no batch."""
         self._ledger.set_note(b"")
 
-    def append(self, contents: Mapping[Path, bytes]) -> None:
-        notes = [
-            _Append(str(path), size_of(path), len(data), data[:_KNOWN_BYTES])
-            for path, data in contents.items()
-        ]
-        self._ledger.set_note(msgspec.json.encode(notes))
-        for path, data in contents.items():
-            try:
-                with path.open("ab") as file:
-                    file.write(data)
-                    file.flush()
-                    if path.is_file():
-                        os.fsync(file.fileno())
-            except OSError as error:
-                self.undo()
-                raise StreamprocError(
-                    f"Cannot write {path}: {error.strerror}. Run again to go on from here."
-                ) from error
+    def append(self, parts: Iterable[tuple[Path, bytes]]) -> None:
+        """Blocks until all is on disk. Raises StreamprocError, after undoing it, if that fails."""
+        notes: dict[Path, _Append] = {}
+        for path, data in parts:
+            name = path if path == self._output else path.relative_to(self._state)
+            notes.setdefault(path, _Append(str(name), size_of(path), 0, data[:_KNOWN_BYTES]))
+            notes[path].length += len(data)
+            self._ledger.set_note(msgspec.json.encode([*notes.values()]))
+            self._write(path, data)
+
+    def _write(self, path: Path, data: bytes) -> None:
+        try:
+            with path.open("ab") as file:
+                file.write(data)
+                file.flush()
+                if path.is_file():
+                    os.fsync(file.fileno())
+        except OSError as error:
+            self.undo()
+            raise StreamprocError(
+                f"Cannot write {path}: {error.strerror}. Run again to go on from here."
+            ) from error
 
 
 def size_of(path: Path) -> int:

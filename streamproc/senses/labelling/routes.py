@@ -34,11 +34,14 @@ class Router:
             if sense.route
         )
 
-    def route(self, labels: Sequence[Label]) -> Routed:
-        """Every route has an entry, since deletions go to all of them."""
-        routed: Routed = {name: [] for name in self._names}
-        for label in labels if routed else ():
+    def rows(self, labels: Sequence[Label]) -> dict[str, list[int]]:
+        """For every route, the places in `labels` of those that go to it."""
+        rows: dict[str, list[int]] = {name: [] for name in self._names}
+        for row, label in enumerate(labels if rows else ()):
             if not label.muted:
                 for name in self._places.get((label.term, label.sense), ()):
-                    routed[name].append(label)
-        return routed
+                    rows[name].append(row)
+        return rows
+
+    def route(self, labels: Sequence[Label]) -> Routed:
+        return {name: [labels[row] for row in rows] for name, rows in self.rows(labels).items()}

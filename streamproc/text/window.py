@@ -1,0 +1,81 @@
+"""A map from the latest few million 64-bit keys to numbers, looked up a batch at a time."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from xxhash import xxh3_64_intdigest
+
+from streamproc.text.arrays import Codes, Keys
+from streamproc.text.lookup import find
+
+# A full window is held in this many runs, so that the oldest can be dropped whole.
+_RUNS = 4
+
+
+def hashes(names: Iterable[str]) -> Keys:
+    """A key for each exact string. They are stored, so the rule is part of Redis's format."""
+    return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64)
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """The last value of each key among so many `added`, sorted by key."""
+
+    keys: Keys
+    values: Codes
+    added: int
+
+    @classmethod
+    def of(cls, keys: Keys, values: Codes, added: int) -> Self:
+        order = np.argsort(keys, kind="stable")
+        keys = keys.take(order)
+        is_last = np.append(keys[:-1] != keys[1:], True)
+        return cls(keys[is_last], values.take(order[is_last]), added)
+
+
+class Window:
+    """Holds at least the last `size` keys that were added, each with its latest value.
+
+    >>> window = Window(100)
+    >>> window.add(hashes(["a", "b", "a"]), np.array([1, 2, 3], np.uint32))
+    >>> window.get(hashes(["a", "c"])).tolist()
+    [3, 0]
+    """
+
+    def __init__(self, size: int) -> None:
+        self._size, self._longest = size, max(size // _RUNS, 1)
+        self._runs: list[_Run] = []
+
+    def __bool__(self) -> bool:
+        return bool(self._runs)
+
+    def add(self, keys: Keys, values: Codes) -> None:
+        for start in range(0, len(keys), self._longest):
+            own = slice(start, start + self._longest)
+            self._add(_Run.of(keys[own], values[own], len(keys[own])))
+
+    def get(self, keys: Keys) -> Codes:
+        """0 for a key that is not there."""
+        values = np.zeros(len(keys), np.uint32)
+        order = np.argsort(keys)  # keys in order are found several times as fast
+        ordered = keys.take(order)
+        for run in self._runs if len(keys) else ():
+            found, places = find(run.keys, ordered)
+            values[order.take(found)] = run.values.take(places)
+        return values
+
+    def _add(self, run: _Run) -> None:
+        """Joins runs of like size, as a log-structured merge tree does, so that they stay few."""
+        runs = self._runs
+        while runs and runs[-1].added < min(4 * run.added, self._longest):
+            older = runs.pop()
+            run = _Run.of(
+                np.concatenate([older.keys, run.keys]),
+                np.concatenate([older.values, run.values]),
+                older.added + run.added,
+            )
+        runs.append(run)
+        while sum(each.added for each in runs[1:]) >= self._size:
+            del runs[0]
