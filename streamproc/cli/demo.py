@@ -31,8 +31,8 @@ def demo(posts: bool) -> None:
     from streamproc.entities.kb.build import build
     from streamproc.entities.kb.sources.files import read_source
     from streamproc.entities.record import Links
-    from streamproc.pipeline.embedded.inputs import FileInput
-    from streamproc.pipeline.embedded.transport import ENTITIES
+    from streamproc.pipeline.embedded.file import FileInput
+    from streamproc.pipeline.embedded.outputs import ENTITIES
     from streamproc.pipeline.options import WorkerOptions
     from streamproc.pipeline.run import run_embedded
     from streamproc.posts.record import ReadOptions

@@ -1,12 +1,113 @@
-"""Spreads a user's answers and pins to the posts that resemble them, by a Gaussian process."""
+"""Spreads answers, pins and exclusions to the posts that resemble theirs.
+
+It is Gaussian process classification (Rasmussen and Williams, 2006, section 3.5) at its most
+likely values. The classes are the senses that the corrections speak of, and the rest. The prior
+mean is a sense's description, and the posts that it holds already.
+"""
+
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
+from streamproc.senses.labelling.rules import Rule
 from streamproc.senses.learning.corpus import Corpus
-from streamproc.senses.learning.fit import means, one_hot
+from streamproc.senses.learning.descriptions import descriptions_of
+from streamproc.senses.learning.fit import means, one_hot, softmax
+from streamproc.senses.learning.prior import log_odds
 from streamproc.senses.learning.space import Space
+from streamproc.senses.learning.weights import shipped_weights
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints
+
+HELD = 3.0  # the log-odds that a post has the sense that holds it
+UNDESCRIBED = -1.5  # and that it has a sense of which only other posts are known
+MOST_SPREAD = 1500  # further rules hold for their own posts, and teach nothing
+_STEPS = 30
+
+
+class Beliefs:
+    """How likely each post of the corpus is to have each class.
+
+    `held` gives the place in `model.senses` of the sense that holds each post, or -1. `senses` has
+    the place of each class but the last, which is the rest. `rules` are by row, and `rows` are the
+    posts that teach, with the `weights` of their rules.
+    """
+
+    def __init__(
+        self, model: Model, corpus: Corpus, space: Space, held: Ints, rules: Mapping[int, Rule]
+    ) -> None:
+        corrected = {sense.id for sense in model.corrections.senses}
+        self.senses: Ints = np.flatnonzero([sense.id in corrected for sense in model.senses])
+        self._space, self.prior = space, np.zeros((len(held), len(self.senses) + 1), np.float32)
+        self.prior[:, :-1] = UNDESCRIBED
+        self._described = self.prior[:, :0]
+        if descriptions := descriptions_of(model):
+            odds = log_odds(model, corpus, space, list(descriptions.values()))
+            self.prior[:, np.searchsorted(self.senses, list(descriptions))] = odds
+            self._described = (odds - odds.mean(axis=0)) / np.sqrt(len(descriptions))
+        rows, columns = np.nonzero(held[:, None] == self.senses)
+        self.prior[rows, columns] = self.prior[rows].max(axis=1) + HELD
+
+        ids = [model.senses[place].id for place in self.senses.tolist()]
+        self.allowed = np.ones(self.prior.shape, bool)
+        for row, rule in rules.items():
+            if rule.sense:
+                self.allowed[row] = [*(each == rule.sense.id for each in ids), False]
+            else:
+                self.allowed[row, :-1] = [each not in rule.barred for each in ids]
+        self.rows, self.weights = _lessons(rules)
+
+    def likelihoods(self) -> Floats:
+        return self.given(self.rows, self.allowed, self.weights)
+
+    def given(self, rows: Ints, allowed: Any, weights: Floats) -> Floats:
+        """The likelihoods if these `rows` teach. `allowed` marks each post's possible classes."""
+        logits = self.prior
+        if len(rows):
+            covariance = self.covariance(np.arange(len(logits)), rows)
+            pulls = _pulls(covariance[rows], logits[rows], allowed[rows], weights)
+            logits = logits + covariance @ pulls
+        return softmax(np.where(allowed, logits, -np.inf))
+
+    def covariance(self, rows: Ints, others: Ints) -> Floats:
+        """How much the sense of each of `others` says about that of each of `rows`."""
+        weights, space = shipped_weights()["answers"], self._space
+        nearness = space.position[rows] @ space.position[others].T - 1
+        covariance = weights["topic"] * np.exp(weights["fall-off"] * nearness)
+        covariance += weights["meaning"] * space.meaning[rows] @ space.meaning[others].T
+        covariance += weights["wording"] * (space.wording[rows] @ space.wording[others].T).toarray()
+        if self._described.size:  # answers also say how common a meaning is, and how well described
+            covariance += weights["description"] * self._described[rows] @ self._described[others].T
+            covariance += weights["constant"]
+        return np.asarray(covariance, np.float32)
+
+
+def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
+    """The user's answers come first. The posts of one phrase are no fair sample of their sense, so
+    together they count as much as the square root of their number."""
+    rows = sorted(rules, key=lambda row: (rules[row].answered_by or "~") != "user")
+    rows = sorted(rows, key=lambda row: not rules[row].answered_by)[:MOST_SPREAD]
+    causes = [
+        f"{row}" if rules[row].answered_by else f"{rules[row].evidence}{rules[row].excluded_by}"
+        for row in rows
+    ]
+    _, cause, sizes = np.unique(causes, return_inverse=True, return_counts=True)
+    return np.array(rows, np.int64), (sizes[cause] ** -0.5).astype(np.float32)
+
+
+def _pulls(covariance: Floats, prior: Floats, allowed: Any, weights: Floats) -> Floats:
+    """How hard each lesson pulls towards each class, by Newton's method with Böhning's fixed bound
+    on the curvature, which needs one factorisation for all steps and classes."""
+    factor = cho_factor(covariance + np.diag(2 / weights))
+    pulls = shift = np.zeros_like(prior)
+    for _ in range(_STEPS):
+        errors = softmax(np.where(allowed, prior + shift, -np.inf)) - softmax(prior + shift)
+        pulls = cho_solve(factor, shift + 2 * errors, check_finite=False)
+        shift = covariance @ pulls
+    return np.asarray(pulls, np.float32)
+
 
 ANSWER_NOISE = 0.3
 _PIN_NOISE = 2.0  # pinned posts are no fair sample of their topics

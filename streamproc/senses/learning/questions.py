@@ -1,44 +1,56 @@
-"""Chooses the posts to ask a user about."""
+"""Chooses the posts to ask a user or a teacher about."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from streamproc.posts.record import Post
-from streamproc.senses.learning.answers import ANSWER_NOISE, Lessons, lead, likeness
-from streamproc.senses.learning.corpus import read_corpus
+from streamproc.senses.learning.answers import Beliefs
+from streamproc.senses.learning.beliefs import found_senses
+from streamproc.senses.learning.corpus import Corpus, read_corpus
 from streamproc.senses.learning.space import place_posts
 from streamproc.senses.model import Model
 from streamproc.senses.settings import MIN_POSTS
+from streamproc.text.arrays import Bools, Floats, Ints
 
 _CANDIDATES = 1000
-_DOUBT = 2.5  # how much more a post counts when the answers so far leave it torn
+_NOISE = 4  # of an answer's log-odds: 1 / (p (1 - p)) where p is a half
 
 
 def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
-    """The unanswered posts whose answers would teach the most, the best first.
-
-    Each is the one that would remove the most variance from the posts still in doubt, once those
-    before it are answered. So they are typical posts, and unlike each other.
-    """
+    """The unanswered posts whose answers would teach the most, the best first."""
     corpus = read_corpus(model, sample)
-    ruled = {row for row, ruling in corpus.rulings.items() if ruling.sense}
-    rows = np.array([row for row in range(len(corpus.posts)) if row not in ruled], np.int64)
+    is_open = open_posts(corpus)
     if len(corpus.posts) < MIN_POSTS:
-        return [corpus.posts[row] for row in rows[:count].tolist()]
-    rows = np.random.default_rng(len(ruled)).permutation(rows)[: max(count, _CANDIDATES)]
+        return [corpus.posts[row] for row in np.flatnonzero(is_open)[:count].tolist()]
+    held = found_senses(model, corpus)
+    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rulings)
+    rows = best_questions(beliefs, beliefs.likelihoods(), is_open, count)
+    return [corpus.posts[row] for row in rows.tolist()]
 
-    space = place_posts(corpus)
-    lessons = Lessons(model, corpus, space)
-    covariance = likeness(space, rows, rows) - lessons.influence[rows] @ lessons.likeness[rows].T
-    leads = lead(lessons.beliefs(np.full(len(corpus.posts), -1)))[rows]
-    doubt = np.exp(-_DOUBT * leads / np.sqrt(covariance.diagonal().clip(0) + 0.05))
+
+def open_posts(corpus: Corpus) -> Bools:
+    """Those that no answer or pin has settled."""
+    is_open = np.ones(len(corpus.posts), bool)
+    is_open[[row for row, rule in corpus.rulings.items() if rule.sense or rule.is_other]] = False
+    return is_open
+
+
+def best_questions(beliefs: Beliefs, likelihoods: Floats, is_open: Bools, count: int) -> Ints:
+    """Each is a post in doubt that would take the most variance from the others in doubt, once
+    those before it are answered. So they are typical posts, and unlike each other."""
+    rows = np.random.default_rng(len(beliefs.rows)).permutation(np.flatnonzero(is_open))
+    rows, taught = rows[: max(count, _CANDIDATES)], beliefs.rows
+    known = beliefs.covariance(taught, taught) + np.diag(_NOISE / beliefs.weights)
+    shared = beliefs.covariance(taught, rows)
+    covariance = beliefs.covariance(rows, rows) - shared.T @ np.linalg.solve(known, shared)
+    doubt = 1 + 1e-3 - likelihoods[rows].max(axis=1)
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):
-        variances = covariance.diagonal() + ANSWER_NOISE
-        gains = doubt @ covariance**2 / variances
+        variances = covariance.diagonal() + _NOISE
+        gains = doubt * (doubt @ covariance**2) / variances
         gains[chosen] = -1
         best = int(gains.argmax())
         covariance -= np.outer(covariance[best], covariance[best] / variances[best])
         chosen.append(best)
-    return [corpus.posts[row] for row in rows[chosen].tolist()]
+    return rows[chosen]

@@ -1,0 +1,196 @@
+"""Fits streamproc/senses/learning/weights.json.
+
+With --folds DIR it also writes DIR/0.json and so on, each fitted with the terms of that fold left
+out. `descriptions.py` scores every term with the weights that never saw it.
+"""
+
+import argparse
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from described import FOLDS, Case, read_cases, singly
+from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
+
+from streamproc.senses.corrections.record import OTHER
+from streamproc.senses.learning import first_model, prior, weights
+from streamproc.senses.learning.answers import Beliefs
+from streamproc.senses.learning.corpus import Corpus, read_corpus
+from streamproc.senses.learning.descriptions import descriptions_of
+from streamproc.senses.learning.questions import best_questions
+from streamproc.senses.learning.space import Space, place_posts
+from streamproc.text.lookup import find
+
+ABOUT = (
+    "Made by benchmarks/fit_descriptions.py. Fitted to the tweets of WePS-3 task 2 (Amigó et al. "
+    "2010), which its annotators labelled, and to model-labelled tweets of 20 more terms, all with "
+    "model-written descriptions."
+)
+PENALTY = 0.002
+BALANCE = {"wanted": 0.15, "all": 0.5, "one": 0.5}  # F1 weighs a rare meaning as a common one
+ROWS = 200  # of each case, on average
+FIRST_GUESS = {
+    "topic": 3, "fall-off": 2.5, "meaning": 3, "wording": 6, "description": 0.05, "constant": 0.3
+}  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Placed:
+    """`rows` are the corpus's posts that have a label, and `classes` their described meanings'
+    places, or -1."""
+
+    case: Case
+    corpus: Corpus
+    space: Space
+    rows: np.ndarray
+    classes: np.ndarray
+
+    def importance(self) -> np.ndarray:
+        """An ambiguous term counts twice, and one of several meanings alone counts half."""
+        sizes = np.bincount(self.classes + 1)[self.classes + 1]
+        each = (sizes + 10.0) ** -BALANCE[self.case.kind]
+        whole = {"wanted": 1 + bool(self.case.recorded), "all": 2, "one": 0.5}[self.case.kind]
+        return whole * each / each.sum()
+
+
+def place(cases: Sequence[Case]) -> list[Placed]:
+    spaces, placed = {}, []
+    for case in cases:
+        if id(case.posts) not in spaces:
+            corpus = read_corpus(case.model(), case.posts)
+            spaces[id(case.posts)] = corpus, place_posts(corpus)
+        corpus, space = spaces[id(case.posts)]
+        rows = [row for row, post in enumerate(corpus.posts) if post.id in case.meaning]
+        names = {name: at for at, name in enumerate(case.descriptions)} | {OTHER: -1}
+        classes = [names[case.truth(corpus.posts[row].id)] for row in rows]
+        placed.append(Placed(case, corpus, space, np.array(rows), np.array(classes)))
+    return placed
+
+
+def description_clues(each: Placed) -> list[weights.Clues]:
+    model = each.case.model()
+    return prior.clues_of(model, each.corpus, each.space, list(descriptions_of(model).values()))
+
+
+def first_model_clues(each: Placed) -> list[weights.Clues]:
+    """Sums the words' clues over each post, as the labeller sums their weights."""
+    model = each.case.model()
+    descriptions = list(descriptions_of(model).values())
+    features, vectors = first_model.vocabulary(model, [], descriptions)
+    known, columns = find(each.corpus.keys, features)
+    held = each.corpus.held[:, columns]
+    lengths = np.sqrt(np.maximum(held.sum(axis=1), 1))
+    return [
+        {
+            name: held @ values / lengths
+            for name, values in first_model.word_clues(its, features[known], vectors[known]).items()
+        }
+        | {name: np.full(len(lengths), x) for name, x in first_model.term_clues(its).items()}
+        for its in descriptions
+    ]
+
+
+class Regression:
+    """A multinomial logistic regression in which the described meanings share their weights."""
+
+    def __init__(self, placed: Sequence[Placed], clues_of: Callable) -> None:
+        random, self._parts = np.random.default_rng(0), []
+        for each in placed:
+            clues, importance = clues_of(each), each.importance()
+            chance = np.minimum(ROWS * importance / importance.sum(), 1)
+            kept = random.random(len(chance)) < chance
+            table = np.array([list(its.values()) for its in clues], np.float32)
+            table = table[:, :, each.rows[kept]].transpose(2, 0, 1)
+            is_true = each.classes[kept, None] == np.arange(len(clues))
+            self._names = list(clues[0])
+            self._parts.append((each.case.fold, table, is_true, (importance / chance)[kept]))
+
+    def fit(self, left_out: int | None) -> dict[str, float]:
+        _, tables, truths, shares = zip(*(p for p in self._parts if p[0] != left_out), strict=True)
+        table = np.concatenate([each.reshape(-1, len(self._names)) for each in tables])
+        is_true = np.concatenate([each.ravel() for each in truths])
+        share = np.concatenate(shares) / np.concatenate(shares).sum()
+        sizes = np.concatenate([np.full(len(each), each.shape[1]) for each in truths])
+        post, constant = np.repeat(np.arange(len(sizes)), sizes), self._names.index("constant")
+        mean, scale = table.mean(axis=0), table.std(axis=0)
+        mean[constant], scale[constant] = 0, 1
+        table = (table - mean) / scale
+
+        def loss(guess: np.ndarray) -> tuple[float, np.ndarray]:
+            logits = (table @ guess.astype(np.float32)).astype(float)
+            totals = 1 + np.bincount(post, np.exp(logits))
+            errors = share[post] * (np.exp(logits) / totals[post] - is_true)
+            value = share @ np.log(totals) - (share[post] * is_true) @ logits
+            slope = errors.astype(np.float32) @ table + 2 * PENALTY * guess
+            return value + PENALTY * guess @ guess, slope
+
+        found = minimize(loss, np.zeros(len(mean)), jac=True, method="L-BFGS-B").x / scale
+        found[constant] -= found @ mean
+        return dict(zip(self._names, found.round(3).tolist(), strict=True))
+
+
+def fit_covariance(placed: Sequence[Placed]) -> dict[str, float]:
+    """The weights under which 10 and 50 answers best predict the other posts' labels."""
+    steps, reviews = weights.shipped_weights(), []
+    steps["answers"] = dict(FIRST_GUESS)
+    for each in placed:
+        beliefs = Beliefs(
+            each.case.model(), each.corpus, each.space, np.full(len(each.corpus.posts), -1), {}
+        )
+        truth = np.zeros(beliefs.prior.shape, bool)
+        truth[each.rows, each.classes] = True
+        is_open = truth.any(axis=1)
+        while len(beliefs.rows) < 50:
+            asked = best_questions(beliefs, beliefs.likelihoods(), is_open, 10)
+            beliefs.rows = np.append(beliefs.rows, asked)
+            beliefs.weights = np.ones(len(beliefs.rows), np.float32)
+            is_open[asked], beliefs.allowed[asked] = False, truth[asked]
+        reviews.append((beliefs, truth, is_open))
+
+    def loss(guess: np.ndarray) -> float:
+        steps["answers"] = dict(zip(FIRST_GUESS, np.exp(guess).tolist(), strict=True))
+        errors = [
+            ((b.given(b.rows[:count], b.allowed, b.weights[:count]) - truth)[rest] ** 2).mean()
+            for b, truth, rest in reviews
+            for count in (10, 50)
+        ]
+        return float(np.log(np.mean(errors)))
+
+    start = np.log(list(FIRST_GUESS.values()))
+    options = {"maxiter": 4, "eps": 0.02}
+    found = np.exp(minimize(loss, start, method="L-BFGS-B", options=options).x)
+    return dict(zip(FIRST_GUESS, found.round(3).tolist(), strict=True))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that described.py describes")
+    parser.add_argument("--folds", type=Path, metavar="DIR")
+    arguments = parser.parse_args()
+    threadpool_limits(1)
+    cases = read_cases(arguments.data)
+    cases += singly(cases)
+    placed = place([*cases, *(case.briefly() for case in cases)])
+    regressions = {
+        "description": Regression(placed, description_clues),
+        "first model": Regression(placed, first_model_clues),
+    }
+    paths = {None: Path(weights.__file__).with_suffix(".json")}
+    if arguments.folds:
+        arguments.folds.mkdir(exist_ok=True)
+        paths |= {fold: arguments.folds / f"{fold}.json" for fold in range(FOLDS)}
+    steps = weights.shipped_weights()
+    for fold, path in paths.items():
+        steps |= {name: regression.fit(fold) for name, regression in regressions.items()}
+        reviewed = [p for p in placed[: len(cases)] if p.case.recorded and p.case.fold != fold]
+        steps["answers"] = fit_covariance(reviewed)
+        text = json.dumps({"about": ABOUT, "steps": steps}, indent=2, ensure_ascii=False)
+        path.write_text(text + "\n", "utf-8")
+        print(path, steps["answers"], flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,102 @@
+"""Turns what the corrections teach into each post's sense, and into the classifier's targets.
+
+Everything is taught afresh at each fit, on top of the senses that were found without it. So a
+description, pin or answer that is removed leaves nothing behind.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from streamproc.senses.learning.answers import Beliefs
+from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.fit import one_hot, topics_by
+from streamproc.senses.learning.space import Space
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Floats, Ints
+from streamproc.text.vectors import unit
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    """`owner` and `held` give a place in `model.senses` for each post, or -1: the sense that the
+    corrections give it, and the one that it has without what they teach.
+
+    `likelihoods` has a column for each of `senses`, which end with -1 for the rest.
+    """
+
+    owner: Ints
+    held: Ints
+    senses: Ints
+    likelihoods: Floats
+    position: Floats
+    is_active: bool
+
+    def targets(self, membership: Floats, owners: Ints) -> tuple[Floats, Floats]:
+        """Each post's likelihood of each topic, and its importance. `owners` is by topic.
+
+        A sense's likelihood goes to the post's own topic, or else to that sense's nearest.
+        """
+        targets, rows = np.zeros_like(membership), np.arange(len(membership))
+        nearness = self.position @ unit(membership.T @ self.position).T + 2 * membership
+        for sense, likelihoods in zip(self.senses, self.likelihoods.T, strict=True):
+            if (owners == sense).any():
+                nearest = np.where(owners == sense, nearness, -np.inf).argmax(axis=1)
+                targets[rows, nearest] += likelihoods
+        targets += membership * (1 - targets.sum(axis=1, keepdims=True))
+        return targets, np.ones(len(targets), np.float32)
+
+    def found(self, membership: Floats) -> Ints:
+        """For each topic, the sense that holds most of its posts, or -1."""
+        return np.asarray((membership.T @ one_hot(self.held + 1)).argmax(axis=1) - 1)
+
+
+def teach(
+    model: Model, corpus: Corpus, space: Space, topic: Ints, group: Ints, claimed: Ints
+) -> Taught:
+    """`group` is each post's group of topics, and `claimed` the sense that the user has put that
+    group in, or -1."""
+    held = _held(model, corpus, group, claimed)
+    if not (corpus.rulings or any(sense.description for sense in model.corrections.senses)):
+        senses, certain = np.unique(claimed, return_inverse=True)
+        return Taught(claimed, held, senses, one_hot(certain), space.position, False)
+
+    beliefs = Beliefs(model, corpus, space, held, corpus.rulings)
+    likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
+    chosen = likelihoods.argmax(axis=1)
+    # A class with no topic could never be predicted, so each described one, and the rest, gets
+    # its likeliest post. That post's target stays as it is.
+    described = {sense.id for sense in model.corrections.senses if sense.description}
+    for at, place in enumerate(senses.tolist()):
+        if described and at not in chosen and (place < 0 or model.senses[place].id in described):
+            is_spare = np.bincount(chosen)[chosen] > 1
+            chosen[(likelihoods[:, at] * is_spare).argmax()] = at
+    return Taught(senses[chosen], held, senses, likelihoods, space.position, True)
+
+
+def found_senses(model: Model, corpus: Corpus) -> Ints:
+    """The place of each post's sense by the model, were nothing taught; or -1."""
+    places = {sense.id: at for at, sense in enumerate(model.senses)}
+    claims = {claim.id for sense in model.corrections.senses for claim in sense.topics}
+    senses = [
+        places.get(topic.sense if topic.found is None or topic.id in claims else topic.found, -1)
+        for topic in model.topics
+    ]
+    if not senses:
+        return np.full(len(corpus.posts), -1)
+    return np.asarray((topics_by(model, corpus) @ one_hot(np.array(senses) + 1)).argmax(1) - 1)
+
+
+def _held(model: Model, corpus: Corpus, group: Ints, claimed: Ints) -> Ints:
+    """A sense that claims no topics holds the group that has most of its posts."""
+    is_free = claimed < 0
+    shared = one_hot(np.where(is_free, group, -1), group.max() + 1).T @ one_hot(
+        found_senses(model, corpus), len(model.senses)
+    )
+    shared[:, claimed[~is_free]] = 0
+    groups, senses = linear_sum_assignment(shared, maximize=True)
+    heir = np.full(len(shared), -1)
+    is_mostly = shared[groups, senses] > np.bincount(group)[groups] / 2
+    heir[groups] = np.where(is_mostly, senses, -1)
+    return np.where(is_free, heir[group], claimed)

@@ -1,0 +1,111 @@
+"""Reads a sense's description: its telling words, their direction, and how it writes the term.
+
+>>> from streamproc.senses.model import Model
+>>> read_description(Model("fox"), "actress", "Megan Fox, the film star").words
+['megan', 'star', 'film', 'actress']
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.posts.record import Post
+from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.labelling.phrases import phrases_of
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Bools, Floats, Ints, Keys
+from streamproc.text.folding import UPPER
+from streamproc.text.frequencies import background
+from streamproc.text.lookup import find
+from streamproc.text.vectors import rarity, stem_vectors, unit, word_vectors
+from streamproc.text.words import Words
+
+MOST_WORDS = 40
+_CLAUSE_ENDS = re.compile("[,;:]")
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """`words`, `keys`, `weights` and `vectors` have an entry for each telling word, the weightiest
+    first, and `direction` is their sum.
+
+    `phrases` are the keys of the phrases that it makes with the term, and `names` those of the
+    ones that it opens with in capitals, as "Delta Holding". `case` is 1 if it capitalises the term,
+    -1 if it does not, and 0 if it lacks it. `term_likeness` is the cosine between the direction and
+    the term's own vector, which is high for the term's best known meaning.
+    """
+
+    words: list[str]
+    keys: Keys
+    weights: Floats
+    vectors: Floats
+    direction: Floats
+    phrases: Keys
+    names: Keys
+    case: int
+    term_likeness: float
+
+    def closeness(self, keys: Keys, vectors: Floats) -> Floats:
+        """How nearly each of these words is each of its own. Cubing leaves only near synonyms."""
+        closeness: Floats = (vectors @ self.vectors.T).clip(0) ** 3
+        own, same = find(keys, self.keys)
+        closeness[same, own] = 1
+        return closeness
+
+
+def descriptions_of(model: Model) -> dict[int, Description]:
+    """By the place of each described sense in `model.senses`."""
+    said = {sense.id: sense for sense in model.corrections.senses}
+    return {
+        place: read_description(model, sense.name, text)
+        for place, sense in enumerate(model.senses)
+        if sense.id in said and (text := said[sense.id].description)
+    }
+
+
+def read_description(model: Model, name: str, text: str) -> Description:
+    words = Words([text, name, model.term])
+    keys, first = np.unique(words.key, return_index=True)
+    spelt = words.lower(first)
+    shares, is_function, _ = background(keys, csr_array(np.ones((1, len(keys)), np.float32)))
+    vectors = word_vectors(keys)
+    unknown = np.flatnonzero(~vectors.any(axis=1))
+    vectors[unknown] = stem_vectors([spelt[at] for at in unknown.tolist()])
+    is_term = np.isin(keys, words.key[words.post == 2])
+    weights = rarity(shares) * ~(is_function | is_term)
+
+    # A name may be arbitrary, as "wanted" is, so it counts as far as it agrees with the text.
+    in_text = words.post[first] == 0
+    if (direction := _direction(weights * in_text, vectors)).any():
+        weights = np.where(in_text, weights, weights * (2 * vectors @ direction).clip(0, 1))
+    kept = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_WORDS)]
+    direction = _direction(weights[kept], vectors[kept])
+
+    clauses = [Post("", each) for each in [*_CLAUSE_ENDS.split(text), name]]
+    matches = TermMatcher([model]).match(clauses)
+    phrases = phrases_of(matches)
+    is_telling = ~np.isin(matches.words.key[phrases.words], keys[is_function | is_term])
+    is_name = is_capital(matches, matches.words.start[phrases.words])
+    is_name &= is_telling & (matches.post[phrases.rows] == 0)
+    cases = is_capital(matches, matches.start[matches.post < len(clauses) - 1])
+    return Description(
+        words=[spelt[at] for at in kept.tolist()],
+        keys=keys[kept],
+        weights=weights[kept],
+        vectors=vectors[kept],
+        direction=direction,
+        phrases=phrases.keys[is_telling],
+        names=phrases.keys[is_name],
+        case=(1 if cases.all() else -1) if len(cases) else 0,
+        term_likeness=float(_direction(is_term.astype(np.float32), vectors) @ direction),
+    )
+
+
+def is_capital(matches: Matches, offsets: Ints) -> Bools:
+    return np.asarray(matches.words.characters.kinds[offsets] & UPPER != 0)
+
+
+def _direction(weights: Floats, vectors: Floats) -> Floats:
+    return np.asarray(unit((weights @ vectors)[None])[0], np.float32)

@@ -1,0 +1,117 @@
+"""A description as a prior: each post's log-odds of carrying it, against no described meaning.
+
+It is a multinomial logistic regression on a few clues that belong to no word or term, so that
+weights fitted on some terms serve all others. Some clues are about one post, some about its
+neighbours, and some about the whole term: those tell a meaning that is absent from one that is
+everything.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.labelling.phrases import phrases_of
+from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.descriptions import Description, is_capital
+from streamproc.senses.learning.space import Space
+from streamproc.senses.learning.weights import Clues, weigh
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Floats
+from streamproc.text.lookup import find
+from streamproc.text.vectors import rarity, unit
+
+ON_TOPIC = 0.15  # past about this cosine, a post is no more on the description's topic
+RARE = 0.04  # a meaning or a name in under this share of the posts is as good as absent
+
+
+def log_odds(
+    model: Model, corpus: Corpus, space: Space, descriptions: Sequence[Description]
+) -> Floats:
+    """A row for each post, and a column for each description."""
+    return np.stack(
+        [weigh("description", each) for each in clues_of(model, corpus, space, descriptions)], 1
+    )
+
+
+def clues_of(
+    model: Model, corpus: Corpus, space: Space, descriptions: Sequence[Description]
+) -> list[Clues]:
+    """Among several descriptions it matters more which fits best, and less whether any does, so
+    each clue has a second weight for that."""
+    posts, rivalry = _Posts(model, corpus, space), 1 - 1 / len(descriptions)
+    return [
+        own | {f"{name}, with rivals": rivalry * values for name, values in own.items()}
+        for own in map(posts.clues, descriptions)
+    ]
+
+
+class _Posts:
+    """What the clues need of the posts, whatever the description."""
+
+    def __init__(self, model: Model, corpus: Corpus, space: Space) -> None:
+        self._corpus, self._space, self._vectors = corpus, space, unit(space.vectors)
+        matches, count = TermMatcher([model]).match(corpus.posts), len(corpus.posts)
+        phrases, words = phrases_of(matches), matches.words
+        found, columns = find(corpus.keys, words.key[phrases.words])
+        found, columns = (each[corpus.can_be_keyword[columns]] for each in (found, columns))
+        self._rows, self._phrases = phrases.rows[found], phrases.keys[found]
+        entries = np.ones(len(found), np.float32), (self._rows, columns)
+        self._beside = csr_array(entries, corpus.held.shape)
+
+        capital = is_capital(matches, matches.start)
+        # A post that is all in small letters says nothing by writing the term so.
+        uses_capitals = np.bincount(words.post, is_capital(matches, words.start), count) > 0
+        self._case = np.where(capital, 0.5, -0.5) * uses_capitals
+        in_name = self._rows[is_capital(matches, words.start[phrases.words[found]])]
+        self._in_name = capital & (np.bincount(in_name, minlength=count) > 0)
+        typical = self._around(space.meaning @ unit(space.meaning.sum(axis=0)[None])[0])
+        self._typical = typical - typical.mean()
+
+    def clues(self, description: Description) -> Clues:
+        corpus, weights = self._corpus, description.weights
+        cosine = self._space.meaning @ description.direction
+        near = self._around(cosine)
+        closeness = description.closeness(corpus.keys, self._vectors)
+        closeness *= rarity(corpus.background)[:, None]
+        coverage = np.sqrt(_row_maxima(corpus.held, closeness) @ weights / (weights.sum() + 1e-6))
+        beside = (_row_maxima(self._beside, closeness) * weights).max(axis=1, initial=0)
+        spells, spells_name = (
+            np.bincount(self._rows, np.isin(self._phrases, keys), len(cosine)).clip(max=1)
+            for keys in (description.phrases, description.names)
+        )
+        whole = {
+            "constant": 1.0,
+            "best posts": np.quantile(near, 1 - RARE),
+            "spread of coverage": self._around(coverage).std(),
+            "name is unseen": bool(len(description.names)) * np.exp(-spells_name.mean() / RARE),
+            "like the term": description.term_likeness,
+        }
+        return {name: np.full(len(cosine), value) for name, value in whole.items()} | {
+            "cosine": cosine,
+            "coverage": coverage,
+            "word beside": beside,
+            "phrase": spells,
+            "neighbours' cosine": near,
+            "neighbours' cosine, capped": np.tanh(near / ON_TOPIC),
+            "neighbours' cosine, standardised": (near - near.mean()) / (near.std() + 0.01),
+            "neighbours' word beside": self._around(beside),
+            "neighbours' other name": self._around(self._in_name * (1 - spells) * (1 - beside)),
+            "neighbours' case": self._around(self._case) * description.case,
+            "neighbours are typical": self._typical,
+        }
+
+    def _around(self, values: Floats) -> Floats:
+        """The mean over each post's neighbours and theirs."""
+        neighbours = self._space.neighbours
+        totals = neighbours.sum(axis=1) + 1e-9
+        return np.asarray(neighbours @ (neighbours @ values / totals) / totals, np.float32)
+
+
+def _row_maxima(held: csr_array, values: Floats) -> Floats:
+    """For each post, the greatest of its features' rows of `values`."""
+    maxima = np.zeros((held.shape[0], values.shape[1]), np.float32)
+    filled = np.flatnonzero(np.diff(held.indptr))
+    maxima[filled] = np.maximum.reduceat(values[held.indices], held.indptr[filled])
+    return maxima

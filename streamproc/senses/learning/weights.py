@@ -1,0 +1,31 @@
+"""The fitted weights of descriptions and answers. `benchmarks/fit_descriptions.py` makes them."""
+
+from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from streamproc.text.arrays import Floats
+
+Clues = dict[str, NDArray[Any]]
+
+
+class WeightsFile(msgspec.Struct):
+    about: str
+    steps: dict[str, dict[str, float]]
+
+
+@cache
+def shipped_weights() -> dict[str, dict[str, float]]:
+    """For each step, a weight for each of its clues."""
+    text = files("streamproc.senses.learning").joinpath("weights.json").read_bytes()
+    return msgspec.json.decode(text, type=WeightsFile).steps
+
+
+def weigh(step: str, clues: Mapping[str, Any]) -> Floats:
+    weights = shipped_weights()[step]
+    return np.asarray(sum(weights[name] * clue for name, clue in clues.items()), np.float32)
