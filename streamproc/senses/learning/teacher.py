@@ -1,0 +1,184 @@
+"""Puts the review's questions to a teacher, and turns its replies into edits."""
+
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import numpy as np
+
+from streamproc.errors import StreamprocError
+from streamproc.posts.record import Post
+from streamproc.senses.corrections.edits import Answer, Describe, DropTeacher, Edit, Name, edited
+from streamproc.senses.corrections.record import OTHER
+from streamproc.senses.corrections.senses import checked_name, named
+from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.labelling.rules import Rules
+from streamproc.senses.learning.answers import Beliefs
+from streamproc.senses.learning.beliefs import found_senses
+from streamproc.senses.learning.corpus import read_corpus
+from streamproc.senses.learning.fit import topics_by
+from streamproc.senses.learning.questions import best_questions, open_posts
+from streamproc.senses.learning.space import Space, place_posts
+from streamproc.senses.learning.trust import PROOF, Twins
+from streamproc.senses.model import MAX_TOPICS, Model
+from streamproc.senses.settings import MIN_POSTS
+from streamproc.senses.teacher import Teacher, TeacherError
+
+log = logging.getLogger(__name__)
+
+BATCH = 10
+MOST_NAMES = MAX_TOPICS * 3 // 4  # the other topics are for meanings that nobody has named
+_FEWEST_POSTS = 3  # of a meaning that is worth a name
+_LONGEST_DESCRIPTION = 300
+
+
+def consult(model: Model, sample: Sequence[Post], teacher: Teacher, questions: int) -> list[Edit]:
+    """Blocks while the teacher answers. `questions` counts its earlier answers in `model` too."""
+    consultation = Consultation(model, sample)
+    consultation.ask(teacher, questions - len(model.corrections.teacher_answers))
+    return consultation.edits()
+
+
+class Consultation:
+    """Each batch of questions builds on the answers before it, with no refit in between."""
+
+    def __init__(self, model: Model, sample: Sequence[Post], skip: Collection[str] = ()) -> None:
+        self._first = self._model = model
+        self._corpus = corpus = read_corpus(model, sample)
+        self._matches = TermMatcher([model]).match(corpus.posts)
+        self._rows = {post.id: row for row, post in enumerate(corpus.posts)}
+        self._is_open = open_posts(corpus)
+        self._is_open[[row for post, row in self._rows.items() if post in skip]] = False
+        self._answers: dict[int, str] = {}
+        self._descriptions: dict[str, str] = {}
+        self._evidence = 0.0
+
+    @property
+    def is_random(self) -> bool:
+        """When the questions have run out, ten to one is enough."""
+        return self._evidence < -PROOF / 2
+
+    def keep_to_new_topics(self) -> None:
+        """Leaves out the posts of every topic that has an answer."""
+        topic = topics_by(self._model, self._corpus).argmax(axis=1)
+        self._is_open &= ~np.isin(topic, topic[list(self._answered())])
+
+    def ask(self, teacher: Teacher, questions: int) -> None:
+        """Stops early if the teacher raises `TeacherError`, or proves random."""
+        while questions > 0 and self._is_open.any() and self._evidence > -PROOF:
+            rows = self._choose(min(BATCH, questions))
+            questions -= len(rows)
+            self._is_open[rows] = False
+            posts = [self._corpus.posts[row] for row in rows]
+            try:
+                replies = list(teacher(self._model.term, self._meanings(), posts))
+            except TeacherError as error:
+                log.warning("%s: %s. Going on without it.", self._model.term, error)
+                return
+            if len(replies) != len(rows):
+                raise StreamprocError(
+                    f"The teacher gave {len(replies)} answers for {len(rows)} posts."
+                )
+            for row, reply in zip(rows, replies, strict=True):
+                self._note(row, reply)
+            if self._is_large:
+                taught = self._model.corrections.teacher_answers
+                self._evidence = self._twins().evidence({self._rows.get(p, -1) for p in taught})
+
+    def edits(self) -> list[Edit]:
+        if self.is_random:
+            log.warning(
+                "%s: ignoring the teacher, whose answers for like posts agree no better than "
+                "chance. Try a larger model.",
+                self._model.term,
+            )
+            return [DropTeacher()] if self._first.corrections.teacher_answers else []
+        new = dict(self._new_names())
+        edits: list[Edit] = [Name(old, name, "teacher") for name, old in new.items() if old]
+        for row, name in self._answers.items():
+            is_kept = name in new or named(self._first, name)
+            edits.append(Answer(self._corpus.posts[row], name if is_kept else OTHER, "teacher"))
+        return edits + [
+            Describe(name, text, "teacher")
+            for name, text in self._descriptions.items()
+            if name in new
+        ]
+
+    @property
+    def _is_large(self) -> bool:
+        return len(self._corpus.posts) >= MIN_POSTS
+
+    @cached_property
+    def _space(self) -> Space:
+        return place_posts(self._corpus)
+
+    def _beliefs(self) -> Beliefs:
+        held, rules = found_senses(self._model, self._corpus), Rules([self._model])
+        return Beliefs(self._model, self._corpus, self._space, held, rules.apply(self._matches))
+
+    def _answered(self) -> dict[int, str]:
+        said = self._model.corrections
+        places = said.answers()
+        return {
+            self._rows[post]: str(places[post])
+            for post in said.answered_texts
+            if post in self._rows
+        }
+
+    def _twins(self) -> Twins:
+        return Twins(self._corpus, self._space, self._answered())
+
+    def _choose(self, count: int) -> list[int]:
+        if not self._is_large:
+            return list(np.flatnonzero(self._is_open)[:count].tolist())
+        # A teacher that has proved sound is checked less, and one in doubt more.
+        share = np.interp(self._evidence, [0, PROOF], [0.5, 0.1])
+        checks = self._twins().checks(self._is_open, int(share * count))
+        self._is_open[checks] = False
+        beliefs = self._beliefs()
+        rows = best_questions(beliefs, beliefs.likelihoods(), self._is_open, count - len(checks))
+        return [*rows.tolist(), *checks]
+
+    def _meanings(self) -> dict[str, str]:
+        return {
+            sense.name: sense.description or self._descriptions.get(sense.name, "")
+            for sense in self._model.corrections.senses
+            if sense.name and sense.name.casefold() != OTHER
+        }
+
+    def _note(self, row: int, reply: str | None) -> None:
+        """A reply that cannot be a name counts as no answer: a post may have prompted it."""
+        if not (reply is None or isinstance(reply, str)):
+            raise StreamprocError(f"A teacher answers with a name or None, not {reply!r}.")
+        name, text = reply or "", ""
+        if not named(self._model, name):
+            name, _, text = " ".join(name.split()).partition(" = ")
+        if not (name + text).isprintable():
+            return
+        with suppress(StreamprocError):
+            answer = Answer(self._corpus.posts[row], checked_name(self._model, name), "teacher")
+            self._model = edited(self._model, [answer])
+            sense = named(self._model, name)
+            self._answers[row] = name = (sense and sense.name) or OTHER
+            if text:
+                self._descriptions.setdefault(name, text[:_LONGEST_DESCRIPTION])
+
+    def _new_names(self) -> Iterator[tuple[str, str | None]]:
+        """The new names that enough posts follow, each with the found sense whose id it takes."""
+        senses, names = self._model.senses, set(self._answers.values()) - {OTHER}
+        names = {name for name in names if not named(self._first, name)}
+        if not (names and self._is_large):
+            yield from ((name, None) for name in sorted(names)[:MOST_NAMES])
+            return
+        beliefs, found = self._beliefs(), found_senses(self._model, self._corpus)
+        owner = np.append(beliefs.senses, -1)[beliefs.likelihoods().argmax(axis=1)]
+        room = MOST_NAMES - sum(sense.named for sense in self._first.senses)
+        for place, size in Counter(owner[owner >= 0].tolist()).most_common():
+            if senses[place].name in names and size >= _FEWEST_POSTS and room > 0:
+                old, shared = Counter(found[owner == place].tolist()).most_common(1)[0]
+                is_free = old >= 0 and old not in beliefs.senses
+                is_heir = is_free and 2 * shared > (found == old).sum()
+                room -= 1
+                yield senses[place].name, senses[old].id if is_heir else None

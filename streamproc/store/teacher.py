@@ -1,0 +1,96 @@
+"""What the teacher has been asked about each term, which caps spending for all workers."""
+
+from collections.abc import Collection
+
+from streamproc.senses.teacher import Usage
+from streamproc.store.database import Database
+
+DAILY_SHARE = 0.1  # of the first questions, for each later day
+_DAY = 86_400
+_COUNTS = "requests", "failures", "prompt_tokens", "completion_tokens"
+
+# Takes from the first questions while any are left, and then from the day's. A day starts with
+# the first question asked in it, by Redis's clock.
+_TAKE = """
+local wanted, first, daily, day = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
+local now = tonumber(redis.call('TIME')[1])
+local posts, limit, since = unpack(redis.call('HMGET', KEYS[1], 'posts', 'limit', 'since'))
+posts, limit = math.max(tonumber(posts or 0), tonumber(ARGV[5])), tonumber(limit or 0)
+if posts < first then
+    limit, since = first, now
+elseif now - tonumber(since or 0) >= tonumber(day) then
+    limit, since = posts + daily, now
+end
+local granted = math.max(math.min(wanted, limit - posts), 0)
+if ARGV[6] == 'take' and granted > 0 then
+    redis.call('HSET', KEYS[1], 'posts', posts + granted, 'limit', limit, 'since', since)
+end
+return {granted, posts}
+"""
+
+
+class Budget:
+    """One term's allowance: `questions` posts, and then a tenth of that a day.
+
+    `answered` is how many of the teacher's answers the term holds, which were paid for even if
+    Redis has since been emptied. Every method can raise `RedisError`.
+    """
+
+    def __init__(self, database: Database, term: str, questions: int, answered: int = 0) -> None:
+        self._redis, self._questions, self._answered = database.redis, questions, answered
+        self._key, self._asked = database.key_of("teacher", term), database.key_of("asked", term)
+
+    def left(self) -> tuple[int, int]:
+        """How many posts may be asked about now, and how many have been."""
+        return self._call(self._questions, "look")
+
+    def take(self, ids: Collection[str]) -> int:
+        """Pays for as many of these posts as it can, before they are sent, and says how many."""
+        granted, _ = self._call(len(ids), "take")
+        if granted:
+            self._redis.sadd(self._asked, *list(ids)[:granted])
+        return granted
+
+    def refund(self, ids: Collection[str]) -> None:
+        writes = self._redis.pipeline().hincrby(self._key, "posts", -len(ids))
+        writes.srem(self._asked, *ids).execute()
+
+    def asked(self) -> set[str]:
+        """The ids of the posts that were paid for, whether or not an answer came."""
+        return {each.decode() for each in self._redis.smembers(self._asked)}
+
+    def report(self, usage: Usage) -> None:
+        writes = self._redis.pipeline().hset(self._key, "error", usage.error or "")
+        for name in _COUNTS:
+            writes.hincrby(self._key, name, getattr(usage, name))
+        writes.execute()
+
+    def ignored(self) -> str | None:
+        """The name of the model whose answers about this term looked random."""
+        return (self._redis.hget(self._key, "ignored") or b"").decode() or None
+
+    def ignore(self, model: str | None) -> None:
+        self._redis.hset(self._key, "ignored", model or "")
+
+    def _call(self, wanted: int, action: str) -> tuple[int, int]:
+        daily = int(self._questions * DAILY_SHARE)
+        arguments = wanted, self._questions, daily, _DAY, self._answered, action
+        granted, posts = self._redis.eval(_TAKE, 1, self._key, *arguments)
+        return granted, posts
+
+
+def teacher_usage(database: Database) -> dict[str, Usage]:
+    """For each tracked term that the teacher has been asked about."""
+    terms = sorted(map(bytes.decode, database.redis.smembers(database.key("terms"))))
+    reads = database.redis.pipeline()
+    for term in terms:
+        reads.hgetall(database.key_of("teacher", term))
+    return {
+        term: Usage(
+            **{name: int(fields.get(name.encode(), 0)) for name in ("posts", *_COUNTS)},
+            ignored=bool(fields.get(b"ignored")),
+            error=fields.get(b"error", b"").decode() or None,
+        )
+        for term, fields in zip(terms, reads.execute(), strict=True)
+        if fields
+    }
