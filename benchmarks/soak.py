@@ -16,7 +16,8 @@ from msgspec.structs import replace
 from benchmarks.scale import command_line, hottest, megabytes, rig_for
 from streamproc import Senses
 from streamproc.posts.record import Deletion
-from streamproc.senses.labelling.counts import iso_time, tally
+from streamproc.senses.labelling.counts import BatchCounter
+from streamproc.senses.timeline import iso_time
 from streamproc.store import keywords as stored_keywords
 from streamproc.store.database import Database
 from streamproc.store.keywords import FADE_AFTER, MOST_PAIRS, tidy_keyword_counts
@@ -26,7 +27,8 @@ from tests.servers.redis import redis_server
 ROWS = 20
 _TO_LETTERS = str.maketrans("0123456789", "bdegiklmor")
 _TREND_POSTS, _FIRST_SECOND = 2_000, 1_600_000_000
-_BETWEEN_PRUNINGS = 200  # the learner comes no more often than this
+# The learner comes no more often than this, and a batch of this size is counted whole.
+_BETWEEN_PRUNINGS = 200
 
 
 def ever_new(posts):
@@ -84,8 +86,8 @@ def pruning_error(senses, term, own):
         for start in range(0, len(own), _BETWEEN_PRUNINGS):
             tidy_keyword_counts(database, term, keywords)
             matches = labeller.matcher.match(own[start : start + _BETWEEN_PRUNINGS])
-            counts = tally(labeller.label_matches(matches), labeller.table, 0)
-            Ledger(database).stage("batch", Entry({}, {}, counts))
+            counts = BatchCounter().tally(labeller.label_matches(matches), labeller.models, 0)
+            Ledger(database).stage("batch", Entry({}, {}, [counts]))
             Ledger(database).apply("batch")
             for family, sums in exact.items():
                 sums.update(dict(zip(*getattr(counts, family)[term], strict=True)))

@@ -2,19 +2,14 @@
 
 import dataclasses
 import logging
-import os
-import pickle
-import signal
-import sys
-import threading
 import time
 
 from msgspec.structs import replace
 from redis import RedisError
 
-from streamproc.logs import start_logging
+from streamproc.pipeline.child import serve_as_child
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look
+from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look, is_worth_a_refit
 from streamproc.pipeline.suggester import Suggester
 from streamproc.senses.events import changes
 from streamproc.senses.learning.drift import (
@@ -27,6 +22,7 @@ from streamproc.senses.learning.drift import (
 from streamproc.senses.learning.refit import refit
 from streamproc.senses.learning.sample import Sample, next_sample
 from streamproc.senses.model import Model
+from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.backlog import Backlog, read_backlogs
 from streamproc.store.database import Database
 from streamproc.store.keywords import tidy_keyword_counts
@@ -93,18 +89,18 @@ class Learner:
         if not backlog.waiting:  # another learner has just been here
             return
         notes = self._rounds.notes(term)
-        if self._is_due(backlog) or has_changed(
-            notes.common_words(), self._rounds.some_candidates(term, POSTS_LOOKED_AT)
-        ):
-            self._round(term, notes, lease)
+        if self._is_due(backlog):
+            self._round(term, notes, lease, changed=False)
+        elif has_changed(notes.common_words(), self._rounds.some_candidates(term, POSTS_LOOKED_AT)):
+            self._round(term, notes, lease, changed=True)
         else:
             self._rounds.note_look(term, backlog.waiting)
 
-    def _round(self, term: str, notes: Notes, lease: str) -> None:
+    def _round(self, term: str, notes: Notes, lease: str, changed: bool) -> None:
         model, taken = self._repository.model(term), self._rounds.begin(term)
         learnt, sample, started = model, taken.sample, time.process_time()
         try:
-            learnt, sample, notes = self._learn(model, taken, notes)
+            learnt, sample, notes = self._learn(model, taken, notes, changed)
         except RedisError:
             raise
         except Exception:
@@ -119,7 +115,9 @@ class Learner:
             tidy_keyword_counts(self._database, term, learnt.graph.keywords)
             tidy_timeline(self._database, term)
 
-    def _learn(self, model: Model, taken: Round, notes: Notes) -> tuple[Model, Sample, Notes]:
+    def _learn(
+        self, model: Model, taken: Round, notes: Notes, changed: bool
+    ) -> tuple[Model, Sample, Notes]:
         settings, counts = self._options.learning, self._repository.keyword_counts(model.term)
         sample = next_sample(
             model,
@@ -127,15 +125,15 @@ class Learner:
             silent=silent_senses(model, notes.silences),
             seed=taken.backlog.reviewed,
         )
-        if not model.topics or (
-            sample.posts != taken.sample.posts and self._can_replace(model, sample)
-        ):
+        old = {post.id for post in taken.sample.posts}
+        new, now = [post for post in sample.posts if post.id not in old], time.time()
+        is_old = now - model.fitted_at >= self._options.refit_every
+        is_wanted = is_worth_a_refit(len(new), len(old), changed or is_old)
+        if model.sample_size < MIN_POSTS or (is_wanted and self._can_replace(model, sample)):
             counts = dataclasses.replace(counts, weights=dict(sample.weights))
             suggestions = self._suggester.suggestions(model.term)
             model = refit(model, sample.posts, settings, counts, suggestions)
-        arrived, seconds = set(taken.arrived), time.time() - taken.backlog.reviewed_at
-        new = [post for post in sample.posts if post.id in arrived]
-        silences = next_silences(model, notes.silences, new, seconds)
+        silences = next_silences(model, notes.silences, new, now - taken.backlog.reviewed_at)
         return model, sample, Notes(common_words(sample.posts).astype("<u8").tobytes(), silences)
 
     def _can_replace(self, model: Model, sample: Sample) -> bool:
@@ -158,18 +156,7 @@ class Learner:
 
 
 def main() -> None:
-    """Reads its set-up from standard input, where no password shows, and ends when that closes."""
-    url, prefix, options, level = pickle.load(sys.stdin.buffer)
-    start_logging(options.json_logs)
-    logging.getLogger("streamproc").setLevel(level)
-    os.nice(5)
-
-    def stop_with_worker() -> None:
-        os.read(0, 1)  # returns when the worker has gone, however it went
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    threading.Thread(target=stop_with_worker, daemon=True).start()
+    url, prefix, options, *_ = serve_as_child()
     Learner(Database(url, prefix), options).run()
 
 

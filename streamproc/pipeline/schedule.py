@@ -52,3 +52,9 @@ def is_due(backlog: Backlog, sample_size: int, now: float, refit_every: float) -
 def is_worth_a_look(backlog: Backlog) -> bool:
     """Whether the new posts have doubled since the last look."""
     return backlog.waiting - backlog.looked >= max(POSTS_LOOKED_AT, backlog.looked)
+
+
+def is_worth_a_refit(admitted: int, before: int, is_needed: bool) -> bool:
+    """Whether a round that admitted so many posts to the sample ends in a refit. Growth that was
+    nearly all copies and floods does not."""
+    return admitted > 0 and (is_needed or admitted >= before / 10)

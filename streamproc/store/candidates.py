@@ -6,17 +6,15 @@ therefore fill the candidates but never wash the sample out.
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 import msgspec
 import numpy as np
 
 from streamproc.posts.record import Deletion, Post
-from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.learning.sample import REACH, chance_of_offer
-from streamproc.store.backlog import Backlog as Backlog
-from streamproc.store.backlog import read_backlogs
+from streamproc.store.backlog import Backlog, read_backlogs
 from streamproc.store.database import Database
 from streamproc.store.post_index import PostIndex, index_posts, records
 from streamproc.store.repository import RedisRepository
@@ -89,12 +87,8 @@ class Candidates:
         times = self._redis.zmscore(self._key("deleted"), ids) if ids else []
         return {post for post, at in zip(ids, times, strict=True) if at is not None}
 
-    def offer(self, matches: Any, places: Any = None) -> dict[str, Backlog]:
+    def offer(self, matches: Matches) -> dict[str, Backlog]:
         """Counts each term's posts, leaves a draw of them for the learner, and follows edits."""
-        if places is not None:
-            models = [RedisRepository(self._database).model(term) for term in places]
-            gone = self.deleted([post.id for post in matches])
-            matches = TermMatcher(models).match([post for post in matches if post.id not in gone])
         self._follow_edits(matches)
         sizes = np.bincount(matches.term)
         slots = np.flatnonzero(sizes)
@@ -128,13 +122,10 @@ class Candidates:
             if count
         }
 
-    def erase(self, deletions: Sequence[Any]) -> None:
+    def erase(self, deletions: Sequence[Deletion]) -> None:
         """Removes these posts, and those of these accounts, from every term's stored posts."""
         if not deletions:
             return
-        if isinstance(deletions[0], str):
-            self._redis.zadd(self._key("deleted"), dict.fromkeys(deletions, 0))
-            deletions = list(map(Deletion, deletions))
         removed = []
         names = [deletion.account or deletion.id for deletion in deletions]
         for term, places in self._index.holders(names).items():

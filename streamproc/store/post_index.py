@@ -9,7 +9,7 @@ matches by chance, or a record of a post that has gone, only costs a needless lo
 import os
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -30,10 +30,10 @@ _MOST_RECENT = 20_000
 def records(terms: Sequence[str], posts: Sequence[Post]) -> bytes:
     """For each post and the term beside it, the record of its id and that of its account."""
     found = np.zeros((len(posts), 2, 3), "<u4")
-    found[:, 0, _NAME] = _checksums(post.id for post in posts)
-    found[:, 1, _NAME] = _checksums(post.account or post.id for post in posts)
+    found[:, 0, _NAME] = _checksums([post.id for post in posts])
+    found[:, 1, _NAME] = _checksums([post.account or post.id for post in posts])
     found[:, :, _TERM] = _checksums(terms)[:, None]
-    found[:, :, _TEXT] = _checksums(post.text for post in posts)[:, None]
+    found[:, :, _TEXT] = _checksums([post.text for post in posts])[:, None]
     return found.tobytes()
 
 
@@ -68,7 +68,7 @@ class PostIndex:
     def edited(self, posts: Sequence[Post]) -> dict[str, set[int]]:
         """For each term that may hold some of these posts with another text, their places."""
         places, found = self._find([post.id for post in posts])
-        differs = found[:, _TEXT] != _checksums(posts[at].text for at in places.tolist())
+        differs = found[:, _TEXT] != _checksums([posts[at].text for at in places.tolist()])
         return self._by_term(places[differs], found[differs])
 
     def _find(self, names: Sequence[str]) -> tuple[Ints, Records]:
@@ -133,5 +133,5 @@ def _sorted(packed: bytes) -> tuple[Records, Records]:
     return np.ascontiguousarray(rows[:, _NAME]), rows
 
 
-def _checksums(texts: Iterable[str]) -> Records:
-    return np.fromiter(map(zlib.crc32, map(str.encode, texts)), np.uint32)
+def _checksums(texts: Sequence[str]) -> Records:
+    return np.fromiter(map(zlib.crc32, map(str.encode, texts)), np.uint32, len(texts))

@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from streamproc.senses.learning.sample import Sample
 from streamproc.store.backlog import Backlog, read_backlogs
 from streamproc.store.keywords import as_weights
 from streamproc.store.post_index import only_for
+from streamproc.store.remembered import RememberedPosts
 from streamproc.store.repository import RedisRepository
 from streamproc.text.arrays import Keys
 
@@ -49,7 +51,7 @@ class Rounds:
 
     def __init__(self, repository: RedisRepository) -> None:
         self._repository, self._database = repository, repository.database
-        self._redis = self._database.redis
+        self._redis, self._remembered = self._database.redis, RememberedPosts(self._database)
         self._key, self._key_of = self._database.key, self._database.key_of
 
     def sleep(self, seconds: float) -> None:
@@ -78,7 +80,10 @@ class Rounds:
         reads.get(self._key_of("index", term)).hgetall(self._key_of("weights", term))
         ids, index, stored = reads.execute()
         arrived, weights = list(map(bytes.decode, ids)), as_weights(stored)
-        candidates = Sample(list(self._repository.posts(term, arrived).values()), weights)
+        # One worker can store a post just after another has erased the posts of its account.
+        self._remembered.refresh()
+        posts = list(self._repository.posts(term, arrived).values())
+        candidates = Sample(list(compress(posts, ~self._remembered.deleted(posts))), weights)
         sample = Sample(self._repository.sample(term), weights)
         return Round(term, backlog, arrived, index or b"", candidates, sample)
 

@@ -13,7 +13,9 @@ from streamproc.store import post_index
 from streamproc.store.backlog import Backlog
 from streamproc.store.candidates import Candidates, migrate_from_1
 from streamproc.store.database import Database
+from streamproc.store.ledger import Ledger
 from streamproc.store.post_index import index_posts
+from streamproc.store.remembered import RememberedPosts
 from streamproc.store.repository import RedisRepository
 from streamproc.store.rounds import Notes, Rounds
 
@@ -89,6 +91,15 @@ def test_edits_and_deletions_reach_every_sample_whichever_worker_gets_them(redis
             alive = {k: v for k, v in alive.items() if k != step.id and v.author != step.account}
         for term in TERMS:
             assert stored(database, term) == {k: v.text for k, v in alive.items() if term in v.text}
+
+
+def test_a_round_drops_a_post_that_was_stored_just_after_its_account_was_erased(repository):
+    database, rounds = repository.database, Rounds(repository)
+    Candidates(repository, 10).offer(MATCHER.match([Post("1", "jaguar", "ann"), *numbered([2])]))
+    Ledger(database).remember([RememberedPosts(database).addition([Deletion.of_account("ann")])])
+    taken = rounds.begin("jaguar")
+    assert rounds.end(taken, taken.candidates, Notes(), 0)
+    assert stored(database, "jaguar") == {"2": "jaguar"}
 
 
 def test_the_index_outlasts_its_log_being_begun_again(repository, monkeypatch):

@@ -4,18 +4,21 @@ from itertools import combinations
 from pathlib import Path
 from typing import get_args
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc import Senses
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.counts import BatchCounter, Tally
+from streamproc.senses.labelling.counts import MOST_COUNTED, BatchCounter, Tally
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.settings import Settings
 from streamproc.store import keywords
 from streamproc.store.database import Database, KeyFamily, SharedKey
 from streamproc.store.keywords import read_keyword_counts, tidy_keyword_counts
 from streamproc.store.ledger import Entry, Ledger
 from tests.faults.traffic import Traffic
+from tests.small import jaguar
 
 WORKERS = st.integers(0, 2)
 STEPS = st.one_of(
@@ -31,7 +34,7 @@ STEPS = st.one_of(
 
 def add(database, counts):
     ledger = Ledger(database)
-    assert ledger.stage("batch", Entry({}, {}, counts))
+    assert ledger.stage("batch", Entry({}, {}, [counts]))
     assert ledger.apply("batch")
 
 
@@ -41,7 +44,7 @@ def test_however_stale_workers_interleave_each_offset_is_counted_once(redis, ste
     ledger, seen = Ledger(database), [{}, {}, {}]
     for step, worker, sizes in steps:
         if step == "look":
-            seen[worker] = ledger.marks()
+            seen[worker] = ledger.checkpoints()
         elif step == "stage":
             old = {name: seen[worker].get(name, "") for name in sizes}
             moves = {name: (old[name], str(int(old[name] or 0) + n)) for name, n in sizes.items()}
@@ -67,9 +70,9 @@ def test_word_and_pair_counts_are_exact_while_the_keywords_hold_still(database):
     posts = [Post(**each) for each in Traffic().posts(900)]
     senses = Senses.learn(posts[:300], ["jaguar"], Settings("paper"))
     labeller, watched = senses.labeller(), set(senses.model("jaguar").graph.keywords)
-    for start in (0, 300, 600):
+    for start in range(0, 900, 200):
         tidy_keyword_counts(database, "jaguar", watched)
-        labelling = labeller.label_matches(labeller.matcher.match(posts[start : start + 300]))
+        labelling = labeller.label_matches(labeller.matcher.match(posts[start : start + 200]))
         add(database, BatchCounter().tally(labelling, labeller.models, 0))
 
     texts = [post.text.lower().replace("#", "").split() for post in posts]
@@ -79,6 +82,27 @@ def test_word_and_pair_counts_are_exact_while_the_keywords_hold_still(database):
     assert counts.words == Counter(word for words in held for word in words)
     assert counts.pairs == Counter(pair for words in held for pair in combinations(words, 2))
     assert counts.watched == dict.fromkeys(watched, len(held))
+
+
+def test_a_large_batch_is_counted_on_a_draw_and_read_as_worth_only_that(database):
+    labeller = Labeller([jaguar()])
+    texts = ["Atari Jaguar engine wheels", "a jaguar in the jungle", "jaguar engine", "jaguar"]
+    posts = [Post(str(at), texts[at % 4]) for at in range(20 * MOST_COUNTED)]
+    tidy_keyword_counts(database, "jaguar", jaguar().graph.keywords)
+    labelling = labeller.label_matches(labeller.matcher.match(posts))
+    add(database, BatchCounter().tally(labelling, labeller.models, 0))
+
+    def stored(family):
+        return database.numbers(database.key_of(family, "jaguar"))
+
+    quarter = pytest.approx(len(posts) / 4, rel=0.3)
+    assert stored("senses") == Counter(label.sense or "unsure" for label in labelling.labels)
+    assert stored("pairs") == {"engine wheels": quarter}
+    assert stored("words")["jungle"] == quarter
+    assert stored("phrases")["left:atari"] == quarter
+    counts = read_keyword_counts(database, "jaguar")
+    assert counts.watched["jungle"] == MOST_COUNTED
+    assert counts.words["jungle"] == stored("words")["jungle"] / 20
 
 
 def test_tidying_drops_former_keywords_and_rare_pairs_and_halves_old_counts(database, monkeypatch):

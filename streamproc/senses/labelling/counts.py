@@ -26,7 +26,7 @@ from streamproc.text.lookup import find
 # Pairs grow with the square of a post's keywords, and in a long text they say little.
 MOST_KEYWORDS_FOR_PAIRS = 40
 # Of a batch with more labels, as in a backlog, the words of about this many are counted.
-MOST_COUNTED = 500
+MOST_COUNTED = 250
 _SIDES = np.array([RIGHT, LEFT], object)
 
 Counted = dict[str, tuple[list[str], list[int]]]

@@ -1,6 +1,7 @@
 """Samples each term's posts in one pass over a finite input, in bounded memory."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,9 @@ from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.learning.floods import POSTS_PER_AUTHOR, signatures, steady_words, turns
 from streamproc.senses.learning.sample import REACH, ROOM, Sample, draws, next_sample
 from streamproc.senses.model import Model
+from streamproc.text.window import Window, hashes
 
+DELETIONS = 2_000_000  # how many are remembered, to keep late copies out
 _SEED = 1 << 31  # the candidates must be drawn independently of the sample
 
 
@@ -27,11 +30,11 @@ class FileSamples:
         self._matcher = TermMatcher(models)
         self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
         self._holders: dict[str, list[_Candidates]] = {}
-        self._deleted: set[str] = set()
+        self._deleted = Window(DELETIONS)
 
     def add(self, batch: Batch) -> None:
         """A later post with the same id is an edit, and replaces the earlier in every sample."""
-        latest = {post.id: post for post in batch.posts if post.id not in self._deleted}
+        latest = {post.id: post for post in self._undeleted(batch.posts)}
         self._remove(self._holders.keys() & latest.keys())
         self._offer(self._matcher.match(list(latest.values())))
         self._delete(batch.deletions)
@@ -42,6 +45,13 @@ class FileSamples:
         candidates = Sample([entry.post for entry in own.shortened()])
         sample = next_sample(self._models[term], Sample(), candidates, self._size, keep=own.keep)
         return sample.posts, KeywordCounts(weights=dict(sample.weights))
+
+    def _undeleted(self, posts: list[Post]) -> Iterable[Post]:
+        if not self._deleted:
+            return posts
+        names = [post.id for post in posts]
+        names += [Deletion.of_account(post.account or "").id for post in posts]
+        return compress(posts, ~self._deleted.get(hashes(names)).reshape(2, -1).any(axis=0))
 
     def _offer(self, matches: Matches) -> None:
         draw = draws((post.text for post in matches.row_posts), _SEED).tolist()
@@ -74,7 +84,7 @@ class FileSamples:
 
     def _delete(self, deletions: Sequence[Deletion]) -> None:
         ids = {deletion.id for deletion in deletions}
-        self._deleted |= ids
+        self._deleted.add(hashes(ids), np.ones(len(ids), np.uint32))
         if accounts := {deletion.account for deletion in deletions if deletion.account}:
             held = (own[0].entries[post].post for post, own in self._holders.items())
             ids.update(post.id for post in held if post.account in accounts)

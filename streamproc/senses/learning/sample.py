@@ -82,7 +82,7 @@ def next_sample(
 
     drawn = priority < limit
     weights[drawn] = np.maximum(weights[drawn], 1 / limit[drawn])
-    kept = {*keep, *model.corrections.answers()}
+    kept = {*keep, *model.corrections.kept_posts()}
     return Sample(
         [post for post, is_in in zip(posts, drawn, strict=True) if is_in or post.id in kept],
         {posts[at].id: float(weights[at]) for at in np.flatnonzero(drawn)},
@@ -91,8 +91,12 @@ def next_sample(
 
 def chance_of_offer(reviewed: int, waiting: int, size: int) -> float:
     """The chance that a live post is made a candidate, after `reviewed` posts that the sample was
-    drawn from and `waiting` since. It is twice the even draw's, to leave a choice for the room."""
-    return min(1, 2 * size / (min(reviewed, REACH * size) + waiting))
+    drawn from and `waiting` since. It is the even draw's, so that few are sent to be dropped.
+
+    The room gathers its posts over many rounds. A first sample has no such past, so gets a choice.
+    """
+    wanted = size if reviewed >= size else 2 * size
+    return min(1, wanted / (min(reviewed, REACH * size) + waiting))
 
 
 def draws(texts: Iterable[str], seed: int) -> Numbers:

@@ -61,7 +61,7 @@ def test_a_loud_author_gives_few_posts_unless_there_are_few_authors():
 def test_deleted_posts_and_accounts_leave_the_sample_and_a_late_copy_stays_out():
     samples = FileSamples([JAGUAR], 10, {})
     samples.add(Batch(distinct(3), [Deletion("0"), Deletion("3"), Deletion.of_account("u2")]))
-    samples.add(Batch(distinct(2, start=3)))
+    samples.add(Batch([*distinct(2, start=3), Post("9", "jaguar", "u2")]))
     assert texts(samples, "jaguar").keys() == {"1", "4"}
 
 
