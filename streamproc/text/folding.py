@@ -28,22 +28,30 @@ _unescape = lru_cache(64)(html.unescape)
 _EXCEPTIONS = dict(zip("ıİøØłŁđĐйЙ’‘ʼ‐‑", "iioollddйй'''--", strict=True))
 _UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYAN")
 
-# A folded code point in the low bits, then a bit that says it is filled in, then the kind.
-_FILLED = 1 << 23
+# A folded code point in the low bits, then these two bits, then the kind.
+_NEEDS_CLEANING, _FILLED = 1 << 22, 1 << 23
 _table = np.zeros(0x110000, np.uint32)
 
 
 def clean(text: str) -> str:
     """Resolves HTML entities and spells the text so that it folds character by character."""
-    if "&" in text:
-        text = _ENTITY.sub(lambda entity: _unescape("&" + entity[1]), text)
-    if text.isascii():
-        return text
-    return _CHANGES_LENGTH.sub(_spell_out, unicodedata.normalize("NFC", text))
+    text = _resolved(text) if "&" in text else text
+    return text if text.isascii() else _respelt(text)
 
 
 def clean_all(texts: Iterable[str]) -> list[str]:
-    return [text if text.isascii() and "&" not in text else clean(text) for text in texts]
+    """Few texts need it, and those are found together."""
+    cleaned = [_resolved(text) if "&" in text else text for text in texts]
+    places = np.flatnonzero(~np.fromiter(map(str.isascii, cleaned), bool, len(cleaned)))
+    if len(places):
+        unusual = list(map(cleaned.__getitem__, places.tolist()))
+        ends = np.cumsum(np.fromiter(map(len, unusual), np.int64, len(unusual)))
+        codes = codes_of("".join(unusual))
+        offsets = np.flatnonzero(codes > 127)
+        offsets = offsets.compress(_entries(codes.take(offsets)) & _NEEDS_CLEANING)
+        for at in set(places.take(np.searchsorted(ends, offsets, "right")).tolist()):
+            cleaned[at] = _respelt(cleaned[at])
+    return cleaned
 
 
 def fold(text: str) -> str:
@@ -57,13 +65,9 @@ def fold_characters(text: str) -> tuple[Codes, Kinds]:
 
 def fold_codes(codes: Codes) -> tuple[Codes, Kinds]:
     """The folded code point and the kind of each character. Offsets stay as they are."""
-    entries = _table.take(codes)
-    if not entries.all():
-        for code in set(codes[entries == 0].tolist()):
-            _table[code] = _entry(chr(code))
-        entries = _table.take(codes)
+    entries = _entries(codes)
     kinds = (entries >> 24).astype(np.uint8)
-    entries &= _FILLED - 1
+    entries &= _NEEDS_CLEANING - 1
     return entries, kinds
 
 
@@ -73,6 +77,29 @@ def codes_of(text: str) -> Codes:
 
 def text_of(codes: Codes) -> str:
     return codes.tobytes().decode("utf-32-le", "surrogatepass")
+
+
+def _entries(codes: Codes) -> Codes:
+    entries = _table.take(codes)
+    if not entries.all():
+        for code in set(codes[entries == 0].tolist()):
+            _table[code] = _entry(chr(code)) | _NEEDS_CLEANING * _may_change(chr(code))
+        entries = _table.take(codes)
+    return entries
+
+
+def _resolved(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _unescape("&" + entity[1]), text)
+
+
+def _respelt(text: str) -> str:
+    return _CHANGES_LENGTH.sub(_spell_out, unicodedata.normalize("NFC", text))
+
+
+def _may_change(character: str) -> bool:
+    """Whether `_respelt` could change it, or join it to the one before, as a mark or a jamo."""
+    is_mark = unicodedata.category(character)[0] == "M" and character != "\ufe0f"
+    return is_mark or "\u1100" <= character <= "\u11ff" or _respelt(character) != character
 
 
 def _spell_out(found: re.Match[str]) -> str:

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.text.folding import fold
+from streamproc.text.folding import clean, clean_all, fold
 from streamproc.text.keys import keys_of, prefixed
 from streamproc.text.words import Words
 
@@ -88,3 +88,8 @@ def test_keys_stay_as_they_are_because_stored_models_hold_them():
         15142003579618193802,
         13863811046209109669,
     ]
+
+
+@given(st.lists(st.text() | st.text("ae&;mp#3ß\u0301\u1100\u1161\u11a8\u212b\u3099かｶﾞ\ufe0f")))
+def test_cleaning_a_batch_is_cleaning_each_text(texts):
+    assert clean_all(texts) == [clean(text) for text in texts]

@@ -7,12 +7,11 @@ from scipy.sparse import csr_array
 
 from streamproc.senses.labelling.features import features_of
 from streamproc.senses.labelling.matches import Matches
-from streamproc.senses.labelling.table import SLOT_ROWS, ModelTable
-from streamproc.senses.model import MAX_TOPICS
-from streamproc.text.arrays import Floats, Ints, firsts
+from streamproc.senses.labelling.table import ROW_BITS, ModelTable
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Floats, Ints, firsts, spread
 
 EVIDENCE_WORDS = 3
-_ROW_BITS = (SLOT_ROWS - 1).bit_length()
 _STRENGTH_BITS = 16
 
 
@@ -21,75 +20,96 @@ class Scores:
     """`topics` and `senses` have a row of likelihoods for each match; all 0 where nothing is known.
 
     The other arrays have an entry for each known feature of each match, in the matches' order:
-    its match, its row in the table, that row's weights, and its place among the batch's words.
-    Places count from 1, and are 0 for features that are not plain words.
+    its match, the cell of its first weight, and its place among the batch's
+    words. Places count from 1, and are 0 for features that are not plain words.
     """
 
     topics: Floats
     senses: Floats
     match: Ints
-    row: Ints
-    weights: Floats
+    cell: Ints
     word: Ints
 
 
 def score(table: ModelTable, matches: Matches) -> Scores:
     match, row, word = _known_features(table, matches)
     count, slots = len(matches), matches.term
-    known_features = np.bincount(match, minlength=count)
-    bounds = np.concatenate([[0], np.cumsum(known_features)])
-    present = (np.ones(len(row), np.float32), np.arange(len(row)), bounds)
-    weights = table.weights.take(row, axis=0).astype(np.float32)
-    sums = csr_array(present, shape=(count, len(row))) @ weights
+    own_topics, known_features = (
+        table.of_slots("topics", slots),
+        np.bincount(match, minlength=count),
+    )
+    width = int(own_topics.max(initial=1))
+    cell = np.repeat(table.of_slots("first_weight", slots), known_features)
+    cell += row * np.repeat(own_topics, known_features)
+    bounds = np.concatenate([[0], np.cumsum(known_features)], dtype=np.int32)
+    present = (np.ones(len(row), np.float32), np.arange(len(row), dtype=np.int32), bounds)
+    sums = np.asarray(csr_array(present, shape=(count, len(row))) @ table.weights_from(cell, width))
 
     # Topics run down the first axis here, which numpy reduces many times faster.
     lengths = np.sqrt(np.maximum(known_features, 1), dtype=np.float32)
-    logits = sums * (table.scale.take(slots) / lengths)[:, None] + table.bias.take(slots, axis=0)
-    odds = np.ascontiguousarray(logits.T)
+    odds = sums.T.copy()
+    odds *= table.of_slots("scale", slots) / lengths
+    odds += table.slots["bias"][:, :width].T.take(slots, axis=1)
     odds -= odds.max(axis=0)
     np.exp(np.maximum(odds, -50, out=odds), out=odds)
     # The paper's method gives every keyword one vote.
-    paper = np.flatnonzero(table.is_paper.take(slots))
+    paper = np.flatnonzero(table.of_slots("is_paper", slots))
     odds[:, paper] = sums[paper].T
+    odds *= np.arange(width)[:, None] < own_topics
     has_words = np.bincount(match, word, count) > 0
-    topics = (odds * (has_words / np.maximum(odds.sum(axis=0), 1)).astype(np.float32)).T
+    odds *= (has_words / np.maximum(odds.sum(axis=0), 1)).astype(np.float32)
 
-    cells = table.sense_of_topic.take(slots, axis=0) + np.arange(count)[:, None] * MAX_TOPICS
-    senses = np.bincount(cells.ravel(), topics.ravel(), count * MAX_TOPICS).astype(np.float32)
-    return Scores(topics, senses.reshape(count, MAX_TOPICS), match, row, weights, word)
+    cells = _sense_of_topic(table, slots, width) + np.arange(count) * width
+    senses = np.bincount(cells.ravel(), odds.ravel(), count * width).astype(np.float32)
+    return Scores(odds.T, senses.reshape(count, width), match, cell, word)
+
+
+def topic_likelihoods(model: Model, matches: Matches) -> Floats:
+    """A row for each match of the model's term, which must be their only one."""
+    table = ModelTable()
+    table.arrange([model.term])
+    table.put(0, model)
+    return score(table, matches).topics[:, : len(model.topics)]
 
 
 def evidence(table: ModelTable, matches: Matches, scores: Scores, sense: Ints) -> list[list[str]]:
     """For each match, the words that most favour its `sense` over the runner-up; none for -1."""
-    inside = table.sense_of_topic.take(matches.term, axis=0) == sense[:, None]
-    best = (scores.topics * inside).argmax(axis=1)
-    rival = np.where(inside, -1, scores.topics).argmax(axis=1)
-    cells, weights = np.arange(len(scores.row)) * MAX_TOPICS, scores.weights.ravel()
-    lead = weights.take(cells + best.take(scores.match))
-    lead -= weights.take(cells + rival.take(scores.match))
+    topics = scores.topics.T
+    inside = _sense_of_topic(table, matches.term, len(topics)) == sense
+    best = (topics * inside).argmax(axis=0)
+    outside = topics * ~inside
+    rival, has_rival = outside.argmax(axis=0), outside.any(axis=0)
+    match, word, bits = scores.match, scores.word, len(matches.words.key).bit_length()
+    lead = table.weights(scores.cell + best.take(match)).astype(np.int64)
+    lead -= table.weights(scores.cell + rival.take(match)) * has_rival.take(match)
 
-    word, bits = scores.word, len(matches.words.key).bit_length()
-    helps = np.flatnonzero((lead > 0) & (word > 0) & (sense >= 0).take(scores.match))
-    weakness = (1 << _STRENGTH_BITS) - 1 - lead.take(helps).astype(np.int64)
-    match = scores.match.take(helps)
+    helps = np.flatnonzero((lead > 0) & (word > 0) & (sense >= 0).take(match))
+    weakness, match = (1 << _STRENGTH_BITS) - 1 - lead.take(helps), match.take(helps)
     ranked = np.sort((match << _STRENGTH_BITS | weakness) << bits | word.take(helps))
     sizes = np.bincount(match, minlength=len(sense))
-    rank = np.arange(len(match)) - (np.cumsum(sizes) - sizes).take(match)
-    places = (ranked.compress(rank < EVIDENCE_WORDS) & (1 << bits) - 1) - 1
-
-    words, ends = matches.words.lower(places), np.cumsum(sizes.clip(max=EVIDENCE_WORDS)).tolist()
+    starts = np.cumsum(sizes) - sizes
+    sizes = sizes.clip(max=EVIDENCE_WORDS)
+    places = (ranked.take(spread(starts, starts + sizes)) & (1 << bits) - 1) - 1
+    words, ends = matches.words.lower(places), np.cumsum(sizes).tolist()
     return [words[start:end] for start, end in zip([0, *ends], ends, strict=False)]
 
 
+def _sense_of_topic(table: ModelTable, slots: Ints, width: int) -> Ints:
+    """A row for each topic, and a column for each of the slots."""
+    return table.slots["sense_of_topic"][:, :width].T.take(slots, axis=1)
+
+
 def _known_features(table: ModelTable, matches: Matches) -> tuple[Ints, Ints, Ints]:
-    """The `match`, `row` and `word` of `Scores`. Packed into one number, they sort fastest."""
-    found, bits = [], len(matches.words.key).bit_length()
-    for kind in features_of(matches):
-        known, rows = table.find(matches.term.take(kind.rows), kind.keys())
-        cells = kind.rows.take(known) << _ROW_BITS | rows & SLOT_ROWS - 1
-        found.append(cells << bits | (0 if kind.prefix else kind.values.take(known) + 1))
-    entries = np.sort(np.concatenate(found))
+    """Each one's match, row in its slot, and word. Packed into one number, they sort fastest."""
+    kinds, bits = list(features_of(matches)), len(matches.words.key).bit_length()
+    match = np.concatenate([kind.rows for kind in kinds])
+    word = np.concatenate([0 * kind.rows if kind.prefix else kind.values + 1 for kind in kinds])
+    known, row = table.find(matches.term.take(match), np.concatenate([k.keys() for k in kinds]))
+    entries = (match.take(known) << ROW_BITS | row) << bits | word.take(known)
+    entries.sort()
     entries = entries.compress(firsts(entries >> bits))  # a repeated word counts once
-    match = entries >> bits + _ROW_BITS
-    row = matches.term.take(match) << _ROW_BITS | entries >> bits & SLOT_ROWS - 1
-    return match, row, entries & (1 << bits) - 1
+    return (
+        entries >> bits + ROW_BITS,
+        entries >> bits & (1 << ROW_BITS) - 1,
+        entries & (1 << bits) - 1,
+    )

@@ -1,83 +1,130 @@
 """Every tracked term's model laid out in shared arrays, so that a batch is labelled in one go.
 
-Each term has a slot: a fixed stretch of rows, one for each feature. A new model overwrites its
-slot and leaves the rest alone. Rows that no model uses are never touched and take no memory.
+Each term has a slot, which says where its features and its weights are. A model takes the room
+that it needs and no more, and a new one leaves the other terms alone.
 """
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
-from streamproc.senses.model import MAX_FEATURES, MAX_KEYWORDS, MAX_TOPICS, Model
-from streamproc.text.arrays import Ints, Keys
-from streamproc.text.keys import keys_of
+from streamproc.senses.labelling.pool import Pool
+from streamproc.senses.model import MAX_TOPICS, MIXED_CONFIDENCE, Model
+from streamproc.text.arrays import Floats, Ints, Keys
 
-SLOT_ROWS = MAX_FEATURES + 1  # the last key of a slot is a stop
-_BUCKET_BITS = 15
-_BUCKET_SHIFT = np.uint64(64 - _BUCKET_BITS)
-_STOP = np.iinfo(np.uint64).max
+ROW_BITS = 16  # of a feature's row within its slot
+_STOP = np.iinfo(np.uint64).max  # the last key of each slot, where every search ends
+_BUCKETS_PER_ROW = 2
 _ABSENT = -1e9
+
+_SLOT = np.dtype(
+    [
+        ("first_row", np.int64),
+        ("buckets", np.int64),
+        ("first_weight", np.int64),
+        ("topics", np.int64),
+        ("scale", np.float32),
+        ("is_paper", bool),
+        ("bias", np.float32, MAX_TOPICS),
+        # The senses that have topics are numbered within a slot, from 0. Number -1 is None.
+        ("sense_of_topic", np.int8, MAX_TOPICS),
+        ("confidence_factor", np.float32, MAX_TOPICS),
+        ("sense_ids", object, MAX_TOPICS + 1),
+        ("sense_names", object, MAX_TOPICS + 1),
+        ("term", object),
+        ("version", object),
+    ],
+    align=True,
+)
 
 
 class ModelTable:
     """Weights are 16-bit integers, to be multiplied by their slot's `scale`."""
 
-    def __init__(self, slots: int) -> None:
-        rows = slots * SLOT_ROWS
-        self._keys = np.zeros(rows, np.uint64)
-        self._bucket_starts = np.zeros(slots << _BUCKET_BITS, np.uint16)
-        self.weights = np.zeros((rows, MAX_TOPICS), np.int16)
-        # A place in the slot's keywords, counted from 1; 0 is none.
-        self.keyword = np.zeros(rows, np.int16)
-        self.keyword_names = np.full(slots * MAX_KEYWORDS, None, object)
-        self.scale = np.zeros(slots, np.float32)
-        self.bias = np.zeros((slots, MAX_TOPICS), np.float32)
-        # The senses that have topics are numbered within a slot, from 0. Number -1 is None.
-        self.sense_of_topic = np.zeros((slots, MAX_TOPICS), np.int64)
-        self.sense_ids = np.full((slots, MAX_TOPICS + 1), None, object)
-        self.sense_names = np.full((slots, MAX_TOPICS + 1), None, object)
-        self.terms = np.full(slots, None, object)
-        self.versions = np.full(slots, None, object)
-        self.is_paper = np.zeros(slots, bool)
+    def __init__(self) -> None:
+        self.slots = np.zeros(0, _SLOT)
+        self._rows = Pool(np.uint64, f"V{2 * _BUCKETS_PER_ROW}")
+        self._weights = Pool(np.int16, margin=MAX_TOPICS)
+
+    def arrange(self, terms: Sequence[str]) -> None:
+        """Gives these terms the slots in their order. A new term needs a `put` before any use."""
+        old = {term: slot for slot, term in enumerate(self.slots["term"].tolist())}
+        slots = np.zeros(len(terms), _SLOT)
+        for slot, term in enumerate(terms):
+            if (was := old.pop(term, None)) is not None:
+                slots[slot] = self.slots[was]
+        for term in old:
+            self._rows.stretches.pop(term, None)
+            self._weights.stretches.pop(term, None)
+        self.slots = slots
+        slots["term"] = terms
 
     def put(self, slot: int, model: Model) -> None:
-        order = np.argsort(model.features)
-        keys, base, topics = model.features[order], slot * SLOT_ROWS, len(model.topics)
-        rows = slice(base, base + len(keys))
-        self._keys[rows], self._keys[rows.stop] = keys, _STOP
-        sizes = np.bincount((keys >> _BUCKET_SHIFT).astype(np.int64), minlength=1 << _BUCKET_BITS)
-        buckets = slice(slot << _BUCKET_BITS, (slot + 1) << _BUCKET_BITS)
-        self._bucket_starts[buckets] = np.cumsum(sizes) - sizes
+        keys = model.features
+        order, topics, own = np.argsort(keys), len(model.topics), self.slots[slot]
+        rows = self._allocate(self._rows, "first_row", slot, len(keys) + 1)
+        own["buckets"] = buckets = _BUCKETS_PER_ROW * (len(keys) + 1)
+        sizes = np.bincount(_bucket(keys, buckets), minlength=buckets)
+        self._rows.arrays[0][rows] = np.append(keys.take(order), np.uint64(_STOP))
+        self._rows.arrays[1][rows].view(np.uint16)[:] = np.cumsum(sizes) - sizes
 
-        weights = model.weights.take(order, axis=0).astype(np.float32)
-        self.scale[slot] = np.abs(weights).max(initial=1e-6) / np.iinfo(np.int16).max
-        self.weights[rows] = 0
-        self.weights[rows, :topics] = np.trunc(weights / self.scale[slot])
-        self.bias[slot] = [*model.bias, *[_ABSENT] * (MAX_TOPICS - topics)]
+        weights = model.weights.take(order, axis=0).astype(np.float32).ravel()
+        own["scale"] = np.abs(weights).max(initial=1e-6) / np.iinfo(np.int16).max
+        cells = self._allocate(self._weights, "first_weight", slot, len(weights))
+        self._weights.arrays[0][cells] = weights / own["scale"]
+        own["topics"], own["bias"] = topics, [*model.bias, *[_ABSENT] * (MAX_TOPICS - topics)]
 
-        self.keyword[rows] = 0
-        keywords = sorted(model.graph.keywords)
-        self.keyword_names[slot * MAX_KEYWORDS :][: len(keywords)] = keywords
-        known, keyword_rows = self.find(np.full(len(keywords), slot), keys_of(keywords))
-        self.keyword[keyword_rows] = known + 1
-
-        names = {sense.id: sense.name for sense in model.senses}
-        senses = list(dict.fromkeys(topic.sense for topic in model.topics))
-        self.sense_of_topic[slot] = MAX_TOPICS - 1
-        self.sense_of_topic[slot, :topics] = [senses.index(topic.sense) for topic in model.topics]
-        self.sense_ids[slot, : len(senses)] = senses
-        self.sense_names[slot, : len(senses)] = [names[sense] for sense in senses]
-        self.terms[slot] = model.term
-        self.versions[slot] = model.version if topics else None
-        self.is_paper[slot] = model.method == "paper"
+        by_id = {sense.id: sense for sense in model.senses}
+        ids = list(dict.fromkeys(topic.sense for topic in model.topics))
+        own["sense_of_topic"] = 0
+        own["sense_of_topic"][:topics] = [ids.index(topic.sense) for topic in model.topics]
+        own["sense_ids"] = own["sense_names"] = None
+        for at, sense in enumerate(map(by_id.__getitem__, ids)):
+            own["sense_ids"][at], own["sense_names"][at] = sense.id, sense.name
+            own["confidence_factor"][at] = (
+                MIXED_CONFIDENCE if sense.mixed and not sense.named else 1
+            )
+        own["version"], own["is_paper"] = model.version if topics else None, model.method == "paper"
 
     def find(self, slots: Ints, keys: Keys) -> tuple[Ints, Ints]:
-        """The places of the keys that their slots know, and the rows that hold them."""
-        buckets = (slots << _BUCKET_BITS) + (keys >> _BUCKET_SHIFT).view(np.int64)
-        rows = slots * SLOT_ROWS + self._bucket_starts.take(buckets)
-        held = self._keys.take(rows)
+        """The places of the keys that their slots know, and their rows within those slots."""
+        stored, bucket_starts = self._rows.arrays
+        first = self.of_slots("first_row", slots)
+        buckets = _bucket(keys, self.of_slots("buckets", slots)) + _BUCKETS_PER_ROW * first
+        rows = first + bucket_starts.view(np.uint16).take(buckets)
+        held = stored.take(rows)
         behind = np.flatnonzero(held < keys)
         while len(behind):
-            rows[behind] += 1
-            held[behind] = self._keys.take(rows[behind])
-            behind = behind[held[behind] < keys[behind]]
+            rows[behind] = further = rows.take(behind) + 1
+            held[behind] = there = stored.take(further)
+            behind = behind.compress(there < keys.take(behind))
         known = np.flatnonzero(held == keys)
-        return known, rows.take(known)
+        return known, (rows - first).take(known)
+
+    def of_slots(self, field: str, slots: Ints) -> NDArray[Any]:
+        """A field's value for each of these slots."""
+        return self.slots[field].take(slots, axis=0)
+
+    def weights(self, cells: Ints) -> NDArray[np.int16]:
+        return self._weights.arrays[0].take(cells)
+
+    def weights_from(self, cells: Ints, count: int) -> Floats:
+        """`count` weights from each cell on. Those past a row's end belong to something else."""
+        pool = self._weights.arrays[0]
+        windows = np.ndarray(len(pool) - count + 1, f"V{2 * count}", pool, strides=2)
+        return windows[cells].view(np.int16).reshape(-1, count).astype(np.float32)
+
+    def _allocate(self, pool: Pool, field: str, slot: int, size: int) -> slice:
+        terms = self.slots["term"]
+        has_moved = pool.allocate(terms[slot], size)
+        for at in range(len(terms)) if has_moved else [slot]:
+            if terms[at] in pool.stretches:
+                self.slots[field][at] = pool.stretches[terms[at]].start
+        return pool.stretches[terms[slot]]
+
+
+def _bucket(keys: Keys, buckets: int | Ints) -> Ints:
+    """Rises with the key, so the buckets are stretches of the sorted keys."""
+    return (keys >> np.uint64(32)).view(np.int64) * buckets >> 32

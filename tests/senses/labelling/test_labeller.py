@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.counts import tally
+from streamproc.senses.labelling.counts import BatchCounter
 from streamproc.senses.labelling.labeller import Labeller
-from streamproc.senses.model import Model
+from streamproc.senses.model import Model, Sense
 from streamproc.text.keys import keys_of
 from tests.small import KEYWORDS, SENSES, jaguar, label_of
 
@@ -79,7 +80,7 @@ def test_a_batchs_confidences_are_those_of_the_formula(batch):
 def test_a_tally_counts_each_post_once_for_each_keyword_and_pair(batch):
     labeller = Labeller([Model("apple"), jaguar()])
     matches = labeller.matcher.match([Post("1", text) for text in batch])
-    counted = tally(labeller.label_matches(matches), labeller.table, now=0)
+    counted = BatchCounter().tally(labeller.label_matches(matches), labeller.models, now=0)
     held = [set(text.split()) for text in batch]
     words = {word: sum(word in each for each in held) for word in WORDS}
     pairs = {
@@ -90,19 +91,6 @@ def test_a_tally_counts_each_post_once_for_each_keyword_and_pair(batch):
             name: count for name, count in expected.items() if count
         }
     assert sum(counted.senses.get("jaguar", {}).values()) == len(batch)
-
-
-def test_the_timeline_counts_recent_posts_by_the_minute_and_older_ones_by_the_hour():
-    times = ["1970-01-01T03:04:05Z", "1970-01-01T23:58:00Z", "1999-01-01T00:00:00Z", None]
-    labeller = Labeller([jaguar()])
-    matches = labeller.matcher.match([Post("1", "jaguar prey", time=time) for time in times])
-    assert tally(labeller.label_matches(matches), labeller.table, now=86_400).timeline == {
-        "jaguar": {
-            "1970-01-01T03 jaguar-2": 1,
-            "1970-01-01T23:58 jaguar-2": 1,
-            "1970-01-02T00:00 jaguar-2": 2,
-        }
-    }
 
 
 @pytest.mark.parametrize(("gap", "evidence"), [(79, ["jungle", "prey"]), (80, [])])
@@ -117,3 +105,30 @@ def test_posts_without_the_term_change_no_label(wanted, others):
     noise = [Post("other", text) for text in others]
     labeller = Labeller([jaguar()])
     assert labeller.label([*noise, *posts, *noise]) == labeller.label(posts)
+
+
+def test_a_mixed_sense_is_less_confident_until_it_is_named():
+    def confidence(**sense):
+        senses = [
+            Sense("jaguar-2", "cat", **sense) if x.id == "jaguar-2" else x for x in jaguar().senses
+        ]
+        return label_of(jaguar(senses=senses), "jaguar jungle prey").confidence
+
+    assert confidence(mixed=True) == pytest.approx(confidence() / 2, abs=0.001)
+    assert confidence(mixed=True, named=True) == confidence()
+
+
+@given(st.lists(st.dictionaries(st.sampled_from("abcd"), st.integers(0, 40)), max_size=8))
+def test_models_of_any_size_come_and_go_without_disturbing_each_other(steps):
+    def model(term, size):
+        chance, topics = np.random.default_rng(size), jaguar().topics[: size % 4 + 1]
+        weights = chance.normal(size=(size, len(topics))).astype(np.float16)
+        features = keys_of([f"w{n}" for n in range(size)])
+        shape = {"topics": topics, "bias": [0.0] * len(topics), "features": features}
+        return replace(jaguar(), term=term, version=size, weights=weights, **shape)
+
+    labeller, posts = Labeller([]), [Post("1", "a b c d w0 w3 w17 w39")]
+    for sizes in steps:
+        labeller.follow(sizes, model)
+        alone = [Labeller([model(*each)]).label(posts)[0] for each in sizes.items()]
+        assert labeller.label(posts) == alone
