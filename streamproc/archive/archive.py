@@ -8,12 +8,11 @@ from streamproc.archive import index
 from streamproc.archive.counting import Count, Period, count
 from streamproc.archive.database import connect, notes, set_notes, transaction
 from streamproc.archive.search import Page, Query, Search
-from streamproc.archive.senses import TermSenses, answers_of
 from streamproc.archive.writing import Writer, newest_arrival
 from streamproc.senses.events import Event
-from streamproc.senses.labelling.counts import iso_time
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
+from streamproc.senses.timeline import iso_time
 
 MOST_MEGABYTES, MOST_DAYS = 10_000, 365
 _EXPORTED_AT_ONCE = 5_000
@@ -25,7 +24,7 @@ class Archive:
     Every call blocks on the disk, and raises StreamprocError for a bad query or a full disk.
     """
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path | None) -> None:
         self._database = connect(folder)
         # An earlier process may have been killed with erased text still in the log.
         self._log_has_erased = True
@@ -71,14 +70,14 @@ class Archive:
 
     def follow_model(self, model: Model, history: Sequence[Event]) -> None:
         """Takes up the term's names, merges and answers. Writes nothing if none has changed."""
-        answers = answers_of(model)
         with transaction(self._database):
-            senses = TermSenses(self._database, model.term)
+            reader = Writer(self._database)
+            senses, answers = reader.senses(model.term), reader.answers_of(model)
         if senses.answers != answers or senses.differences(model, history):
             with transaction(self._database, writes=True):
                 writer = Writer(self._database)
                 writer.senses(model.term).follow(model, history)
-                writer.set_answers(model.term, answers)
+                writer.set_answers(model.term, writer.answers_of(model))
 
     def add(self, records: Iterable[bytes], positions: Mapping[str, int] | None = None) -> int:
         """Applies records of the labels topic, and keeps the `positions` that they reach, all or

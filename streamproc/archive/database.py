@@ -34,11 +34,11 @@ COMMIT;
 """
 
 
-def connect(folder: Path) -> sqlite3.Connection:
-    """Makes the file if it is missing. It writes nowhere outside `folder`."""
-    path = folder / FILE
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not path.exists():
+def connect(folder: Path | None) -> sqlite3.Connection:
+    """Makes the file if it is missing, and writes nothing outside `folder`. None is in memory."""
+    path = folder / FILE if folder else Path(":memory:")
+    if folder and not path.exists():
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.touch(0o600)
     try:
         database = sqlite3.connect(

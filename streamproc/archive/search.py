@@ -151,7 +151,9 @@ class Search:
         if answer:
             label.status, label.confidence, label.evidence = "labelled", 1.0, []
         sense = self.senses.counted_as(answer or label.sense or UNSURE)
-        if sense != UNSURE:
+        if sense == UNSURE:
+            label.status, label.sense, label.name = "unsure", None, None
+        else:
             label.sense, label.name = sense, self.senses.known[sense].name
         return bool(answer)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from streamproc.errors import StreamprocError
 from streamproc.senses.corrections.record import checksum
 from streamproc.senses.events import Event
+from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
 
@@ -94,11 +95,11 @@ class TermSenses:
         self.known[sense] = KnownSense(number, name, heir)
 
 
-def answers_of(model: Model) -> Answers:
-    said = model.corrections
-    return {
-        post: (sense.id, said.answered_texts.get(post))
-        for sense in said.senses
-        for post in sense.answers
-        if sense.id
-    }
+def answers_of(model: Model, senses: TermSenses, labels: Sequence[Label]) -> Answers:
+    """`labels` are those of the posts answered `other`, which must leave any named sense."""
+    said, named = model.corrections, {sense.id for sense in model.senses if sense.named}
+    found = {post: sense.id for sense in said.senses for post in sense.answers if sense.id}
+    for label in labels:
+        if label.sense and senses.counted_as(label.sense) in named:
+            found[label.id] = UNSURE
+    return {post: (sense, said.answered_texts.get(post)) for post, sense in found.items()}

@@ -12,10 +12,11 @@ import msgspec
 
 from streamproc.archive import index
 from streamproc.archive.database import set_notes
-from streamproc.archive.senses import Answers, TermSenses
-from streamproc.senses.labelling.counts import iso_time
+from streamproc.archive.senses import Answers, TermSenses, answers_of
 from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
+from streamproc.senses.timeline import iso_time
 
 HOUR, NO_HOUR = 3600, -1
 # A post can seem a little younger than its label, since clocks differ.
@@ -76,6 +77,11 @@ class Writer:
         self._erase(self._by_liveness(self._rows_with(accounts))[1])
         self._append(self._by_liveness([row for each in new.values() for row in each.values()])[0])
         return foreign
+
+    def answers_of(self, model: Model) -> Answers:
+        rows = self._rows_of(model.corrections.others)
+        labels = [row.label for row in rows if row.label.term == model.term]
+        return answers_of(model, self.senses(model.term), labels)
 
     def set_answers(self, term: str, answers: Answers) -> None:
         senses = self.senses(term)

@@ -150,6 +150,12 @@ def test_names_merges_and_answers_are_followed_and_undone(archive):
     assert by_sense(archive) == {"car": 2, "cat": 1}
     assert archive.posts(Query("jaguar", ("car",), confidence_from=1)).answered == ["3"]
 
+    named = [Sense("jaguar-1", "car", named=True), apart.senses[1]]
+    archive.follow_model(
+        Model("jaguar", senses=named, corrections=Corrections(others=["1", "2"])), []
+    )
+    assert by_sense(archive) == {None: 1, "cat": 2}
+
     archive.follow_model(apart, [merge])
     assert by_sense(archive) == {"car": 1, "cat": 2}
     with pytest.raises(StreamprocError, match=r"no sense 'team'. It has: car, cat"):
