@@ -58,3 +58,8 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "The learner is not keeping up with {{ $labels.term }}."
+      - alert: StreamprocSenseRising
+        expr: max by (job, term, name) (streamproc_sense_rising) == 1
+        labels: { severity: info }
+        annotations:
+          summary: "Posts about {{ $labels.term }} ({{ $labels.name }}) have suddenly risen."

@@ -17,7 +17,8 @@ from prometheus_client.utils import floatToGoString
 from streamproc.pipeline.health import LATENCY_BUCKETS, Health
 from streamproc.senses.summary import UNSURE
 from streamproc.store.database import Database
-from streamproc.store.overview import label_counts
+from streamproc.store.overview import label_counts, sense_names
+from streamproc.store.rises import rising_now
 from streamproc.store.status import read_status
 
 _TOTALS = {
@@ -85,12 +86,44 @@ def shared_metrics(database: Database) -> list[Metric]:
             for name, says in _TOTALS.items()
         ),
         labels,
+        *_by_name(database, counts),
         age,
         waiting,
         Counter("streamproc_learner_fits", "Models fitted by all learners.", status.fits),
         Counter("streamproc_learner_seconds", "CPU time spent fitting.", status.learning_seconds),
         Gauge("streamproc_workers", "Workers heard from in 30 seconds.", len(status.workers)),
     ]
+
+
+def _by_name(database: Database, counts: dict[str, dict[str, int]]) -> list[Metric]:
+    """Names change, so they stay off the counter, whose series would otherwise start again."""
+    info = Gauge(
+        "streamproc_sense_info",
+        "Always 1. `name` is today's name of the sense that the id counts towards.",
+        labels=["term", "sense", "name"],
+    )
+    named = Gauge(
+        "streamproc_labels_by_name",
+        "Labels published, summed under today's names and merges.",
+        labels=["term", "name"],
+    )
+    rising = Gauge(
+        "streamproc_sense_rising",
+        "1 for 15 minutes after a sense's sudden rise, and otherwise absent.",
+        labels=["term", "sense", "name"],
+    )
+    risen = rising_now(database)
+    for term, names in sense_names(database, list(counts)).items():
+        sums: dict[str, int] = {}
+        for sense, count in counts[term].items():
+            name = names.get(sense, sense)
+            sums[name] = sums.get(name, 0) + count
+            info.add_metric([term, sense, name], 1)
+            if sense in risen:
+                rising.add_metric([term, sense, name], 1)
+        for name, count in sums.items():
+            named.add_metric([term, name], count)
+    return [info, named, rising]
 
 
 def exposition(health: Health | None, shared: list[Metric] | None) -> bytes:

@@ -29,6 +29,7 @@ tests:
       - { series: 'streamproc_labels_total{job="s", instance="a", term="fox", status="labelled", sense="fox-1"}', values: 0+4x180 }
       - { series: 'streamproc_model_age_seconds{job="s", instance="a", term="fox"}', values: 0+60x180 }
       - { series: 'streamproc_learner_waiting_posts{job="s", instance="a", term="fox"}', values: 0+10x180 }
+      - { series: 'streamproc_sense_rising{job="s", instance="a", term="fox", sense="fox-1", name="news"}', values: 1x180 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 3h
@@ -41,3 +42,4 @@ tests:
           - { labels: '{alertname="StreamprocDeadLetters"}', value: 1 }
           - { labels: '{alertname="StreamprocManyUnsure"}', value: 1 }
           - { labels: '{alertname="StreamprocLearnerBehind"}', value: 1 }
+          - { labels: '{alertname="StreamprocSenseRising"}', value: 1 }
