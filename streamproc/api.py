@@ -1,9 +1,10 @@
 """The Python API. The commands and the dashboard are built on it."""
 
+import dataclasses
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
@@ -13,7 +14,7 @@ from streamproc.posts.values import PostLike, read_value, read_values
 from streamproc.senses import saving
 from streamproc.senses.corrections.editor import Editor, check_routes
 from streamproc.senses.corrections.edits import Edit, edited, find_sense
-from streamproc.senses.corrections.given import Given, Meanings
+from streamproc.senses.corrections.given import Answers, Given, Meanings
 from streamproc.senses.corrections.record import Correction
 from streamproc.senses.corrections.toml_file import (
     export_corrections,
@@ -28,9 +29,13 @@ from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, Repository
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE, TermSummary, summarise
+from streamproc.senses.teacher import QUESTIONS, Teacher
 from streamproc.senses.transfer import adopt
 from streamproc.text.spellings import distinct_terms, find_term
 from streamproc.text.terms import check_terms
+
+if TYPE_CHECKING:
+    from streamproc.senses.learning.quality import FeedQuality
 
 _SHOWN = 20
 
@@ -64,19 +69,29 @@ class Senses:
     def learn(
         cls,
         posts: Iterable[PostLike],
-        terms: Iterable[str],
+        terms: Iterable[str] = (),
         settings: Settings | None = None,
         *,
         meanings: Meanings | None = None,
-        answers: Mapping[str, Mapping[str, str]] | None = None,
+        answers: Answers | None = None,
+        teacher: Teacher | None = None,
+        questions: int = QUESTIONS,
+        kb: str | Path | None = None,
         unsure_below: float = UNSURE_BELOW,
     ) -> Self:
-        """Reads `posts` once. `answers` gives, for each term, the sense of some post ids."""
+        """Reads `posts` once, and blocks while it learns and while the `teacher` answers.
+
+        For each term, `meanings` gives the description of some names, and `answers` the sense of
+        some post ids. The teacher is asked about at most `questions` posts a term.
+        """
         from streamproc.senses.learning.file_learner import FileLearner
 
         terms = distinct_terms([*([terms] if isinstance(terms, str) else terms), *(meanings or {})])
-        given = Given(meanings=meanings or {}, answers=answers or {})
-        file_learner = FileLearner(terms, settings or Settings(), *given.for_file_learner(terms))
+        given = Given({}, meanings or {}, answers or {}, teacher, questions)
+        settings = settings or Settings()
+        if kb := kb or settings.kb:
+            settings = dataclasses.replace(settings, kb=str(Path(kb).resolve()))
+        file_learner = FileLearner(terms, settings, given)
         for batch in read_values(posts):
             file_learner.add(batch)
         list(file_learner.learn())
@@ -134,7 +149,7 @@ class Senses:
             labels[counted_as.get(sense, sense)] += count
         # Topics know nothing of the posts that pins and answers decide.
         sample = repository.sample(model.term) if model.corrections.senses else []
-        found = shares(model, sample, [1] * len(sample)) if sample else None
+        found = shares(model, sample, repository.weights(model.term)) if sample else None
         posts = repository.posts(model.term, examples)
         return summarise(model, posts, labels, found, repository.is_live)
 
@@ -155,6 +170,17 @@ class Senses:
 
         model = self.model(term)
         return questions(model, self.repository.sample(model.term), count)
+
+    def quality(self, term: str, sense: str | None = None) -> "FeedQuality | None":
+        """How good a feed of this sense, by default the described one, is likely to be."""
+        from streamproc.senses.learning.quality import feed_quality
+
+        model = self.model(term)
+        return feed_quality(model, self.repository.sample(model.term), sense)
+
+    def consult(self, term: str, teacher: Teacher, questions: int = QUESTIONS) -> Effect:
+        """Asks the teacher until it has answered this many of the term's posts in all."""
+        return self._editor(term).consult(teacher, questions)
 
     def correct(self, term: str, *edits: Edit, dry_run: bool = False) -> Effect:
         """Applies the edits together, learns from them, and says which posts changed sense."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from streamproc.cli import options
-from streamproc.cli.printing import escaped, one_line, print_effect, print_json, print_table
+from streamproc.cli.printing import one_line, print_effect, print_json, print_table, with_escapes
 
 if TYPE_CHECKING:
     from streamproc.senses.evaluation import Effect
@@ -234,8 +234,7 @@ def list_corrections(term: str, as_json: bool, place: options.Place) -> None:
 def export_corrections(place: options.Place) -> None:
     """Print every term's corrections."""
     with place.senses() as senses:
-        lines = senses.export_corrections().split("\n")
-    click.echo("\n".join(map(escaped, lines)).encode(), nl=False)
+        click.echo(with_escapes(senses.export_corrections()).encode(), nl=False)
 
 
 @corrections.command("import")

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, MutableMapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -9,20 +10,34 @@ import click
 
 from streamproc.cli import options
 from streamproc.cli.configuration import Lines
+from streamproc.cli.help_sections import in_sections
 from streamproc.cli.printing import Progress, print_senses
 from streamproc.cli.reading import read_files, read_options
+from streamproc.cli.teacher_options import teacher_options
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
     from streamproc.senses.repository import MemoryRepository
     from streamproc.senses.settings import Settings
+    from streamproc.services.teacher import TeacherOptions
 
 
-@click.command()
+_SECTIONS = {
+    "Everyday options": "--meaning --term --only --output --report --save-model --model --help",
+    "More to start from": "--meanings --terms-file --answers --corrections --teacher "
+    "--teacher-model --questions --kb --state --redis --prefix --config",
+    "Learning": "--method --keywords --keywords-per-round --removed-per-round --sample-size "
+    "--seed --background --autocomplete",
+    "Labelling": "--unsure-below --with-unsure",
+}
+
+
+@click.command(cls=in_sections(_SECTIONS, "Reading"))
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @options.term_options
 @options.meaning_options
+@teacher_options
 @click.option("-o", "--output", metavar="FILE", help="Write to a .jsonl, .gz, .csv or .tsv file.")
 @click.option("--save-model", metavar="FILE", help="Keep what was learnt, to correct and reuse.")
 @click.option(
@@ -48,6 +63,7 @@ def label(
     files: tuple[str, ...],
     terms: tuple[str, ...],
     meanings: dict[str, dict[str, str]],
+    teacher: "TeacherOptions | None",
     output: str | None,
     save_model: str | None,
     report_file: str | None,
@@ -76,6 +92,8 @@ def label(
     learnt = _learnt_before(bool(terms or meanings), place)
     tracked = distinct_terms([*(learnt.tracked() if learnt else terms), *meanings])
     given = read_given(tracked, meanings, answers, corrections)
+    if teacher:
+        given = replace(given, teacher=teacher.client(), questions=teacher.questions)
     inputs = [*files, *options.files_given("terms_file", "meanings", "answers", "corrections")]
     _check_path(save_model, [*inputs, output])
     _check_path(report_file, [*inputs, output, save_model, place.model])

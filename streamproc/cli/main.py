@@ -25,9 +25,8 @@ from streamproc.cli import (
 from streamproc.cli.configuration import configurable
 from streamproc.cli.dashboard import dashboard
 from streamproc.cli.demo import demo
-from streamproc.cli.printing import escaped
 from streamproc.errors import StreamprocError
-from streamproc.logs import start_logging
+from streamproc.logs import escaped, start_logging
 
 _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
 _SECTIONS = {

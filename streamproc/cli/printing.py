@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from streamproc.senses.summary import TermSummary
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
-_RAW = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_RAW = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH = 160
 _SHIFTS, _POSTS, _WEIGHTS = 8, 10, 12
 _CAUSES = {
@@ -34,8 +34,8 @@ def one_line(text: str, longest: int | None = None) -> str:
     return text if longest is None or len(text) <= longest else text[: longest - 1] + "…"
 
 
-def escaped(text: str) -> str:
-    """With its control characters, line breaks too, written as JSON writes them."""
+def with_escapes(text: str) -> str:
+    """JSON or TOML, with the controls that their encoders leave raw escaped too."""
     return _RAW.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
@@ -46,7 +46,7 @@ def note(text: str) -> None:
 def print_json(value: object) -> None:
     import msgspec
 
-    click.echo(escaped(msgspec.json.encode(value).decode()).encode())
+    click.echo(with_escapes(msgspec.json.encode(value).decode()).encode())
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = False) -> None:

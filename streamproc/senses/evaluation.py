@@ -1,7 +1,7 @@
 """Compares labels: with a user's own answers, or with those of another model."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
@@ -81,12 +81,16 @@ def senses_given(model: Model, posts: Sequence[Post]) -> dict[str, str | None]:
     return {label.id: label.sense for label in Labeller([model]).label(posts)}
 
 
-def shares(model: Model, sample: Sequence[Post], weights: Sequence[float]) -> dict[str, float]:
+def shares(model: Model, sample: Sequence[Post], weights: Mapping[str, float]) -> dict[str, float]:
     """Each sense's share of the sample as the model labels it, rules and all."""
-    senses, total, found = senses_given(model, sample), sum(weights), dict[str, float]()
-    for post, weight in zip(sample, weights, strict=True):
+    senses, total, found = (
+        senses_given(model, sample),
+        sum(weights.get(p.id, 1) for p in sample),
+        dict[str, float](),
+    )
+    for post in sample:
         if sense := senses.get(post.id):
-            found[sense] = found.get(sense, 0) + weight / total
+            found[sense] = found.get(sense, 0) + weights.get(post.id, 1) / total
     return found
 
 

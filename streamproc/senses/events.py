@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.corrections.facts import facts_of
+from streamproc.senses.corrections.record import Fact
 from streamproc.senses.model import Model, Sense
 from streamproc.senses.timeline import iso_time
 
@@ -106,6 +107,11 @@ def _counterpart(sense: Sense, own: Model, other: Model) -> str | None:
         return there[max(shared, key=lambda topic: topic.share).id]
     if any(topic.sense == sense.id for topic in own.topics):
         return None
-    holders = {(fact.kind, fact.subject): fact.sense for fact in facts_of(other)}
-    rules = [(fact.kind, fact.subject) for fact in facts_of(own) if fact.sense == sense.id]
+    holders = {_identity(fact): fact.sense for fact in facts_of(other)}
+    rules = [_identity(fact) for fact in facts_of(own) if fact.sense == sense.id]
     return next(filter(None, map(holders.get, rules)), None)
+
+
+def _identity(fact: Fact) -> tuple[str, str]:
+    """What stays of a fact when it passes to another sense."""
+    return fact.kind, fact.value if fact.subject == fact.sense else fact.subject

@@ -61,6 +61,9 @@ class Repository(Protocol):
 
     def keyword_counts(self, term: str) -> KeywordCounts | None: ...
 
+    def weights(self, term: str) -> dict[str, float]:
+        """How many posts of the stream each sampled post stands for, where that is not one."""
+
     def label_counts(self, term: str) -> dict[str, int]:
         """Labels by sense id, and `unsure`: if live as published, else as corrected since."""
 
@@ -191,6 +194,9 @@ class MemoryRepository:
     def keyword_counts(self, term: str) -> KeywordCounts | None:
         return self.terms[term].counts
 
+    def weights(self, term: str) -> dict[str, float]:
+        return (self.terms[term].counts or KeywordCounts()).weights
+
     def label_counts(self, term: str) -> dict[str, int]:
         state = self.terms[term]
         if not state.drawn:
@@ -224,6 +230,9 @@ class MemoryRepository:
         for state in self.terms.values():
             state.sample = list(filter(stays, state.sample))
             state.drawn[:] = [each for each in state.drawn if stays(each.post)]
+        self.note_deleted(deletions)
+
+    def note_deleted(self, deletions: Sequence[Deletion]) -> None:
         self.deletions += [each.id for each in deletions]
         del self.deletions[:-_DELETIONS_REMEMBERED]
 

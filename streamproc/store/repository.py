@@ -1,6 +1,7 @@
 """The terms, models and samples of a live system."""
 
 from collections.abc import Callable, Collection, Sequence
+from itertools import compress
 from typing import Any, ClassVar
 
 import msgspec
@@ -15,7 +16,10 @@ from streamproc.senses.repository import MOST_EVENTS, as_known, versions_to_keep
 from streamproc.senses.settings import Settings
 from streamproc.senses.transfer import join_spellings
 from streamproc.store.database import Database, as_numbers
-from streamproc.store.keywords import read_keyword_counts
+from streamproc.store.keys import KeyFamily
+from streamproc.store.keywords import as_weights, read_keyword_counts
+from streamproc.store.post_index import index_posts
+from streamproc.store.remembered import RememberedPosts
 
 _decode_post = msgspec.json.Decoder(Post).decode
 _decode_event = msgspec.json.Decoder(Event).decode
@@ -29,6 +33,7 @@ class RedisRepository:
     def __init__(self, database: Database) -> None:
         self.database = database
         self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
+        self._remembered = RememberedPosts(database)
 
     def settings(self) -> Settings:
         packed = self._redis.get(self._key("settings"))
@@ -59,15 +64,27 @@ class RedisRepository:
 
     def untrack(self, term: str) -> None:
         writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
-        for family in ("sample", "admitted", "arrivals", "words", "pairs", "since"):
+        for family in (
+            "sample",
+            "admitted",
+            "arrivals",
+            "words",
+            "pairs",
+            "since",
+            "weights",
+            "phrases",
+        ):
             writes.delete(self._key_of(family, term))
-        writes.hdel(self._key("waiting"), term).hdel(self._key("reviewed"), term).execute()
+        for name in ("waiting", "reviewed", "looked", "sample-notes"):
+            writes.hdel(self._key(name), term)
+        writes.execute()
 
     def forget(self, term: str) -> None:
         self.untrack(term)
         writes = self._redis.pipeline().hdel(self._key("versions"), term)
         writes.hdel(self._key("fitted-at"), term).incr(self._key("revision"))
-        writes.delete(self._key_of("models", term), self._key_of("answered", term)).execute()
+        families: list[KeyFamily] = ["models", "answered", "index"]
+        writes.delete(*(self._key_of(family, term) for family in families)).execute()
 
     def model(self, term: str, version: int | None = None) -> Model:
         packed = (
@@ -77,7 +94,9 @@ class RedisRepository:
             # The version asked for may just have been replaced; the current one stands in.
             current = self._redis.hget(self._key("versions"), term)
             if current is None or int(current) == version:
-                return Model(term)
+                # A restored backup may lack a term whose ids have been announced.
+                skipped = int(self._redis.get(self._key("skipped-ids")) or 0)
+                return Model(term, senses_made=skipped, topics_made=skipped)
             version = int(current)
             packed = self._redis.hget(self._key_of("models", term), version)
         return unpack(packed, Model)
@@ -144,6 +163,7 @@ class RedisRepository:
         posts = {post.id: post for post in with_posts(list(known.values()), answered)}
         is_tracked = self._redis.sismember(self._key("terms"), term)
         writes.multi()
+        index_posts(writes, self.database, term, [posts[post.id] for post in answered])
         if answered and is_tracked:
             encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
             writes.hset(self._key_of("sample", term), mapping=encoded)
@@ -181,13 +201,14 @@ class RedisRepository:
         return {post.id: post for post in map(_decode_post, filter(None, found))}
 
     def deleted(self, posts: Sequence[Post]) -> set[str]:
-        times = (
-            self._redis.zmscore(self._key("deleted"), [post.id for post in posts]) if posts else []
-        )
-        return {post.id for post, at in zip(posts, times, strict=True) if at is not None}
+        self._remembered.refresh()
+        return {post.id for post in compress(posts, self._remembered.deleted(posts))}
 
     def keyword_counts(self, term: str) -> KeywordCounts:
         return read_keyword_counts(self.database, term)
+
+    def weights(self, term: str) -> dict[str, float]:
+        return as_weights(self._redis.hgetall(self._key_of("weights", term)))
 
     def label_counts(self, term: str) -> dict[str, int]:
         return self.database.numbers(self._key_of("senses", term))

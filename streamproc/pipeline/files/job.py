@@ -64,7 +64,7 @@ class FileJob:
     def _learn(self, batches: Iterable[Batch]) -> MemoryRepository:
         from streamproc.senses.learning.file_learner import FileLearner  # slow to import
 
-        learner = FileLearner(self.terms, self.settings, *self.given.for_file_learner(self.terms))
+        learner = FileLearner(self.terms, self.settings, self.given)
         for batch in batches:
             learner.add(batch)
         for done, _ in enumerate(learner.learn(self.suggest), 1):
@@ -74,6 +74,9 @@ class FileJob:
     def _correct(self, repository: MemoryRepository, batches: Iterable[Batch]) -> None:
         senses = Senses(repository)
         if self.settings.kb:
+            from streamproc.senses.learning.refit import check_knowledge_base
+
+            check_knowledge_base(self.settings)
             repository.learning = replace(repository.learning, kb=self.settings.kb)
         repository.track_all(list(self.given.meanings))
         given = self.given.spelt_as(senses.terms())
@@ -82,6 +85,8 @@ class FileJob:
         for term in senses.terms():
             if edits := [*given.declarations(term), *given.answered(term, posts)]:
                 senses.correct(term, *edits)
+            if given.teacher:
+                senses.consult(term, given.teacher, given.questions)
 
     def _label(
         self, repository: MemoryRepository, batches: Iterable[Batch], writer: Writer

@@ -43,7 +43,7 @@ def correct(model: Model) -> Model:
         own = [topic for topic in topics.values() if topic.sense == sense.id]
         if name := names.get(sense.id):
             kept.append(replace(sense, name=name, named=True))
-        elif own and (sense.named or sense.name == sense.id):
+        elif (own or sense.id in names) and (sense.named or sense.name == sense.id):
             kept.append(Sense(sense.id, ", ".join(keywords_of(own)[:2]) or sense.id))
         elif own or sense.id in names:
             kept.append(sense)

@@ -9,20 +9,20 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.edits import Answer, Describe, Edit, edited
 from streamproc.senses.corrections.history import (
-    entry_to_undo,
     ever_answered,
     recorded,
-    reversed_on,
     summary_of,
     teaches,
 )
 from streamproc.senses.corrections.record import By, Correction, checksum
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
+from streamproc.senses.corrections.undoing import entry_to_undo, reversed_on
 from streamproc.senses.evaluation import Effect, effect
 from streamproc.senses.events import changes
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, with_posts
+from streamproc.senses.teacher import Teacher
 
 # From the current model and sample to the next model, and the entry of the history concerned.
 _Change = Callable[[Model, list[Post]], tuple[Model, Correction | None]]
@@ -56,6 +56,13 @@ class Editor:
             return changed(new, started_with={**last, **meanings}), entry
 
         return self._publish(change)
+
+    def consult(self, teacher: Teacher, questions: int) -> Effect:
+        """Also blocks on the teacher, and raises what that raises."""
+        from streamproc.senses.learning.teacher import consult  # slow to import
+
+        model, sample = self._repository.model(self._term), self._repository.sample(self._term)
+        return self.correct(consult(model, sample, teacher, questions))
 
     def roll_back(self, version: int | None) -> Effect:
         def change(old: Model, _: list[Post]) -> tuple[Model, Correction | None]:

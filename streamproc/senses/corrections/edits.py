@@ -47,7 +47,8 @@ class Edit(Struct, frozen=True, tag=str.lower, tag_field="action", forbid_unknow
 class Name(Edit, frozen=True):
     """Names a sense, or with None clears its name. The name of another merges it into that one.
 
-    The teacher cannot rename or merge away a sense that the user has corrected.
+    The teacher cannot rename or merge away a sense that the user has corrected, and its name
+    leaves the sense's topics free to go.
     """
 
     sense: str
@@ -66,7 +67,8 @@ class Name(Edit, frozen=True):
         namesake = named(model, name)
         if namesake and namesake.id != sense.id:
             return Merge([self.sense], name).apply(model)
-        return claim(model, replace(sense, name=name, named_by=self.by), topics_of(model, sense))
+        topics = topics_of(model, sense) if self.by == "user" else []
+        return claim(model, replace(sense, name=name, named_by=self.by), topics)
 
 
 class Describe(Edit, frozen=True):
@@ -149,7 +151,7 @@ class Move(Edit, frozen=True):
         if not topics:
             known = ", ".join(topic.id for topic in model.topics) or "none yet"
             raise StreamprocError(f"{model.term} has no topic {self.topic!r}. It has: {known}.")
-        return claim(model, declared(model, self.sense), topics)
+        return claim(model, replace(declared(model, self.sense), named_by="user"), topics)
 
 
 class Pin(Edit, frozen=True):
@@ -249,6 +251,8 @@ class Answer(Edit, frozen=True):
 
 class DropTeacher(Edit, frozen=True, tag="drop_teacher"):
     """Drops the teacher's answers and descriptions, and the names that only it has used."""
+
+    by: By = "user"
 
     def apply(self, model: Model) -> Model:
         model = without_answers(model, model.corrections.teacher_answers)

@@ -8,8 +8,9 @@ from typing import TypeVar
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, Describe, Edit
-from streamproc.senses.corrections.toml_file import TermCorrections, with_meanings
+from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.repository import as_known
+from streamproc.senses.teacher import QUESTIONS, Teacher
 
 log = logging.getLogger(__name__)
 
@@ -25,6 +26,8 @@ class Given:
     corrections: Mapping[str, TermCorrections] = field(default_factory=dict)
     meanings: Meanings = field(default_factory=dict)
     answers: Answers = field(default_factory=dict)
+    teacher: Teacher | None = None
+    questions: int = QUESTIONS
 
     def spelt_as(self, terms: Sequence[str]) -> "Given":
         """The same, under the spellings of these terms."""
@@ -37,10 +40,6 @@ class Given:
             meanings=_joined(self.meanings, terms),
             answers=_joined(self.answers, terms),
         )
-
-    def for_file_learner(self, terms: Sequence[str]) -> tuple[Answers, dict[str, TermCorrections]]:
-        given = self.spelt_as(terms)
-        return given.answers, with_meanings(given.corrections, given.meanings, terms)
 
     def declarations(self, term: str) -> list[Edit]:
         """The edits that need no post of the input."""

@@ -1,4 +1,4 @@
-"""The history of a term's corrections: writing an entry, and reversing one."""
+"""The history of a term's corrections, as the facts that each removed and added."""
 
 import json
 import time
@@ -6,16 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
-from msgspec.structs import replace
 
-from streamproc.errors import StreamprocError
-from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.edits import Answer, Edit
-from streamproc.senses.corrections.facts import LEARNT, TEACHING, corrections_from, facts_of
+from streamproc.senses.corrections.facts import TEACHING, facts_of
 from streamproc.senses.corrections.record import By, Correction, Fact
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
-from streamproc.senses.model import Model, Sense
+from streamproc.senses.model import Model
 from streamproc.senses.timeline import iso_time
 
 MOST_CORRECTIONS = 500
@@ -91,88 +88,3 @@ def _words(edit: Edit) -> str:
                 repr(v) if " " in v else v for v in ([value] if type(value) is str else value)
             ]
     return " ".join(words)
-
-
-def entry_to_undo(model: Model, number: int | None) -> Correction:
-    """By default the user's last that still stands."""
-    standing = [entry for entry in model.corrections.history if not entry.undone]
-    for entry in reversed(standing):
-        if entry.number == number or (number is None and entry.by == "user"):
-            return entry
-    wanted = "correction" if number is None else f"correction {number}"
-    raise StreamprocError(f"{model.term} has no {wanted} to undo.")
-
-
-def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
-    """`fit`, with all of the `current` corrections but those of the entry.
-
-    Raises if a later correction of the user's builds on it.
-    """
-    history = current.corrections.history
-    later = [e for e in history if e.number > entry.number and not e.undone and e.by == "user"]
-    for each in reversed(later):
-        if _builds_on(each, entry):
-            raise StreamprocError(
-                f"Correction {each.number} ({each.summary}) builds on correction {entry.number}: "
-                "undo that one first."
-            )
-    facts = {_key(fact): fact for fact in facts_of(current)}
-    for fact in entry.added:
-        facts.pop(_key(fact), None)
-    # The teacher's later answers and the learner's later claims go with a sense that goes.
-    gone = _declared_by(entry)
-    facts = {key: fact for key, fact in facts.items() if fact.sense not in gone}
-    facts |= {_key(fact): fact for fact in entry.removed}
-
-    undone = replace(entry, undone=True, removed=[], added=[])
-    said = corrections_from(facts.values(), current.corrections)
-    said = replace(said, history=[undone if each is entry else each for each in history])
-    counters = {"senses_made": current.senses_made, "topics_made": current.topics_made}
-    return correct(replace(_regrouped(fit, entry.removed), corrections=said, **counters))
-
-
-def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:
-    """Puts the topics back in the senses that they had, under the names that those had."""
-    was = {fact.subject: fact for fact in facts if fact.kind == "topic"}
-    topics = [
-        replace(topic, sense=fact.sense, found=json.loads(fact.value))
-        if (fact := was.get(topic.id))
-        else topic
-        for topic in model.topics
-    ]
-    senses = {sense.id: sense for sense in model.senses}
-    for topic in topics:
-        senses.setdefault(topic.sense, Sense(topic.sense, topic.sense))
-    for fact in facts:
-        if fact.kind == "found" and fact.subject in senses:
-            senses[fact.subject] = msgspec.json.decode(fact.value, type=Sense)
-    return replace(model, topics=topics, senses=list(senses.values()))
-
-
-def _builds_on(later: Correction, entry: Correction) -> bool:
-    said = {_key(fact) for fact in (*entry.removed, *entry.added) if fact.kind not in LEARNT}
-    placed = {fact.subject for fact in entry.added if fact.kind == "topic" and not entry.fits}
-    names = {fact.value for fact in entry.removed if fact.kind == "name"}
-    unnamed = _named_in(entry.added) - _named_in(entry.removed)
-    declared = _declared_by(entry)
-    return any(_key(fact) in said for fact in (*later.removed, *later.added)) or any(
-        (fact.sense in declared and (fact.kind not in LEARNT or not later.fits))
-        or (fact.kind in ("route", "description") and fact.sense in unnamed)
-        or (fact.kind == "name" and fact.value.casefold() in map(str.casefold, names))
-        or (fact.kind == "topic" and fact.subject in placed and not later.fits)
-        for fact in later.added
-    )
-
-
-def _declared_by(entry: Correction) -> set[str]:
-    """The ids of the named senses that did not exist before it."""
-    existed = {fact.subject for fact in entry.removed if fact.kind in ("name", "found")}
-    return _named_in(entry.added) - existed
-
-
-def _named_in(facts: Sequence[Fact]) -> set[str]:
-    return {fact.subject for fact in facts if fact.kind == "name"}
-
-
-def _key(fact: Fact) -> tuple[str, str]:
-    return fact.kind, fact.subject

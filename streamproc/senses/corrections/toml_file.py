@@ -16,8 +16,8 @@ from streamproc.senses.corrections.edits import (
     Describe,
     Edit,
     Exclude,
+    Merge,
     Mute,
-    Name,
     Pin,
     Send,
     edited,
@@ -30,13 +30,10 @@ from streamproc.senses.corrections.record import (
     SenseCorrections,
     TopicClaim,
 )
+from streamproc.senses.corrections.senses import MOST_DECLARED_SENSES, checked_name
 from streamproc.senses.model import Model
-from streamproc.text.spellings import find_term
 
 FORMAT = 2
-
-# For each term, the description of each name.
-Meanings = Mapping[str, Mapping[str, str]]
 
 
 class _Answer(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -70,30 +67,29 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
     def apply(self, model: Model) -> Model:
         old = model.corrections
         ids = {sense.name.casefold(): sense.id for sense in old.senses if sense.name}
-        senses = [
-            SenseCorrections(
-                id=ids.pop((sense.name or "").strip().casefold(), None),
-                topics=[_still_valid(claim, model) for claim in sense.topics],
-                named_by=sense.named_by,
+        senses, seen = [], set()
+        for sense in self.senses:
+            name = None if sense.name is None else checked_name(model, sense.name)
+            key = (name or "").casefold()
+            topics = [_still_valid(claim, model) for claim in sense.topics]
+            # A second sense of the same name is merged into the first below.
+            own = None if key in seen else name
+            senses.append(
+                SenseCorrections(own, ids.pop(key, None), topics, named_by=sense.named_by)
             )
-            for sense in self.senses
-        ]
+            seen.add(key)
+        if len(senses) > MOST_DECLARED_SENSES:
+            raise StreamprocError(
+                f"{model.term} cannot have more than {MOST_DECLARED_SENSES} senses."
+            )
         new = replace(without_facts(old), frozen=self.frozen, senses=senses)
         model = correct(replace(model, corrections=new))
         model = with_others(model, [(Post(each.id, each.text), each.by) for each in self.others])
-        return edited(model, self._edits([sense.id or "" for sense in model.corrections.senses]))
+        return edited(model, self._edits(model.corrections.senses))
 
     def answered_posts(self) -> list[Post]:
         answers = [*self.others, *(answer for sense in self.senses for answer in sense.answers)]
         return [Post(answer.id, answer.text) for answer in answers]
-
-    def described(self, meanings: Mapping[str, str]) -> "TermCorrections":
-        """These corrections, with a description for each of these names."""
-        senses = {(each.name or "").casefold() or at: each for at, each in enumerate(self.senses)}
-        for name, text in meanings.items():
-            sense = senses.get(key := name.strip().casefold(), _Sense(name))
-            senses[key] = replace(sense, description=text, described_by="user")
-        return replace(self, senses=list(senses.values()))
 
     def beside(self, other: "TermCorrections") -> "TermCorrections":
         """Both together. Senses with one name become one, and where they differ these hold."""
@@ -110,13 +106,13 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
             others=[*(each for each in other.others if each.id not in answered), *self.others],
         )
 
-    def _edits(self, ids: list[str]) -> Iterator[Edit]:
+    def _edits(self, stored: list[SenseCorrections]) -> Iterator[Edit]:
         yield from map(Alias, self.aliases)
         yield from map(Mute, self.muted)
-        for its_id, sense in zip(ids, self.senses, strict=True):
-            if sense.name is not None:
-                yield Name(its_id, sense.name, sense.named_by)
-            handle = sense.name or its_id
+        for own, sense in zip(stored, self.senses, strict=True):
+            if sense.name and not own.name:
+                yield Merge([own.id or ""], sense.name)
+            handle = sense.name or own.id or ""
             if sense.description is not None:
                 yield Describe(handle, sense.description, sense.described_by)
             yield from (Alias(alias, handle) for alias in sense.aliases)
@@ -150,16 +146,6 @@ def parse_corrections(text: str) -> dict[str, TermCorrections]:
     return parsed.terms
 
 
-def with_meanings(
-    said: Mapping[str, TermCorrections], meanings: Meanings, terms: Sequence[str]
-) -> dict[str, TermCorrections]:
-    said = dict(said)
-    for spelling, described in meanings.items():
-        term = find_term(spelling, terms) or spelling
-        said[term] = said.get(term, TermCorrections()).described(described)
-    return said
-
-
 def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
     said = model.corrections
     teachers = set(said.teacher_answers)
@@ -181,13 +167,19 @@ def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
             [phrase if phrase.match_case else phrase.text for phrase in sense.pins],
             [phrase if phrase.match_case else phrase.text for phrase in sense.excludes],
             sense.route,
-            [claim_on(topic) for topic in model.topics if topic.sense == sense.id]
-            + [claim for claim in sense.topics if claim.id is None],
+            _claims(model, sense),
             answers(sense.answers),
         )
         for sense in said.senses
     ]
     return TermCorrections(said.aliases, said.muted, said.frozen, senses, answers(said.others))
+
+
+def _claims(model: Model, sense: SenseCorrections) -> list[TopicClaim]:
+    """A topic that the sense has only from its rules is left for them to find again."""
+    claimed = {claim.id for claim in sense.topics}
+    own = [t for t in model.topics if t.sense == sense.id and (t.found is None or t.id in claimed)]
+    return [*map(claim_on, own), *(claim for claim in sense.topics if claim.id is None)]
 
 
 def _still_valid(claim: TopicClaim, model: Model) -> TopicClaim:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from streamproc.senses.corrections.record import By, Phrase, checksum
 from streamproc.senses.labelling.matches import Matches
+from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense
 from streamproc.text.folding import clean
 from streamproc.text.terms import PhraseFinder
@@ -75,7 +76,7 @@ class Rules:
                 sense, text, by = answer
                 rule = rules.get(row, Rule()) if by == "teacher" else Rule()
                 is_overruled = rule.sense or (sense and sense.id in rule.barred)
-                if text in (None, checksum(post.text)) and not is_overruled:
+                if not is_overruled and _has_text(matches, row, text):
                     rule.sense, rule.answered_by, rule.is_other = sense, by, sense is None
                     rule.barred.update(() if sense else self._named[term])
                     rules[row] = rule
@@ -116,6 +117,13 @@ class Rules:
             elif rule.sense is None and hit.sense.id not in rule.barred:
                 rule.sense, rule.evidence = hit.sense, [hit.phrase.text]
         return rules
+
+
+def _has_text(matches: Matches, row: int, answered: int | None) -> bool:
+    """A long post may have been answered as the sample keeps it."""
+    if answered in (None, checksum(matches.row_posts[row].text)):
+        return True
+    return answered == checksum(excerpts(matches, [row])[0].text)
 
 
 def _same_case(written: str, phrase: Phrase) -> bool:

@@ -1,75 +1,77 @@
 """Learning from a finite input: one pass that samples each term's posts, then a fit for each."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from streamproc.posts.record import Batch, Post
-from streamproc.senses.corrections.edits import Answer, edited
-from streamproc.senses.corrections.toml_file import TermCorrections
+from streamproc.senses.corrections.editor import Editor
+from streamproc.senses.corrections.edits import Edit, edited
+from streamproc.senses.corrections.given import Given
+from streamproc.senses.corrections.history import recorded, summary_of
+from streamproc.senses.corrections.senses import changed
 from streamproc.senses.events import changes
-from streamproc.senses.learning.entity_names import Namer
 from streamproc.senses.learning.file_samples import FileSamples
-from streamproc.senses.learning.refit import refit
+from streamproc.senses.learning.refit import check_knowledge_base, refit
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, with_posts
 from streamproc.senses.settings import Settings
 from streamproc.text.terms import check_terms
 
-log = logging.getLogger(__name__)
-
-# For each term, the sense that the user gives to each post id.
-Answers = Mapping[str, Mapping[str, str]]
-
 
 class FileLearner:
-    """Holds a bounded part of the input, however long that is."""
+    """Holds a bounded part of the input, however long that is.
 
-    def __init__(
-        self,
-        terms: Iterable[str],
-        settings: Settings,
-        answers: Answers,
-        corrections: Mapping[str, TermCorrections],
-    ) -> None:
-        self.repository, self._answers, self._corrections = (
-            MemoryRepository(settings),
-            answers,
-            corrections,
-        )
-        self._models: dict[str, Model] = {}
-        check_terms(terms := list(terms))
-        for term in terms:
-            self.repository.track(term)
-            said = [corrections[term]] if term in corrections else []
-            self._models[term] = edited(Model(term, method=settings.method), said)
-        self._samples = FileSamples(list(self._models.values()), settings.sample_size, answers)
+    A mistake in the terms, or in the corrections or meanings given, is raised before any reading.
+    """
+
+    def __init__(self, terms: Sequence[str], settings: Settings, given: Given) -> None:
+        self.repository = MemoryRepository(settings)
+        terms = list(dict.fromkeys(self.repository.track_all(terms)))
+        check_terms(terms)
+        check_knowledge_base(settings)
+        self._given = given.spelt_as(terms)
+        self._models = [
+            _corrected(Model(term, method=settings.method), self._given.declarations(term))
+            for term in terms
+        ]
+        self._samples = FileSamples(self._models, settings.sample_size, self._given.answers)
 
     def add(self, batch: Batch) -> None:
         self._samples.add(batch)
+        self.repository.note_deleted(batch.deletions)
 
-    def learn(
-        self, suggest: Callable[[str], Sequence[str]] | None = None, namer: Namer | None = None
-    ) -> Iterator[str]:
-        """Puts each term's first model on the repository, and yields the term."""
-        for term, declared in self._models.items():
-            said = self._corrections.get(term)
+    def learn(self, suggest: Callable[[str], Sequence[str]] | None = None) -> Iterator[str]:
+        """Puts each term's first model in the repository, and yields the term."""
+        repository = self.repository
+        for declared in self._models:
+            term = declared.term
             drawn, counts = self._samples.of(term)
-            self.repository.terms[term].counts = counts
-            sample = with_posts(drawn, said.answered_posts() if said else [])
-            model = edited(declared, self._answered(term, sample))
-            thawed = replace(model, corrections=replace(model.corrections, frozen=False))
+            sample = with_posts(drawn, self._imported(term))
+            model = _corrected(declared, self._given.answered(term, {p.id: p for p in sample}))
             suggestions = suggest(term) if suggest else ()
-            model = refit(thawed, sample, self.repository.settings(), counts, suggestions, namer)
-            corrections = replace(model.corrections, frozen=declared.corrections.frozen)
-            model = replace(model, version=1, corrections=corrections)
-            self.repository.publish(model, changes(Model(term), model), sample)
+            # A frozen term has to have a model first.
+            model = refit(
+                changed(model, frozen=False),
+                sample,
+                repository.learning,
+                counts,
+                suggestions,
+                corrected=True,
+            )
+            model = replace(changed(model, frozen=declared.corrections.frozen), version=1)
+            repository.terms[term].counts = counts
+            repository.publish(model, changes(Model(term), model), sample)
+            if self._given.teacher:
+                Editor(repository, term).consult(self._given.teacher, self._given.questions)
             yield term
 
-    def _answered(self, term: str, sample: Sequence[Post]) -> list[Answer]:
-        answers = self._answers.get(term, {})
-        found = [Answer(post, answers[post.id]) for post in sample if post.id in answers]
-        if missing := len(answers) - len(found):
-            log.warning("%s: %d answers are for posts that are not in the input", term, missing)
-        return found
+    def _imported(self, term: str) -> list[Post]:
+        said = self._given.corrections.get(term)
+        posts = said.answered_posts() if said else []
+        deleted = self.repository.deleted(posts) if posts else set()
+        return [post for post in posts if post.id not in deleted]
+
+
+def _corrected(model: Model, edits: Sequence[Edit]) -> Model:
+    return recorded(model, edited(model, edits), summary_of(edits))

@@ -27,7 +27,6 @@ def refit(
     settings: Settings,
     counts: KeywordCounts | None = None,
     suggestions: Sequence[str] | None = None,
-    namer: Namer | None = None,
     *,
     corrected: bool = False,
 ) -> Model:
@@ -43,7 +42,7 @@ def refit(
     if learnt is model:
         return model
     learnt = correct(replace(learnt, fitted_at=time.time(), suggestions=suggestions))
-    learnt = named_after_entities(learnt, model, sample, namer or _namer(settings.kb))
+    learnt = named_after_entities(learnt, model, sample, _namer(settings.kb))
     answered = len(model.corrections.answered_texts)
     if answered and not corrected:
         before, after = (_answers_right(each, sample) for each in (model, learnt))
@@ -54,6 +53,11 @@ def refit(
             )
             return model
     return learnt
+
+
+def check_knowledge_base(settings: Settings) -> None:
+    """Raises if the settings name one that cannot be opened."""
+    _opened(settings.kb)
 
 
 def _namer(kb: str | None) -> Namer | None:

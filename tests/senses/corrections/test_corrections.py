@@ -11,6 +11,9 @@ from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.edits import (
     Alias,
     Answer,
+    Delete,
+    Describe,
+    DropTeacher,
     Exclude,
     Merge,
     Move,
@@ -20,9 +23,12 @@ from streamproc.senses.corrections.edits import (
     Send,
     edited,
 )
+from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.events import changes
+from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.labelling.routes import Router
+from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense, Topic
 from streamproc.senses.packing import pack
 from streamproc.senses.repository import worth_keeping
@@ -149,6 +155,9 @@ def test_an_answer_holds_for_its_post_and_not_for_another_with_the_same_id():
         (Pin("jaguar-1", "wheels", remove=True), "no phrase"),
         (Send("jaguar-1", "cars"), "Name jaguar-1 first"),
         (Send("cat", "../cats"), "Cannot route"),
+        (Delete("cat"), "not empty"),
+        (Describe("jaguar-1", "cars"), "Name jaguar-1 first"),
+        (Describe("cat", " "), "1 to 2,000 characters"),
     ],
 )
 def test_a_mistaken_edit_is_refused_with_its_cause(edit, cause):
@@ -202,3 +211,118 @@ def test_few_versions_are_kept_but_they_reach_far_back():
         assert len(kept) <= 8
         assert kept[-3:] == list(range(max(version - 2, 1), version + 1))
     assert kept[0] < 4500
+
+
+def test_pinning_a_phrase_again_moves_it():
+    model = after(Pin("jaguar-1", "Land Rover"), Pin("jaguar-2", "land-rover"))
+    assert label_of(model, "jaguar land rover").sense == "jaguar-2"
+    assert (
+        label_of(
+            edited(model, [Pin("jaguar-2", "LAND ROVER", remove=True)]), "jaguar land rover"
+        ).sense
+        is None
+    )
+
+
+def test_a_pin_with_capitals_stands_beside_one_without():
+    model = after(Pin("jaguar-1", "xf"), Pin("jaguar-2", "XF", match_case=True))
+    assert [label_of(model, f"jaguar {xf}").sense for xf in ("xf", "XF")] == [
+        "jaguar-1",
+        "jaguar-2",
+    ]
+
+
+def test_a_cleared_name_leaves_the_sense_its_id_and_posts():
+    named = after(Name("jaguar-2", "cat"), Describe("cat", "the big cat"))
+    model = edited(named, [Name("cat", None)])
+    label = label_of(model, "jaguar prey")
+    assert (label.sense, label.name) == ("jaguar-2", "jungle, prey")
+    assert model.corrections.senses[0].description is None
+    assert events(named, model) == [("rename", "jaguar-2", None)]
+
+
+def test_an_empty_sense_is_deleted_with_its_rules():
+    declared = after(Pin("zoo", "zoo"), Answer(Post("1", "jaguar zoo"), "zoo"))
+    model = edited(declared, [Delete("zoo")])
+    assert (model.senses, model.corrections) == (jaguar().senses, jaguar().corrections)
+    assert events(declared, model) == [("retirement", "jaguar-4", None)]
+
+
+def test_a_sense_with_no_topics_is_announced_as_merged():
+    declared = after(Describe("zoo", "a  zoo\nanimal"))
+    model = edited(declared, [Merge(["zoo"], "jaguar-2"), Pin("jaguar-2", "zoo")])
+    assert model.corrections.senses[0].description == "a zoo animal"
+    assert ("merge", "jaguar-4", "jaguar-2") in events(declared, model)
+
+
+def test_the_same_change_never_has_the_same_event_id_twice():
+    named = after(Name("jaguar-1", "car"))
+    assert changes(jaguar(), named)[0].id != changes(jaguar(), named)[0].id
+
+
+POST = Post("1", "jaguar engine prey")
+TEACHERS = Answer(POST, "jaguar-3", "teacher")
+
+
+@pytest.mark.parametrize(
+    ("edits", "sense"),
+    [
+        ([TEACHERS], "jaguar-3"),
+        ([TEACHERS, Answer(POST, "jaguar-2")], "jaguar-2"),
+        ([Answer(POST, "jaguar-2"), TEACHERS], "jaguar-2"),
+        ([Answer(POST, "jaguar-2"), Mute("a"), TEACHERS], "jaguar-2"),
+        ([Pin("jaguar-2", "prey"), TEACHERS], "jaguar-2"),
+        ([Exclude("jaguar-3", "prey"), TEACHERS], "jaguar-1"),
+        ([Pin("jaguar-2", "prey"), Answer(POST, "jaguar-3")], "jaguar-3"),
+        ([TEACHERS, DropTeacher()], "jaguar-1"),
+        ([TEACHERS, Answer(POST, "jaguar-3"), DropTeacher()], "jaguar-3"),
+    ],
+)
+def test_the_teachers_answer_loses_to_all_that_the_user_says(edits, sense):
+    assert label_of(after(*edits), POST.text).sense == sense
+
+
+def test_the_teacher_changes_no_name_or_description_of_the_users():
+    users = after(Name("jaguar-1", "car"), Describe("car", "the maker"), Pin("jaguar-2", "zoo"))
+    said = [Name("car", "auto", "teacher"), Describe("car", "cars", "teacher")]
+    assert (
+        edited(users, [*said, Name("jaguar-2", "car", "teacher")]).corrections == users.corrections
+    )
+
+
+def test_dropping_the_teacher_leaves_only_what_the_user_has_used():
+    taught = after(
+        Name("jaguar-1", "car", "teacher"), Describe("car", "cars", "teacher"),
+        Describe("zoo", "a zoo", "teacher"), Answer(POST, "guitar", "teacher"),
+        Answer(Post("2", "jaguar"), "other", "teacher"), Pin("zoo", "zoo"),
+    )  # fmt: skip
+    said = edited(taught, [DropTeacher()]).corrections
+    assert [(each.name, each.description) for each in said.senses] == [("zoo", None)]
+    assert (said.answers(), said.teacher_answers) == ({}, [])
+
+
+def test_other_is_none_of_the_named_meanings_once_one_is_described():
+    car = [Name("jaguar-1", "car"), Describe("car", "the maker")]
+    assert label_of(after(*car, Answer(POST, "Other")), POST.text).sense == "jaguar-2"
+    assert label_of(after(car[0], Answer(POST, "other")), POST.text).name == "other"
+    named = after(*car, Name("jaguar-3", "other"), Answer(POST, "other"))
+    assert label_of(named, POST.text).sense == "jaguar-3"
+
+
+def test_the_file_keeps_descriptions_and_who_said_what():
+    posts = {post.id: post for post in (POST, Post("2", "jaguar"), Post("3", "a jaguar"))}
+    model = after(
+        Describe("car", "the maker"), Describe("zoo", "a zoo", "teacher"),
+        Answer(POST, "car", "teacher"), Answer(posts["2"], "other"), Answer(posts["3"], "car"),
+    )  # fmt: skip
+    said = parse_corrections(export_corrections([model], {"jaguar": posts}))
+    assert set(facts_of(edited(jaguar(), said.values()))) == set(facts_of(model))
+
+
+def test_an_answer_to_the_part_of_a_long_post_that_was_sampled_holds_for_the_post():
+    text = "so " * 2000 + "jaguar engine"
+    (excerpt,) = excerpts(TermMatcher([jaguar()]).match([Post("1", text)]), [0])
+    model = after(Answer(excerpt, "jaguar-2"))
+    assert len(excerpt.text) < len(text)
+    assert label_of(model, text).sense == "jaguar-2"
+    assert label_of(model, text + " wheels").sense == "jaguar-1"
