@@ -59,26 +59,29 @@ class Learner:
                 self._database.reconnect()
 
     def learn_next(self) -> bool:
-        """Attends to the neediest term that no other learner has. False if there is none."""
-        for term in self._needy_terms():
-            with hold(self._database, self._database.key_of("lease", term), wait=False) as lease:
-                # Checked under the lease, which the next verification takes away.
-                if lease and self._database.verification():
-                    self._busy_from = time.monotonic()
-                    self._attend(term, lease)
-                    self._busy_until = time.monotonic()
-                    return True
-        return False
-
-    def _needy_terms(self) -> list[str]:
+        """Attends to the overdue terms, or else to one other. False if there was none to take."""
         backlogs = read_backlogs(self._database)
+        terms = sorted(backlogs, key=lambda term: backlogs[term].reviewed_at)
+        if overdue := [term for term in terms if is_overdue(backlogs[term])]:
+            return sum(map(self._take, overdue)) > 0
         rest, work = time.monotonic() - self._busy_until, self._busy_until - self._busy_from
-        needy = [term for term, each in backlogs.items() if is_overdue(each)]
-        if not needy and rest >= _REST * work:
-            needy = [term for term, each in backlogs.items() if self._is_due(each)]
-        if not needy and rest >= _REST_BEFORE_A_LOOK * work:
-            needy = [term for term, each in backlogs.items() if is_worth_a_look(each)]
-        return sorted(needy, key=lambda term: backlogs[term].reviewed_at)
+        needy = []
+        if rest >= _REST * work:
+            needy += [term for term in terms if self._is_due(backlogs[term])]
+        if rest >= _REST_BEFORE_A_LOOK * work:
+            needy += [term for term in terms if is_worth_a_look(backlogs[term])]
+        return any(map(self._take, needy))
+
+    def _take(self, term: str) -> bool:
+        """False if another learner has the term."""
+        with hold(self._database, self._database.key_of("lease", term), wait=False) as lease:
+            # Checked under the lease, which the next verification takes away.
+            if not (lease and self._database.verification()):
+                return False
+            self._busy_from = time.monotonic()
+            self._attend(term, lease)
+            self._busy_until = time.monotonic()
+            return True
 
     def _is_due(self, backlog: Backlog) -> bool:
         size, every = self._options.learning.sample_size, self._options.refit_every

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,7 @@ from streamproc.senses.labelling.features import LEFT, RIGHT, features_of
 from streamproc.senses.labelling.labeller import Labelling
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.phrases import phrases_of
-from streamproc.senses.model import MAX_KEYWORDS, Graph, Model
+from streamproc.senses.model import MAX_KEYWORDS, Model
 from streamproc.senses.timeline import DAY as DAY
 from streamproc.senses.timeline import HOUR as HOUR
 from streamproc.senses.timeline import MINUTE as MINUTE
@@ -126,15 +125,6 @@ class _Keywords:
         keys = keys_of(self.names)
         self.places = np.argsort(keys).astype(np.int16)
         self.keys: Keys = keys[self.places]
-
-
-def tally(labelling: Labelling, table: Any, now: float) -> Tally:
-    names = table.keyword_names.reshape(-1, MAX_KEYWORDS)
-    models = [
-        Model(term, graph=Graph(list(dict.fromkeys(filter(None, own)))))
-        for term, own in zip(table.terms, names, strict=True)
-    ]
-    return BatchCounter().tally(labelling, models, now)
 
 
 def _phrase_counts(drawn: Matches, stride: int) -> Counted:
