@@ -15,7 +15,7 @@ _FLAGS = (
         click.option(
             f"--{role}-column",
             metavar="NAME",
-            help=f"Column or JSON field with the post's {role}, if it has no usual name.",
+            help=f"Column or JSON field with the post's {role}, if the wrong one or none is taken.",
         )
         for role in ("text", "id", "author", "time")
     ),
@@ -23,7 +23,7 @@ _FLAGS = (
         "--keep",
         metavar="NAME",
         multiple=True,
-        help="Input column or field to carry into the output. Repeatable.",
+        help="Input column or field to carry into the output, or '*' for all. Repeatable.",
     ),
     click.option(
         "--day-first/--month-first",
@@ -60,13 +60,15 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def read_files(paths: Sequence[str], reading: ReadOptions) -> Iterator[Batch]:
     """Yield the batches of each file in turn, reporting broken lines on standard error."""
-    from streamproc.posts.files import read_file
+    from streamproc.posts.files import name_of, read_file
+    from streamproc.posts.output import printable
+    from streamproc.posts.repeats import SharedIds
 
+    ids = SharedIds()
     for path in paths:
-        name = "standard input" if path == "-" else path
-        for batch in read_file(path, reading):
+        for batch in read_file(path, reading, ids=ids):
             for letter in batch.dead_letters:
-                click.echo(f"{name}:{letter.place}: {letter.reason}", err=True)
+                click.echo(f"{name_of(path)}:{letter.place}: {printable(letter.reason)}", err=True)
             yield batch
 
 

@@ -43,6 +43,7 @@ def checked(post: Post, day_first: bool | None) -> Post:
     post.lang = _detail(post.lang)
     post.url = _detail(post.url)
     post.reply_to = _detail(post.reply_to)
+    post.author_id = _detail(post.author_id)
     post.id = _id(post)
     if post.fields:
         post.fields = _storable(post.fields)

@@ -8,7 +8,7 @@ import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from itertools import islice
 from pathlib import PurePath
 from typing import cast
 
@@ -17,15 +17,16 @@ from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS
 from streamproc.posts.formats.delimited import find_layout, read_delimited
 from streamproc.posts.formats.documents import ASSIGNMENT, read_documents
 from streamproc.posts.formats.lines import event_reader, read_lines, read_text
-from streamproc.posts.formats.sheets import read_parquet, read_workbook
+from streamproc.posts.formats.parquet import read_parquet
+from streamproc.posts.formats.sampling import settled
+from streamproc.posts.formats.sheets import read_workbook
 from streamproc.posts.formats.source import Bookmark, Source, open_source
 from streamproc.posts.messages import read_messages
+from streamproc.posts.output import printable
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
-from streamproc.posts.times import shows_day_first
+from streamproc.posts.repeats import SharedIds
 
 log = logging.getLogger(__name__)
-
-MAX_WORKBOOK_BYTES = 2**30  # unpacked
 
 ZIP, OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -36,7 +37,6 @@ _TABLE_NAMES = {".csv", ".tsv", ".tab"}
 _ARRAY = re.compile(rb"\s*(?:\[\s*(?:[{\]]|\[\s*\{|\Z)|" + ASSIGNMENT.encode() + rb")")
 _OBJECT = re.compile(rb"""\s*\{\s*(?:["'}]|\Z)""")
 _OBJECT_LINE = re.compile(rb'\s*+\{\s*+".*\},?\s*+')
-_JSON_DATE = re.compile(rb'"(?:time|date|created_at|timestamp)": ?"(\d\d?[/-]\d\d?[/-]\d+)', re.I)
 _EVENTS = re.compile(rb"(?::.*\n|\s)*+event: ?[\w.]+\r?\ndata:")
 _MARKUP = re.compile(rb"\s*(?:<!doctype|<html|<\?xml|%PDF-|\{\\rtf)", re.I)
 
@@ -48,6 +48,7 @@ def read_file(
     growing: Bookmark | None = None,
     *,
     file: io.BufferedReader | None = None,
+    ids: SharedIds | None = None,
 ) -> Iterator[Batch]:
     """Yield the posts of a file, or of standard input for "-", in bounded batches.
 
@@ -55,22 +56,31 @@ def read_file(
     place is its line number. Raises StreamprocError if the file has nothing readable. A file
     that is `growing` may be empty, and a half-written post at its end is left for next time. Give
     each of its readings the same bookmark. With `file`, which is left open, `path` is only a name.
+    Files that are read as one input share their `ids`.
     """
     with opened(path, file) as source:
         source.bookmark = growing
         batches = _read_source(source, path, options, start)
-        yield from batches if start else _with_something_readable(batches, source)
+        ids = ids or SharedIds()
+        for batch in batches if start else _with_something_readable(batches, source):
+            ids.watch(batch.posts, name_of(path))
+            yield batch
+
+
+def name_of(path: str) -> str:
+    """What a message calls the file."""
+    return "standard input" if path == "-" else printable(path)
 
 
 @contextmanager
 def opened(path: str, file: io.BufferedReader | None = None) -> Iterator[Source]:
     """Open a file, and name it in any error that comes of reading it."""
-    name = "standard input" if path == "-" else path
+    name = name_of(path)
     try:
         with open_source(path, file) as source:
             yield source
     except UnreadableError as error:
-        raise StreamprocError(f"{name}: {error}.") from None
+        raise StreamprocError(f"{name}: {printable(str(error))}.") from None
     except OSError as error:
         raise StreamprocError(f"Cannot read {name}: {error.strerror or error}.") from error
 
@@ -124,33 +134,26 @@ def _read_text_format(
     suffixes = {suffix.lower() for suffix in PurePath(name).suffixes[-2:]}
     encoding = decode_text(source, options)
     if not (start or options.encoding or encoding.lower().startswith(("utf", "ascii"))):
-        log.warning("%s is not UTF-8: reading it as %s. If wrong, pass --encoding.", name, encoding)
+        log.warning(
+            "%s is not UTF-8: reading it as %s. If wrong, pass --encoding.", name_of(name), encoding
+        )
     head = source.head
     if options.plain_text:
         return read_lines(source, read_text, options, start)
     if _ARRAY.match(head) or (_OBJECT.match(head) and not _is_json_lines(head)):
-        return read_documents(source, _with_date_order(options, head), start)
+        return read_documents(source, settled(options, head), start)
     if _EVENTS.match(head):
         return read_lines(source, event_reader(), options, start)
     if _MARKUP.match(head):
         raise UnreadableError("it is a web page or a document: save the posts as CSV or JSON")
     if _is_json_lines(head):
-        return read_lines(source, read_messages, _with_date_order(options, head), start)
+        return read_lines(source, read_messages, settled(options, head), start)
     if source.is_growing and b"\n" not in head:
         return iter(())
     if layout := find_layout(head, options, named_table=bool(suffixes & _TABLE_NAMES)):
         return read_delimited(source, layout, options, start)
     reader = read_messages if suffixes & _JSON_NAMES else read_text
     return read_lines(source, reader, options, start)
-
-
-def _with_date_order(options: ReadOptions, head: bytes) -> ReadOptions:
-    """Let a date such as 25/12/2026 in a JSON file settle how the others are read."""
-    if options.day_first is None:
-        for date in _JSON_DATE.finditer(head, 0, BATCH_BYTES):
-            if (day_first := shows_day_first(date[1].decode())) is not None:
-                return replace(options, day_first=day_first)
-    return options
 
 
 def decode_text(source: Source, options: ReadOptions) -> str:
@@ -174,7 +177,7 @@ def decode_text(source: Source, options: ReadOptions) -> str:
 
 def _is_json_lines(head: bytes) -> bool:
     """Whether the first lines are whole objects, allowing for some broken ones or a heading."""
-    lines = [line for line in head.split(b"\n", 100)[:100] if line.strip()]
+    lines = [line for line in islice(io.BytesIO(head), 100) if line.strip()]
     if not lines or lines[0].rstrip().endswith((b"{", b"[")):
         return False
     whole = sum(_OBJECT_LINE.fullmatch(line) is not None for line in lines)
@@ -187,8 +190,6 @@ def _read_zip(path: str, options: ReadOptions, start: int) -> Iterator[Batch]:
     try:
         with zipfile.ZipFile(path) as archive:
             if not _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
-                if sum(part.file_size for part in archive.infolist()) > MAX_WORKBOOK_BYTES:
-                    raise UnreadableError("the workbook is over 1 GiB unpacked: save it as CSV")
                 yield from read_workbook(path, options, start)
                 return
             for index, name in enumerate(_members_with_posts(archive)):

@@ -16,6 +16,7 @@ from typing import IO, Any
 import msgspec
 
 from streamproc.errors import StreamprocError
+from streamproc.posts.keeping import EVERY_FIELD
 
 _SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _NOT_WRITTEN = {".xlsx", ".xls", ".ods", ".parquet", ".zip", ".bz2", ".xz", ".zst"}
@@ -24,6 +25,18 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 # A spreadsheet would run the first kind of cell as a formula, and would round the second.
 _UNSAFE_CELL = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r]|(?:[0-9]{12,}|0[0-9]+)\Z)")
+# What a terminal may obey: control characters, and the marks that reorder a line.
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Those of them that JSON need not escape. A pattern is far faster if it starts with one known byte.
+_UNESCAPED = [
+    re.compile(each)
+    for each in (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
+]
+
+
+def printable(text: str) -> str:
+    """The text with each control character spelt out, for a message."""
+    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class Writer:
@@ -31,11 +44,43 @@ class Writer:
         self._stream = stream
         self._path = path
         self._columns = columns
+        self._has_header = False
 
     def write(self, records: Sequence[msgspec.Struct]) -> None:
-        if records:
-            self._stream.write(encode_records(self._path, self._columns, records, header=False))
-            self._stream.flush()
+        if not records:
+            return
+        if not self._has_header and EVERY_FIELD in self._columns:
+            self._columns = _with_every_field(self._columns, records)
+        data = encode_records(self._path, self._columns, records, header=not self._has_header)
+        self._has_header = True
+        if self._path is None or self._path.startswith(_STREAMS):
+            for pattern in _UNESCAPED:
+                data = pattern.sub(lambda found: b"\\u%04x" % ord(found[0].decode()), data)
+        self._stream.write(data)
+        self._stream.flush()
+
+    def finish(self) -> None:
+        if not self._has_header:
+            self._stream.write(encode_records(self._path, self._columns, [], header=True))
+
+
+def _own_names(records: Sequence[msgspec.Struct]) -> set[str]:
+    return set().union(*{record.__struct_fields__ for record in records})
+
+
+def _with_every_field(columns: Sequence[str], records: Sequence[msgspec.Struct]) -> list[str]:
+    """Gives the first records' fields a column each. Fields that come later share the last."""
+    place = columns.index(EVERY_FIELD)
+    named = [*columns[:place], *columns[place + 1 :]]
+    own = _own_names(records)
+    found = (name for record in records for name in getattr(record, "fields", None) or ())
+    # A second column of one name is the kept field beside the record's own.
+    added = [
+        name
+        for name in dict.fromkeys(found)
+        if name not in named or (name in own and named.count(name) == 1)
+    ]
+    return [*named, *(name for name in added if name != EVERY_FIELD), EVERY_FIELD]
 
 
 @contextmanager
@@ -50,11 +95,12 @@ def open_output(
     if path is None or path == "-":
         yield Writer(sys.stdout.buffer, None, columns)
         return
-    header = encode_records(path, columns, [], header=True)
+    encode_records(path, columns, [], header=True)  # Refuses a format that is not written.
     refuse_input_as_output(path, inputs)
     with replacing(path) as stream:
-        stream.write(header)
-        yield Writer(stream, path, columns)
+        writer = Writer(stream, path, columns)
+        yield writer
+        writer.finish()
 
 
 def encode_records(
@@ -115,15 +161,20 @@ def _table(
 ) -> bytes:
     # A name that comes twice is a kept field named like one of the record's own.
     marked = [(name, name in columns[:place]) for place, name in enumerate(columns)]
+    own_names = _own_names(records)
+    in_columns = {name for name, kept in marked if kept or name not in own_names}
     text = io.StringIO()
     # Text is always quoted, so a spreadsheet that also splits at semicolons keeps it whole.
     table = csv.writer(text, delimiter=separator, quoting=csv.QUOTE_NONNUMERIC)
     if header:
         text.write("\ufeff")  # Without the mark, Excel reads UTF-8 as Windows-1252.
-        table.writerow([_cell(f"input_{name}" if kept else name) for name, kept in marked])
+        names = [f"input_{name}" if kept else name for name, kept in marked]
+        table.writerow([_cell("other_fields" if name == EVERY_FIELD else name) for name in names])
     for record in records:
         own = msgspec.structs.asdict(record)
         fields = own.get("fields") or {}
+        if EVERY_FIELD in columns:
+            own[EVERY_FIELD] = {k: v for k, v in fields.items() if k not in in_columns} or None
         table.writerow(
             [
                 _cell(fields.get(name) if kept or name not in own else own[name])
@@ -135,7 +186,7 @@ def _table(
 
 def _cell(value: Any) -> str | float:
     if not isinstance(value, str):
-        if value is None:
+        if value is None or value is msgspec.UNSET:
             return ""
         if isinstance(value, float) or (type(value) is int and abs(value) < 10**11):
             return value

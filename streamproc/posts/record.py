@@ -1,5 +1,6 @@
 """What every reader produces, whatever the format of its input."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal, Self
 
@@ -38,6 +39,12 @@ class Deletion(Struct, gc=False):
     status: Literal["deleted"] = "deleted"
     account: str | UnsetType = UNSET
     time: str | UnsetType = UNSET
+
+    @classmethod
+    def of(cls, id: str) -> Self:
+        """The deletion that has this id, which is all that a table of deletions holds."""
+        account = id.removeprefix("account:")
+        return cls(id) if account == id else cls.of_account(account)
 
     @classmethod
     def of_account(cls, account: str, time: str | None = None) -> Self:
@@ -91,3 +98,14 @@ class ReadOptions:
 
 class UnreadableError(ValueError):
     """Raised inside the readers for what becomes a dead letter. Its message is the reason."""
+
+
+def for_python(reason: str) -> str:
+    """A reader's reason with arguments in place of the command's flags.
+
+    >>> for_python("name one with --text-column")
+    'name one with text_column='
+    """
+    reason = reason.replace("--day-first or --month-first", "day_first=True or day_first=False")
+    reason = re.sub(r", or with its number.*| \([^()]*--encoding\)", "", reason)
+    return re.sub(r"--(text|id|author|time)-column", r"\1_column=", reason)

@@ -1,32 +1,40 @@
-"""Times as people and services write them, turned into UTC to the second."""
+"""Times as people and services write them, turned into UTC to the second.
+
+dateparser knows the zones' and the months' names. It takes 500 µs for a time where reading a whole
+post takes a few, so it sees each day and each zone once, and numbers are read here.
+"""
 
 import logging
 import re
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
+from enum import IntEnum
+from functools import cache, lru_cache
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import UnreadableError
 
-_EPOCH = datetime(1970, 1, 1)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
-_LONGEST = 80
-_MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_MONTHS = {name: f"{number:02}" for number, name in enumerate(_MONTH_NAMES, 1)}
-# Hours from UTC. Names that several zones share, such as IST and CST, are left out.
-_ZONES = {
-    "UTC": 0, "GMT": 0, "WET": 0, "WEST": 1, "BST": 1, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3,
-    "MSK": 3, "WIB": 7, "HKT": 8, "SGT": 8, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11,
-    "NZST": 12, "NZDT": 13, "EDT": -4, "EST": -5, "CDT": -5, "MDT": -6, "MST": -7, "PDT": -7,
-    "PST": -8,
-}  # fmt: skip
+_LONGEST = 100
+_LANGUAGES = "en es pt fr de it nl sv da nb fi pl cs ro tr ru uk id ja zh ko"
+_SHARED_ZONE_NAMES = ("IST", "CST", "AST", "GST", "AMT")  # Each stands for several zones.
+_REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "PT": "America/Los_Angeles"}
 
-_TWITTER = re.compile(r"\w{3} (\w{3}) (\d\d) (\d\d:\d\d:\d\d) \+0000 (\d{4})")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?(?:[eE]\+?\d+)?")
-_NUMERIC_DATE = re.compile(r"(\d{4}|\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)[.,]?\s*(.*)")
-_CLOCK = re.compile(r"T?(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)?\s*(?:([AP])\.?M\.?)?\s*(.*)", re.I)
-_ZONE_NAME = re.compile(r"(?<=[\dMm] )(?!AM|PM)([A-Z]{3,5})$|(?:UTC|GMT)([+-])(\d\d?):?(\d\d)?$")
-_YEAR = re.compile(r"\d{4}|[A-Za-z]{3}-\d\d\b")
+_NUMERIC_DATE = re.compile(r"(\d{4}|\d\d?)([/.-]) ?(\d\d?)\2 ?(\d{4}|\d\d?)(?!\d)\.?")
+# The time of day and its zone, wherever they stand. Some write 11.35 or 11h35, after the day.
+_CLOCK = re.compile(
+    r"(?:(?<![\d:])|(?<=/\d{4}:))(?P<hour>\d\d?)"
+    r"(?:(?:[:h]|(?<=\d[\s,]\d)\.|(?<=\d[\s,]\d\d)\.|(?<=\d, \d\d)\.)(?P<minute>\d\d)"
+    r"(?:[:.](?P<second>\d\d))?(?:[.,]\d+)?|(?= ?[AaPp]\.?[Mm]\b))"
+    r"\s*(?:(?P<half>[AaPp])\.? ?[Mm]\b\.?|Uhr)?\s*"
+    r"(?P<zone>(?:UTC|GMT)? ?[+-]\d\d?(?::?\d\d)?(?![\d/-])|Z\b|[A-Z]\w+/[\w/]+|[A-Z]{2,5}\b)?"
+)
+_BESIDE_DAY = re.compile(r"\(.*\)|\[.*\]|[·@|]|(?<=\d)[T:]|\b(?:at|um|a las|às|à|UTC)\b| - ")
+_WORDED_DAY = re.compile(r"\D{0,30}\d{1,4}(?:\D{1,20}\d{1,4}){1,2}\D{0,15}")
+_YEAR = re.compile(r"\d{4}|\w{3}-\d\d\b")
+_OFFSET = re.compile(r"([+-])(\d\d?):?(\d\d)?")
 
 log = logging.getLogger(__name__)
 _warned = False
@@ -34,6 +42,13 @@ _warned = False
 
 class AmbiguousDateError(UnreadableError):
     """A date whose day and month could be either way round."""
+
+
+class Precision(IntEnum):
+    NONE = 0
+    DAY = 1
+    LOCAL = 2  # a time of day in an unknown zone
+    EXACT = 3
 
 
 def first_time(found: Any, day_first: bool | None = None) -> str | None:
@@ -68,9 +83,20 @@ def parse_time(text: str, day_first: bool | None = None) -> str:
         ) from None
 
 
+def precision(value: Any) -> Precision:
+    """How much of a time the value gives."""
+    try:
+        moment = _moment(value, day_first=True)
+    except (ValueError, OverflowError):
+        return Precision.NONE
+    if moment.tzinfo:
+        return Precision.EXACT
+    return Precision.DAY if moment.time() == time() else Precision.LOCAL
+
+
 def has_day_and_month_first(value: Any) -> bool:
     """Whether this is a date like 01/02/2026, in which the order of the two matters."""
-    parts = _NUMERIC_DATE.match(value.strip()) if isinstance(value, str) else None
+    parts = _NUMERIC_DATE.match(value.strip(" \"'")) if isinstance(value, str) else None
     return parts is not None and len(parts[1]) < 4
 
 
@@ -83,22 +109,25 @@ def shows_day_first(value: Any) -> bool | None:
 
 
 def _utc(value: Any, day_first: bool | None) -> str:
-    if isinstance(value, str):
-        if value[4:17:3] == "--T::" and value[-1] == "Z":
-            datetime.fromisoformat(value)
-            return value[:19] + "Z"
-        moment = _from_text(value.strip(), day_first)
-    elif isinstance(value, datetime):
-        moment = value
-    elif isinstance(value, date):
-        moment = datetime(value.year, value.month, value.day)
-    elif type(value) in (int, float):
-        moment = _from_number(value)
-    else:
-        raise ValueError(value)
+    if isinstance(value, str) and value[4:17:3] == "--T::" and value[-1] == "Z":
+        datetime.fromisoformat(value)
+        return value[:19] + "Z"
+    moment = _moment(value, day_first)
     if moment.tzinfo is not None:
         moment = moment.astimezone(UTC)
     return moment.isoformat()[:19] + "Z"
+
+
+def _moment(value: Any, day_first: bool | None) -> datetime:
+    if isinstance(value, str):
+        return _from_text(value.strip().strip("=\"'"), day_first)
+    if isinstance(value, datetime):
+        return value
+    if isinstance(value, date):
+        return datetime(value.year, value.month, value.day)
+    if type(value) in (int, float):
+        return _from_number(value)
+    raise ValueError(value)
 
 
 def _from_number(number: float) -> datetime:
@@ -109,36 +138,68 @@ def _from_number(number: float) -> datetime:
         return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}")
     for per_second in (1, 10**3, 10**6, 10**9):
         if 10**8 * per_second <= number < 10**10 * per_second:
-            return _EPOCH + timedelta(seconds=number // per_second)
+            return datetime.fromtimestamp(number // per_second, UTC)
     raise ValueError(number)
 
 
 def _from_text(text: str, day_first: bool | None) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError(text)
-    if parts := _TWITTER.fullmatch(text):
-        return datetime.fromisoformat(f"{parts[4]}-{_MONTHS.get(parts[1])}-{parts[2]}T{parts[3]}")
     if _NUMBER.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
-    try:
-        return datetime.fromisoformat(text)
-    except ValueError:
-        text = _ZONE_NAME.sub(_offset, text)
+    if "." not in text[10:16]:  # It would take the 11.35 of some tables for a fraction of a second.
+        try:
+            return datetime.fromisoformat(text)
+        except ValueError:
+            pass
+    clock = _CLOCK.search(text)
+    if clock is None:
+        return datetime.combine(_day(text, day_first), time())
+    hour, minute, second, half, zone = clock.groups()
+    hour = int(hour) % 12 + 12 * (half in "Pp") if half else int(hour)
+    day = _day(f"{text[: clock.start()]} {text[clock.end() :]}", day_first)
+    of_day = time(hour, int(minute or 0), int(second or 0))
+    return datetime.combine(day, of_day, _zone(zone) if zone else None)
+
+
+@lru_cache(1024)
+def _zone(name: str) -> tzinfo:
+    if offset := _OFFSET.search(name):
+        size = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
+        return timezone(-size if offset[1] == "-" else size)
+    if name in ("Z", "UTC", "GMT"):
+        return UTC
+    if "/" in name or name in _REGIONS:
+        try:
+            return ZoneInfo(_REGIONS.get(name, name))
+        except (LookupError, OSError):
+            raise ValueError(name) from None
+    from dateparser.timezone_parser import pop_tz_offset_from_string
+
+    found: tzinfo | None = pop_tz_offset_from_string(f"0 {name}")[1]
+    if found is None or name in _SHARED_ZONE_NAMES:
+        raise ValueError(name)
+    return timezone(found.utcoffset(None) or timedelta())
+
+
+def _day(text: str, day_first: bool | None) -> date:
+    if (day := _known_day(text, day_first)) is None:
+        raise ValueError(text)
+    return day
+
+
+@lru_cache(2**14)
+def _known_day(text: str, day_first: bool | None) -> date | None:
+    text = " ".join(_BESIDE_DAY.sub(" ", text).split()).strip(" ,-")
     if parts := _NUMERIC_DATE.fullmatch(text):
-        day = _numeric_date(parts, day_first)
-        return datetime.fromisoformat(f"{day}T{_clock(parts[5] or '0:00')}")
-    return _from_words(text)
+        return _numeric_day(parts, day_first)
+    if not (_WORDED_DAY.fullmatch(text) and _YEAR.search(text) and any(map(str.isalpha, text))):
+        return None
+    moment: datetime | None = _parser().get_date_data(text).date_obj
+    return moment.date() if moment else None
 
 
-def _offset(zone: re.Match[str]) -> str:
-    if not zone[1]:
-        return f"{zone[2]}{zone[3]:0>2}:{zone[4] or '00'}"
-    if zone[1] not in _ZONES:
-        raise ValueError(zone[1])
-    return f"{_ZONES[zone[1]]:+03}:00"
-
-
-def _numeric_date(parts: re.Match[str], day_first: bool | None) -> date:
+def _numeric_day(parts: re.Match[str], day_first: bool | None) -> date:
     first, second, third = int(parts[1]), int(parts[3]), int(parts[4])
     if len(parts[1]) == 4:
         return date(first, second, third)
@@ -152,21 +213,9 @@ def _numeric_date(parts: re.Match[str], day_first: bool | None) -> date:
     return date(year, first, second) if day_first is False else date(year, second, first)
 
 
-def _clock(text: str) -> str:
-    parts = _CLOCK.fullmatch(text)
-    if parts is None:
-        raise ValueError(text)
-    hour = int(parts[1])
-    if parts[4]:
-        hour = hour % 12 + (12 if parts[4] in "Pp" else 0)
-    return f"{hour:02}:{parts[2]}:{parts[3] or '00'}{parts[5]}"
+@cache
+def _parser() -> Any:
+    from dateparser.date import DateDataParser
 
-
-def _from_words(text: str) -> datetime:
-    from dateutil import parser
-
-    # dateutil would fill in a missing year from today's date.
-    if not _YEAR.search(text):
-        raise ValueError(text)
-    moment: datetime = parser.parse(text.replace("·", " "), default=_EPOCH)
-    return moment
+    settings: Any = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    return DateDataParser(languages=_LANGUAGES.split(), settings=settings)

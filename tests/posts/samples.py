@@ -2,6 +2,8 @@
 
 import json
 
+from msgspec.structs import replace
+
 from streamproc.posts.record import Post
 
 ID = "1850000000000000123"
@@ -12,6 +14,7 @@ ESCAPED = "Apple &amp; pear crumble, &lt;warm&gt;, with all the rest of a long r
 CUT = "RT @cook: Apple &amp; pear cr…"
 
 TWEET = Post(ID, FULL, "baker", TIME, "en", f"https://x.com/baker/status/{ID}")
+V2_TWEET = replace(TWEET, author_id="7")
 URI = "at://did:plc:abc/app.bsky.feed.post/3k1"
 SKY = Post(URI, FULL, "did:plc:abc", TIME, "en", "https://bsky.app/profile/did:plc:abc/post/3k1")
 TOOT = Post(
@@ -78,23 +81,23 @@ POSTS = {
         TWEET,
     ),
     "v1 search": ({"statuses": [v1], "search_metadata": {}}, TWEET),
-    "v2 line": ({"data": v2, "includes": {"users": users}, "matching_rules": []}, TWEET),
-    "v2 page": ({"data": [v2], "includes": {"users": users}, "meta": {}, "errors": []}, TWEET),
+    "v2 line": ({"data": v2, "includes": {"users": users}, "matching_rules": []}, V2_TWEET),
+    "v2 page": ({"data": [v2], "includes": {"users": users}, "meta": {}, "errors": []}, V2_TWEET),
     "v2 retweet of a long post": (
         {
             "data": {**v2, "text": CUT, "referenced_tweets": retweeted},
             "includes": {"users": users, "tweets": [{**original, "note_tweet": {"text": ESCAPED}}]},
         },
-        TWEET,
+        V2_TWEET,
     ),
     "v2 in its newer spelling": (
         {
             "data": {**v2, "text": CUT, "referenced_posts": retweeted},
             "includes": {"users": users, "posts": [{**original, "note_post": {"text": ESCAPED}}]},
         },
-        TWEET,
+        V2_TWEET,
     ),
-    "v2 flattened": ({**v2, "author": users[1]}, TWEET),
+    "v2 flattened": ({**v2, "author": users[1]}, V2_TWEET),
     "v2 with default fields": (
         {"id": ID, "text": ESCAPED, "edit_history_tweet_ids": [ID]},
         Post(ID, FULL, url=f"https://x.com/i/status/{ID}"),
@@ -174,10 +177,46 @@ DELETIONS = {
     "v2 compliance": ({"data": {"delete": {"tweet": {"id": ID, "author_id": "7"}}}}, ID),
     "jetstream v1": ({**jetstream, "commit": deleted}, URI),
     "jetstream v2": ({"$type": "message", "payload": {"did": "did:plc:abc", **deleted}}, URI),
+    "v2 drop": ({"data": {"drop": {"tweet": {"id": ID, "author_id": "7"}, "event_at": TIME}}}, ID),
+    "v1 drop": ({"drop": {"status": {"id_str": ID}, "timestamp_ms": "1777636800000"}}, ID),
+    "v2 edit": ({"data": {"tweet_edit": {"tweet": {"id": "9"}, "edit_tweet_ids": [ID, "9"]}}}, ID),
+    "v1 edit": ({"tweet_edit": {"id": "9", "edit_tweet_ids": [ID, "9"]}}, ID),
     "mastodon": ({"event": "delete", "payload": "1107"}, "1107"),
 }
 
+
+def account_event(status, active=False):
+    account = {"active": active, "did": "did:plc:abc", "status": status}
+    return {
+        "did": "did:plc:abc",
+        "time_us": 1777636800000000,
+        "kind": "account",
+        "account": account,
+    }
+
+
+gone = {"did": "did:plc:abc", "time": TIME, "account": account_event("deleted")["account"]}
+ACCOUNT_DELETIONS = {
+    "ours": ({"status": "deleted", "account": "7", "time": TIME}, "7"),
+    "jetstream v1": (account_event("deleted"), "did:plc:abc"),
+    "jetstream v1 takedown": (account_event("takendown"), "did:plc:abc"),
+    "jetstream v2": ({"$type": "message", "payload": gone}, "did:plc:abc"),
+    "v1": ({"user_delete": {"id": 7, "timestamp_ms": "1777636800000"}}, "7"),
+    **{
+        kind: ({"data": {kind: {"user": {"id": "7"}, "event_at": TIME}}}, "7")
+        for kind in ("user_delete", "user_suspend", "user_protect")
+    },
+}
+
 CONTROL_LINES = [
+    account_event(None, active=True),
+    account_event("deactivated"),
+    account_event("throttled"),
+    {"data": {"undrop": {"tweet": {"id": ID}, "event_at": TIME}}},
+    {"data": {"user_unsuspend": {"user": {"id": "7"}, "event_at": TIME}}},
+    {"data": {"user_profile_modification": {"user": {"id": "7"}, "new_value": "Baker"}}},
+    {"title": "ConnectionException", "detail": "Too many", "connection_issue": "TooMany"},
+    {"id": "1", "status": "deleted", "withdrawn": True},
     {"limit": {"track": 3}},
     {"scrub_geo": {"user_id": 1}},
     {"disconnect": {"code": 4}},

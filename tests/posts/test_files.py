@@ -171,7 +171,7 @@ def test_line_numbers_hold_after_resuming(read):
     "lines",
     [
         [b'{"text": "a"}\n', b'{"text": "b"}\n'],
-        [b'[{"text": "a"},\n', b'{"text": "b"},\n'],
+        [b'[{"text": "a"},\n', b'{"text": "b"}]\n'],
         [b"id,text\n1,a\n", b"2,b\n"],
         [b"a\n", b"b\n"],
     ],
@@ -207,6 +207,14 @@ def test_a_broken_item_of_an_array_costs_only_itself(read, layout):
         batch.dead_letters[0].place
         == content[: content.rfind("{", 0, content.find("oops"))].count("\n") + 1
     )
+
+
+@pytest.mark.parametrize("opening", ["[", '{"posts": [\n'])
+@pytest.mark.parametrize("ending", [",", ",\n  ", ""])
+def test_an_array_cut_off_between_items_is_reported(read, opening, ending):
+    batch = read(opening + '{"text": "a"},\n{"text": "b"}' + ending)
+    assert texts(batch) == ["a", "b"]
+    assert ["cut off" in reason for _, reason in letters(batch)] == [True]
 
 
 def test_an_object_too_large_to_decode_whole_is_read_post_by_post(read, monkeypatch):

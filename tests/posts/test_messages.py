@@ -9,8 +9,16 @@ from hypothesis import strategies as st
 
 from streamproc.posts.checks import MAX_TEXT
 from streamproc.posts.messages import read_messages
-from streamproc.posts.record import Batch, Deletion, Post, ReadOptions
-from tests.posts.samples import CONTROL_LINES, DELETIONS, POSTS, TIME, jetstream, v1
+from streamproc.posts.record import Batch, Deletion, Post, ReadOptions, for_python
+from tests.posts.samples import (
+    ACCOUNT_DELETIONS,
+    CONTROL_LINES,
+    DELETIONS,
+    POSTS,
+    TIME,
+    jetstream,
+    v1,
+)
 
 
 def read(*values, **options):
@@ -29,6 +37,21 @@ def test_each_kind_of_deletion_names_its_post(value, id):
     assert read(value) == Batch(deletions=[Deletion(id)])
 
 
+@pytest.mark.parametrize(("value", "account"), ACCOUNT_DELETIONS.values(), ids=ACCOUNT_DELETIONS)
+def test_each_kind_of_account_deletion_names_the_account_of_its_posts(value, account):
+    expected = Batch(deletions=[Deletion.of_account(account, TIME)])
+    assert read(value) == read([value]) == expected
+    posts = read(POSTS["v2 line"][0], jetstream).posts
+    assert account in [post.account for post in posts]
+
+
+def test_posts_and_deletions_keep_their_order_and_their_messages():
+    post, deletion, places = b'{"id": "1", "text": "a"}', b'{"id": "1", "status": "deleted"}', []
+    messages = [post, deletion, b"?", b"[%s,%s,%s]" % (post, deletion, post), post]
+    assert read_messages(messages, ReadOptions(), places).deleted_at == [1, 2]
+    assert places == [0, 3, 3, 4]
+
+
 @pytest.mark.parametrize("value", CONTROL_LINES, ids=str)
 def test_control_lines_are_passed_over(value):
     assert read(value) == Batch()
@@ -44,7 +67,7 @@ def test_a_plain_post_keeps_its_text_and_gets_a_string_id():
     assert batch.posts == [
         Post(str(2**70), " a &amp; <b>b</b> "),
         Post("0", "", "5", TIME),
-        Post("3", "&lt;", "me", TIME),
+        Post("3", "&lt;", "me", TIME, author_id="9"),
         Post("4", "&lt;", "me", TIME),
     ]
 
@@ -131,8 +154,44 @@ def test_flags_choose_and_keep_fields_also_nested_ones():
     assert post == Post("4", "hi")
 
 
+RECORD = {"id": 1, "text": "a", "author": "b", "time": TIME, "shop": {"city": "Oslo"}, "n": None}
+
+
+@pytest.mark.parametrize("record", [RECORD, jetstream, v1], ids=["plain", "jetstream", "v1"])
+def test_a_star_keeps_every_field(record):
+    assert [post.fields for post in read(record, [record], keep=("*",)).posts] == [record] * 2
+
+
+def test_keeping_fields_needs_no_general_reader(monkeypatch):
+    monkeypatch.delattr("streamproc.posts.formats.objects.Collector.add")
+    [post] = read(RECORD, keep=("shop.city", "N")).posts
+    assert post.fields == {"shop.city": "Oslo", "N": None}
+    assert read(msgspec.json.encode(post)).posts == [post]
+
+
+def test_keeping_every_field_does_not_cost_a_long_post():
+    [post] = read(RECORD | {"text": "я" * MAX_TEXT}, keep=("*",)).posts
+    assert post.fields.keys() == RECORD.keys() - {"text"}
+
+
+def test_a_field_to_keep_that_no_post_has_is_warned_of_once(caplog):
+    for _ in range(2):
+        read({"id": 2, "text": "b"}, RECORD, keep=("shopp", "n", "shop"))
+    [warning] = caplog.messages
+    assert re.search("'shopp'.*Is it 'shop'", warning)
+
+
+def test_a_reason_for_python_names_no_flag():
+    batch = read({"blurb": "a"}, {"text": "a", "time": "01/02/2026"}, b'{"text": "\xe9"}')
+    reasons = [letter.reason for letter in batch.dead_letters]
+    assert ["--" in reason for reason in reasons] == [True] * 3
+    assert "--" not in "".join(map(for_python, reasons))
+
+
 def test_our_own_output_reads_back_the_same():
-    values = [value for value, _ in (*POSTS.values(), *DELETIONS.values())]
+    values = [
+        value for value, _ in (*POSTS.values(), *DELETIONS.values(), *ACCOUNT_DELETIONS.values())
+    ]
     for options in ({}, {"keep": ("lang", "user")}):
         batch = read(*values, {"text": "&amp;", "reply_to": 4}, **options)
         written = map(msgspec.json.encode, [*batch.posts, *batch.deletions])
@@ -160,7 +219,13 @@ def places(value):
 @given(st.data())
 def test_any_damage_to_any_format_gives_sound_posts_or_dead_letters(data):
     plain = {"id": "1", "text": "a", "author": "b", "time": TIME, "lang": "en", "fields": {"n": 1}}
-    samples = [plain, *(value for value, _ in (*POSTS.values(), *DELETIONS.values()))]
+    samples = [
+        plain,
+        *(
+            value
+            for value, _ in (*POSTS.values(), *DELETIONS.values(), *ACCOUNT_DELETIONS.values())
+        ),
+    ]
     value = copy.deepcopy(data.draw(st.sampled_from(samples)))
     holder, key = data.draw(st.sampled_from(list(places(value))))
     holder[key] = data.draw(any_json)
@@ -176,7 +241,10 @@ def test_any_damage_to_any_format_gives_sound_posts_or_dead_letters(data):
     st.fixed_dictionaries(
         {"id": any_text | st.integers(), "text": any_text},
         optional=dict.fromkeys(
-            ["author", "time", "lang", "url", "user", "Date", "date", "link", "status", "did"],
+            [
+                *("author", "time", "lang", "url", "user", "Date", "date", "link", "status", "did"),
+                *("author_id", "createdAt", "title", "account", "name", "post_id"),
+            ],
             any_text | st.none(),
         ),
     )
@@ -184,3 +252,4 @@ def test_any_damage_to_any_format_gives_sound_posts_or_dead_letters(data):
 def test_a_plain_post_is_the_same_alone_and_in_a_list(value):
     """Alone it meets the typed decoder, and in a list the general reader."""
     assert read(value).posts == read([value]).posts
+    assert read(value, keep=("*", "link")).posts == read([value], keep=("*", "link")).posts

@@ -4,75 +4,79 @@ import csv
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 
 from streamproc.posts.checks import BATCH_BYTES, MAX_MESSAGE_BYTES, NOT_UTF8, TOO_LARGE
+from streamproc.posts.formats.headers import CERTAIN, Header, Row, Score, find_header
 from streamproc.posts.formats.source import Block, Source, split_lines
-from streamproc.posts.formats.tables import (
-    HEADER_ROWS,
-    Row,
-    Table,
-    find_header,
-    has_no_header,
-    header_score,
-    is_empty,
-)
+from streamproc.posts.formats.tables import Table, has_no_header, header_score, rows_below
 from streamproc.posts.record import Batch, ReadOptions
 
-SEPARATORS = ",;\t|"
+_SEPARATORS = ",;\t|"
 _LAYOUT_BYTES = 2**19
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
     separator: str
-    header: Row
+    header: Header
+
+    @property
+    def agreement(self) -> float:
+        """The share of the first rows that are as wide as the header."""
+        body, width = self.header.body, len(self.header.row.cells)
+        return sum(len(row.cells) == width for row in body) / len(body) if body else 1
+
+    def rows(self, blocks: Iterator[Block], growing: bool = False) -> Iterator[Row | None]:
+        names = self.header.row.cells
+        padded = len(names) > 1 and all(name.startswith(" ") for name in names[1:])
+        return split_rows(blocks, self.separator, len(names), padded, growing)
+
+
+def layouts(head: bytes, score: Score) -> list[Layout]:
+    """The table that each separator would make of a file, best first."""
+
+    def rank(layout: Layout) -> tuple[int, float, int]:
+        width = len(layout.header.row.cells)
+        return layout.header.score, layout.agreement if width > 1 else 0.5, width
+
+    found = [
+        Layout(mark, header)
+        for mark in _SEPARATORS
+        if (header := find_header(split_rows(split_lines([head[:_LAYOUT_BYTES]]), mark), score))
+    ]
+    return sorted(found, key=rank, reverse=True)
 
 
 def find_layout(head: bytes, options: ReadOptions, named_table: bool) -> Layout | None:
-    """The separator and header of a table, or None for plain text."""
-    best: tuple[tuple[int, float, int], Layout] | None = None
-    for separator in SEPARATORS:
-        found = split_rows(split_lines([head[:_LAYOUT_BYTES]]), separator)
-        rows = list(islice((row for row in found if row and not is_empty(row.cells)), HEADER_ROWS))
-        if not rows:
-            continue
-        index = find_header([row.cells for row in rows], options)
-        header, body = rows[index].cells, rows[index + 1 :]
-        score = header_score(header, options)
-        agreement = sum(len(row.cells) == len(header) for row in body) / len(body) if body else 1
-        if named_table or options.text_column or _is_table(index, header, score, agreement, body):
-            rank = (score, agreement if len(header) > 1 else 0.5, len(header))
-            if best is None or rank > best[0]:
-                best = rank, Layout(separator, rows[index])
-    return best[1] if best else None
+    """The separator and header of a table of posts, or None for plain text."""
+    found = layouts(head, partial(header_score, options))
+    return next(
+        (each for each in found if named_table or options.text_column or _is_table(each)), None
+    )
 
 
-def _is_table(index: int, header: list[str], score: int, agreement: float, body: list[Row]) -> bool:
+def _is_table(layout: Layout) -> bool:
     """Whether a file that is not named as a table is one all the same."""
-    if len(header) == 1:
-        return index == 0 and header[0].strip().lower() == "text"
-    if score > 1:
-        return agreement >= 0.5
+    row, score, above, body = layout.header
+    if len(row.cells) == 1:
+        return not above and row.cells[0].strip().lower() == "text"
+    if score >= CERTAIN:
+        return layout.agreement >= 0.5
     # Unlike prose with a comma in every line, a header has short names and no space before them.
-    names = all(len(name.split()) <= 3 and not name.startswith(" ") for name in header)
-    return index == 0 and names and agreement > 0.9 and len(body) >= 2 - score
+    names = all(len(name.split()) <= 3 and not name.startswith(" ") for name in row.cells)
+    return not above and names and layout.agreement > 0.9 and len(body) >= 2 - score
 
 
 def read_delimited(
     source: Source, layout: Layout, options: ReadOptions, start: int
 ) -> Iterator[Batch]:
-    header = layout.header
-    table = Table(header.cells, options)
-    padded = all(cell.startswith(" ") for cell in header.cells[1:]) and table.width > 1
-
-    sample = split_rows(split_lines([source.head]), layout.separator, table.width, padded)
-    table.settle_dates(row.cells for row in sample if row)
-    if not has_no_header(header.cells, options):
-        start = max(start, header.end)
-    blocks = source.lines(start, is_whole=lambda _: False)
-    rows = split_rows(blocks, layout.separator, table.width, padded, source.is_growing)
-    return table.read(rows, start)
+    header = layout.header.row
+    head = split_lines(source.head_chunks())
+    table = Table(header.cells, options, rows_below(header, options, layout.rows(head)))
+    body = 0 if has_no_header(header.cells, options) else header.end
+    blocks = source.lines(max(start, body), is_whole=lambda _: False)
+    return table.read(layout.rows(blocks, source.is_growing), start, body)
 
 
 class _Lines:

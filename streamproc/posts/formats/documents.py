@@ -15,7 +15,9 @@ ASSIGNMENT = r"(?:window\.YTD\.|Grailbird\.data\.)[\w.]+\s*="
 
 # An array is never decoded whole: its brackets count as space between the values.
 _BETWEEN = re.compile(rf"(?:[\s\[\],;]+|{ASSIGNMENT})*+")
-_WRAPPED = re.compile(rf'\{{.{{0,4096}}?"(?:{"|".join(WRAPPERS)})"\s*:\s*\[(?=\s*\{{)', re.S)
+_WRAPPED = re.compile(
+    rf'\{{.{{0,4096}}?"(?:{"|".join(WRAPPERS)}|children|comments)"\s*:\s*\[(?=\s*\{{)', re.S
+)
 _OTHER_KEY = re.compile(r'"[^"]*"\s*:\s*')
 _OPENING = re.compile(r'\{(?:[ \r]*\n\s*"|\s*"[^"]{0,50}")')
 _MARGIN = 200  # An error this near the end of the text may come from the rest not being here yet.
@@ -37,9 +39,11 @@ def read_documents(source: Source, options: ReadOptions, start: int) -> Iterator
             except UnreadableError as error:
                 batch.dead_letters.append(DeadLetter(line, str(error), raw))
         if batch.position and (step is None or batch.size() >= BATCH_POSTS):
+            collector.keeper.warn_of_missing()
             yield batch
             collector.batch = Batch()
     if collector.batch.position:
+        collector.keeper.warn_of_missing()
         yield collector.batch
 
 
@@ -58,8 +62,10 @@ class Scanner:
     def values(self) -> Iterator[tuple[int, int, Any, bytes] | None]:
         """Yield (line, end, value or error, bytes), and None before waiting for more input."""
         first, wrapped = True, False
+        depth = 0  # of the arrays that are open
         while True:
-            if between := _BETWEEN.match(self._text, self._at):
+            if (between := _BETWEEN.match(self._text, self._at)) and (marks := between[0]):
+                depth += marks.count("[") - marks.count("]")
                 self._move(between.end())
             if wrapped and self._text.startswith("}", self._at):
                 self._move(self._at + 1)
@@ -69,6 +75,9 @@ class Scanner:
             found = self._next_value(key.end() if key else self._at)
             if found is None:
                 if self._ended:
+                    if depth > 0 and not self._is_growing:
+                        cut = UnreadableError("the file is cut off before its array ends")
+                        yield self._line, self._dropped + self._at, cut, b""
                     return
                 yield None
                 self._read_more()
@@ -83,10 +92,11 @@ class Scanner:
             elif first and (wrapper := _WRAPPED.match(self._text, self._at)):
                 # An object too large or too broken to decode whole: go through its list of posts.
                 self._move(wrapper.end())
-                wrapped = True
+                wrapped, depth = True, depth + 1
             else:
                 sample = self._text[self._at : self._at + 1000].encode(errors="surrogateescape")
                 self._skip_broken_value()
+                depth *= self._at < len(self._text)  # It took the rest with it, and says so itself.
                 yield line, self._dropped + self._at, value, sample
             first = False
 

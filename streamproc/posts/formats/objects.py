@@ -1,36 +1,38 @@
 """Recognise what a decoded JSON value is, and collect the posts and deletions in it."""
 
 import json
-from functools import lru_cache
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
 from streamproc.posts.checks import MAX_NESTING, NOT_UTF8, checked, deleted_id, describe
-from streamproc.posts.formats.columns import Columns, listed, overrides, place_of
-from streamproc.posts.platforms import bluesky, mastodon, twitter
+from streamproc.posts.formats import shapes
+from streamproc.posts.formats.columns import overrides
+from streamproc.posts.formats.names import listed
+from streamproc.posts.keeping import ABSENT, keeper_of, lookup, within_limit
+from streamproc.posts.platforms import bluesky, mastodon, meta, reddit, telegram, twitter, youtube
 from streamproc.posts.platforms.twitter import Json
+from streamproc.posts.platforms.withdrawals import withdrawn_by
 from streamproc.posts.record import Batch, Deletion, Post, ReadOptions, UnreadableError
 
 # Keys under which an API's response, or an export, holds its posts.
 WRAPPERS = (
     *("data", "posts", "statuses", "tweets", "feed", "results", "records", "items", "messages"),
-    *("post", "tweet", "thread"),
+    *("post", "tweet", "thread", "hits", "_source", "edges", "node"),
 )
-# Every key that can change how an object with an `id` and a `text` is read, beside a post's own.
+# Every key that can make an object with an `id` and a `text` more than a plain post.
 TELLING_KEYS = (
-    *twitter.V2_KEYS,
-    *("id_str", "full_text", "account", "fields"),
-    *("user", "username", "screen_name", "created_at", "createdAt", "date", "timestamp"),
-    "language",
+    *(key for key in twitter.V2_KEYS if key != "author_id"),
+    *("id_str", "full_text", "subreddit", "date", "language"),
 )
-_PLAIN_KEYS = frozenset((*Post.__struct_fields__, *TELLING_KEYS))
 _V2_KEYS = frozenset(twitter.V2_KEYS)
 _CONTROL_KEYS = frozenset(
     (
         *("limit", "scrub_geo", "disconnect", "warning", "status_withheld", "user_withheld"),
-        *("friends", "friends_str", "user_delete", "user_protect", "user_suspend", "withheld"),
-        *("errors", "meta", "connection_issue", "delete", "notFound", "blocked"),
+        *("friends", "friends_str", "withheld", "errors", "meta", "connection_issue", "delete"),
+        *("undrop", "user_undelete", "user_unprotect", "user_unsuspend"),
+        *("user_profile_modification", "notFound", "blocked"),
     )
 )
 TOO_DEEP = "nested too deeply"
@@ -64,6 +66,9 @@ class Collector:
 
     def __init__(self, options: ReadOptions, batch: Batch) -> None:
         self.batch = batch
+        self.keeper = keeper_of(options.keep)
+        # Set it to a list, to be given the values of each object that is read by its keys' names.
+        self.unknown: list[Json] | None = None
         self._options = options
         self._overrides = overrides(options)
 
@@ -98,14 +103,19 @@ class Collector:
 
     def _add_object(self, item: Json, depth: int) -> None:
         has_text = "text" in item
-        if has_text and ("time" in item or isinstance(item.get("author"), str)):
-            self._keep(self._from_usual_names(item), item)
-        elif post := _from_service(item):
-            self._keep(post, item)
+        if (
+            has_text
+            and ("time" in item or isinstance(item.get("author"), str))
+            and "from_id" not in item
+        ):
+            self._keep(self._by_names(item), item)
+        elif read := _service_reader(item):
+            self._keep(read(item), item)
         elif has_text:
-            self._keep(self._from_usual_names(item), item)
-        elif (id := _deleted(item)) is not None:
-            self.batch.delete(Deletion(deleted_id(id)))
+            self._keep(self._by_names(item), item)
+        elif (deletions := withdrawn_by(item)) is not None:
+            for deletion in deletions:
+                self.batch.delete(deletion)
         elif ("did" in item and "time_us" in item) or item.get("$type") in ("message", "error"):
             self._keep(bluesky.from_decoded_event(item), item)
         elif str(item.get("uri")).startswith("at://") and ("record" in item or "value" in item):
@@ -116,20 +126,21 @@ class Collector:
                 self.add(decode(payload) if isinstance(payload, str) else payload, depth)
         elif (inner := self._unwrapped(item)) is not None:
             self.add(inner, depth)
-        elif _CONTROL_KEYS.isdisjoint(item) or "text" in _columns(tuple(item)).places:
-            self._keep(self._from_usual_names(item), item)
+        elif _CONTROL_KEYS.isdisjoint(item) or self._has_text(item):
+            self._keep(self._by_names(item), item)
 
     def _unwrapped(self, item: Json) -> Any:
         """What an envelope holds, or None if this object is not one."""
-        key = next((key for key in WRAPPERS if isinstance(item.get(key), dict | list)), None)
-        if key is None or isinstance(_lookup(item, self._overrides.get("text")), str):
+        if isinstance(lookup(item, self._overrides.get("text", "")), str):
             return None
-        places = _columns(tuple(item)).places
-        if (
-            "id" in places
-            and "text" in places
-            and isinstance([*item.values()][places["text"]], str)
-        ):
+        for contents in (reddit.things_in, youtube.comments_in, telegram.messages_in):
+            if (inner := contents(item)) is not None:
+                return inner
+        key = next((key for key in WRAPPERS if isinstance(item.get(key), dict | list)), None)
+        if key is None:
+            return None if self._has_text(item) else self._only_list_of_posts(item)
+        places = shapes.columns_of(tuple(item)).places
+        if {"id", "text"} <= places.keys() and isinstance([*item.values()][places["text"]], str):
             return None
         inner = item[key]
         if key == "data" and "includes" in item:
@@ -138,83 +149,74 @@ class Collector:
             return [inner, *item["replies"]]
         return inner
 
-    def _from_usual_names(self, item: Json) -> Post:
-        plain = "id" in item and "text" in item
-        keys = tuple([key for key in item if key in _PLAIN_KEYS] if plain else item)
-        columns = _columns(keys)
+    def _only_list_of_posts(self, item: Json) -> list[Any] | None:
+        """What an envelope holds under a name of its own, such as `comments_v2`."""
+        lists = [
+            value
+            for key, value in item.items()
+            if key not in _CONTROL_KEYS and isinstance(value, list) and value
+            if isinstance(value[0], dict)
+            and (_service_reader(value[0]) or self._has_text(value[0]))
+        ]
+        return lists[0] if len(lists) == 1 else None
+
+    def _has_text(self, item: Json) -> bool:
+        if isinstance(lookup(item, self._overrides.get("text", "")), str):
+            return True
+        return "text" in shapes.columns_of(tuple(shapes.leaves(item))).places
+
+    def _by_names(self, item: Json) -> Post:
+        values = shapes.leaves(item)
+        columns = shapes.columns_of(tuple(values))
         if "text" not in columns.places and "text" not in self._overrides:
             raise UnreadableError(
                 f"no text among the fields {listed(item) or '(none)'}: name one with --text-column"
             )
-        post = columns.draft([item[key] for key in keys])
+        if self.unknown is not None:
+            self.unknown += [] if shapes.is_plain(item) else [values]
+        elif not self._overrides:
+            shapes.announce(tuple(values))
+        post = columns.draft(list(values.values()))
         if "tweet" in item and "text" not in item:  # twint
             post.text = twitter.unescape(post.text)
         if isinstance(item.get("fields"), dict):
             post.fields = item["fields"] or None
+        if isinstance(item.get("author"), str):
+            post.author_id = item.get("author_id")
         return post
 
     def _keep(self, record: Post | Deletion | None, source: Json) -> None:
         if isinstance(record, Deletion):
-            self.batch.delete(Deletion(deleted_id(record.id)))
+            self.batch.delete(msgspec.structs.replace(record, id=deleted_id(record.id)))
         elif record is not None:
             for role, name in self._overrides.items():
-                if (value := _lookup(source, name)) is not None:
+                if not name:
+                    setattr(record, role, None)
+                elif (value := lookup(source, name)) is not ABSENT and value is not None:
                     setattr(record, role, value)
                 elif role == "text":
                     raise UnreadableError(f"no {name!r} among the fields {listed(source)}")
             if self._options.keep:
-                earlier = record.fields or {}
-                record.fields = {
-                    name: earlier[name] if name in earlier else _lookup(source, name)
-                    for name in self._options.keep
-                }
+                record.fields = within_limit(self.keeper.pick(source, record.fields), record)
             self.batch.posts.append(checked(record, self._options.day_first))
 
 
-def _from_service(item: Json) -> Post | None:
+def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:
+    """The function that reads this object, if it is a post in some service's own format."""
     if "retweetedTweet" in item or "renderedContent" in item:
-        return twitter.from_snscrape(item)
+        return twitter.from_snscrape
     if "content" in item and isinstance(item.get("account"), dict):
-        return mastodon.from_status(item)
+        return mastodon.from_status
     if "text" in item or "full_text" in item:
         user = item.get("user")
         if "id_str" in item or (isinstance(user, dict) and "screen_name" in user):
-            return twitter.from_v1(item)
+            return twitter.from_v1
         if "id" in item and not _V2_KEYS.isdisjoint(item):
-            return twitter.from_v2(item)
+            return twitter.from_v2
     elif isinstance(item.get("legacy"), dict):
-        return twitter.from_web(item)
-    return None
-
-
-def _deleted(item: Json) -> Any:
-    """The id that this object withdraws, if it is a deletion."""
-    if item.get("status") == "deleted" or item.get("action") == "delete":
-        return item.get("id", "")
-    if item.get("event") == "delete":
-        return item.get("payload", "")
-    if isinstance(notice := item.get("delete"), dict):
-        post = notice.get("status") or notice.get("tweet") or notice.get("post")
-        return post.get("id_str") or post.get("id", "") if post else None
-    return None
-
-
-@lru_cache(maxsize=32)
-def _columns(keys: tuple[str, ...]) -> Columns:
-    own = {role: keys.index(role) for role in Post.__struct_fields__[:7] if role in keys}
-    if "time" in own and "date" in keys:
-        del own["time"]  # It may be only the time of day.
-    return Columns(keys, own)
-
-
-def _lookup(value: Any, name: str | None) -> Any:
-    """The field that the user named, where dots lead into nested objects."""
-    if name is None or not isinstance(value, dict):
-        return None
-    if name in value:
-        return value[name]
-    outer, _, inner = name.partition(".")
-    if inner and outer in value:
-        return _lookup(value[outer], inner)
-    place = place_of(name, list(value))
-    return None if place is None else list(value.values())[place]
+        return twitter.from_web
+    if telegram.is_message(item):
+        return telegram.from_message
+    if youtube.is_resource(item):
+        return youtube.from_resource
+    return meta.from_entry if meta.is_entry(item) else None

@@ -1,20 +1,21 @@
 """Read a user's small table of something other than posts, such as answers."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from typing import Any
 
 from streamproc.posts.files import OLD_EXCEL, ZIP, decode_text, on_disk, opened
-from streamproc.posts.formats.columns import fold
-from streamproc.posts.formats.delimited import SEPARATORS, split_rows
+from streamproc.posts.formats.cells import exact_id, is_empty
+from streamproc.posts.formats.delimited import layouts
 from streamproc.posts.formats.documents import Scanner
+from streamproc.posts.formats.headers import CERTAIN, Row, Score, names_in
+from streamproc.posts.formats.names import name_key
 from streamproc.posts.formats.sheets import open_sheets
 from streamproc.posts.formats.source import Source, split_lines
-from streamproc.posts.formats.tables import HEADER_ROWS, Row, exact_id, is_empty
 from streamproc.posts.output import unguard
 from streamproc.posts.record import ReadOptions, UnreadableError
 
 Line = tuple[int, dict[str, Any]]
+HeadedRows = tuple[list[str], Iterator[Row]]
 
 
 def read_rows(path: str, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -25,7 +26,7 @@ def read_rows(path: str, required: Sequence[str]) -> Iterator[tuple[int, dict[st
     """
     with opened(path) as source:
         for line, found in _lines(source, path, required):
-            row = {fold(name): value for name, value in found.items()}
+            row = {name_key(name): value for name, value in found.items()}
             if "id" in row:
                 row["id"] = exact_id(row["id"])
                 if isinstance(row["id"], float):
@@ -38,17 +39,40 @@ def read_rows(path: str, required: Sequence[str]) -> Iterator[tuple[int, dict[st
             raise UnreadableError(source.damage)
 
 
+def delimited_tables(source: Source, score: Score) -> Iterator[HeadedRows]:
+    """The table in a text file, if it has the wanted header."""
+    for layout in layouts(source.head, score)[:1]:
+        if layout.header.score >= CERTAIN:
+            yield _below(layout.header.row, layout.rows(split_lines(source.chunks())))
+
+
+def workbook_tables(path: str, score: Score) -> Iterator[HeadedRows]:
+    """Each sheet that has the wanted header."""
+    with open_sheets(path, score) as sheets:
+        for header, rows in sheets:
+            if header.score >= CERTAIN:
+                yield _below(header.row, rows())
+
+
+def _below(header: Row, rows: Iterable[Row | None]) -> HeadedRows:
+    """Without empty rows, or the header again where files were joined."""
+    body = (row for row in rows if row and row.line > header.line and row.cells != header.cells)
+    return names_in(header.cells), (row for row in body if not is_empty(row.cells))
+
+
 def _lines(source: Source, path: str, required: Sequence[str]) -> Iterator[Line]:
+    def score(names: list[str]) -> int:
+        return CERTAIN * set(required).issubset(map(name_key, names))
+
     if source.head.startswith((ZIP, OLD_EXCEL)):
         with on_disk(source, path) as workbook:
-            sheets = open_sheets(workbook, ReadOptions())
-        return _below_header((list(sheet.rows()) for sheet in sheets), required)
+            yield from _by_name(workbook_tables(workbook, score), required)
+        return
     decode_text(source, ReadOptions())
     if source.head.lstrip().startswith((b"{", b"[")):
-        return _objects(source)
-    data = b"".join(source.chunks())
-    readings = (list(filter(None, split_rows(split_lines([data]), mark))) for mark in SEPARATORS)
-    return _below_header(readings, required)
+        yield from _objects(source)
+    else:
+        yield from _by_name(delimited_tables(source, score), required)
 
 
 def _objects(source: Source) -> Iterator[Line]:
@@ -59,17 +83,14 @@ def _objects(source: Source) -> Iterator[Line]:
         yield line, value
 
 
-def _below_header(readings: Iterable[list[Row]], required: Sequence[str]) -> Iterator[Line]:
-    """The rows of the first reading, a sheet or a choice of separator, that has the header."""
-    for reading in readings:
-        rows = (row for row in reading if not is_empty(row.cells))
-        for header in islice(rows, HEADER_ROWS):
-            names = list(map(str, header.cells))
-            if set(required) <= set(map(fold, names)):
-                for row in rows:
-                    if row.problem or not is_empty(row.cells[len(names) :]):
-                        raise UnreadableError(f"line {row.line}: {row.problem or 'too many cells'}")
-                    cells = [unguard(c.strip()) if isinstance(c, str) else c for c in row.cells]
-                    yield row.line, dict(zip(names, cells, strict=False))
-                return
-    raise UnreadableError(f"it needs a header with the columns {', '.join(required)}")
+def _by_name(tables: Iterable[HeadedRows], required: Sequence[str]) -> Iterator[Line]:
+    names = None
+    for names, rows in tables:
+        for row in rows:
+            if row.problem or not is_empty(row.cells[len(names) :]):
+                cause = "it has more cells than the header: put quotes around a text with a comma"
+                raise UnreadableError(f"line {row.line}: {row.problem or cause}")
+            cells = [unguard(c.strip()) if isinstance(c, str) else c for c in row.cells]
+            yield row.line, dict(zip(names, cells, strict=False))
+    if names is None:
+        raise UnreadableError(f"it needs a header with the columns {', '.join(required)}")

@@ -80,8 +80,11 @@ class Source:
         return split_lines(self._rest, start, is_whole, mark)
 
     def chunks(self) -> Iterator[bytes]:
+        return chain(self.head_chunks(), self._rest)
+
+    def head_chunks(self) -> Iterator[bytes]:
         starts = range(0, len(self.head), _CHUNK_BYTES)
-        return chain((self.head[start : start + _CHUNK_BYTES] for start in starts), self._rest)
+        return (self.head[start : start + _CHUNK_BYTES] for start in starts)
 
     def detect_encoding(self) -> str | None:
         import chardet
@@ -101,9 +104,9 @@ class Source:
         self.head = self.head.removeprefix(codecs.BOM_UTF8)
 
     def _gather(self, size: int, patience: float) -> bytes:
-        gathered = bytearray()
-        deadline = 0.0
-        while not self._ended and len(gathered) < size:
+        parts: list[bytes] = []
+        gathered, deadline = 0, 0.0
+        while not self._ended and gathered < size:
             if gathered and self._pipe is not None:
                 deadline = deadline or time.monotonic() + patience
                 left = deadline - time.monotonic()
@@ -116,9 +119,11 @@ class Source:
                     raise
                 part, self.damage = b"", f"the compressed data is cut off or damaged ({error})"
             self._ended = not part
-            gathered += part
-        self.lines_unpacked += gathered.count(b"\n")
-        return bytes(gathered)
+            parts.append(part)
+            gathered += len(part)
+            if not self.is_plain_file:
+                self.lines_unpacked += part.count(b"\n")
+        return b"".join(parts)
 
 
 @contextmanager
@@ -210,7 +215,8 @@ def split_lines(
             offset, unfinished = offset + cut, data[cut:]
             mark.line, mark.offset = number, offset
             continue
-        lines = data.splitlines(keepends=True)
+        # `readlines` is three times as fast, but does not know the old Mac's line ending.
+        lines = data.splitlines(keepends=True) if b"\r" in data else io.BytesIO(data).readlines()
         # A final carriage return may be the first half of a line ending.
         unfinished = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
         for first in range(0, len(lines), BATCH_POSTS):

@@ -1,123 +1,117 @@
-"""Turn the rows of any table into posts: find the header, then read each row by it."""
+"""Turn the rows of any table into posts."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from itertools import chain, islice
+from typing import Any
 
-from streamproc.posts.checks import BATCH_POSTS, checked, deleted_id
-from streamproc.posts.formats.columns import Columns, count_usual, fold, listed, overrides, place_of
+from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS, checked, deleted_id, repeatable_id
+from streamproc.posts.formats.cells import exact_author, exact_id, exact_text, is_empty
+from streamproc.posts.formats.columns import SAMPLE_ROWS, choose, overrides
+from streamproc.posts.formats.headers import CERTAIN, Row, names_in
+from streamproc.posts.formats.names import ROLES, fit, listed, name_key, place_of
+from streamproc.posts.keeping import EVERY_FIELD, within_limit
 from streamproc.posts.output import unguard
 from streamproc.posts.platforms import twitter
 from streamproc.posts.record import Batch, DeadLetter, Deletion, Post, ReadOptions, UnreadableError
 from streamproc.posts.times import AmbiguousDateError, has_day_and_month_first, shows_day_first
 
-HEADER_ROWS = 50  # The header is looked for among this many rows that are not empty.
-
-_PLAIN_COLUMNS = {"id", "text", "author", "time"}
-_OUTPUT_COLUMNS = {*_PLAIN_COLUMNS, "status"}
-_TWITTER_SIGNS = re.compile(
+_PLAIN_COLUMNS = ("id", "text", "author", "time")
+# These tools save a text with the entities that the service wrote.
+_ESCAPING_SIGNS = re.compile(
     "tweet|screenname|username|conversationid|fulltext|r(?:aw|endered)content"
 )
-# snscrape's author, once pandas has written it: a Python dict, or a link to the profile.
-_USER_CELL = re.compile(r"(?:\{.{0,80}'username': '|https://(?:twitter|x)\.com/)(\w+)")
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
-_DRESSED_NUMBER = re.compile(r"""(?:'|=")?(\d+)(?:[.,]0|")?""")
-_NO_VALUE = {"na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_AT_SIGNS = re.compile("tweet|twitter|influencer")
+
+log = logging.getLogger(__name__)
 
 
-class Row(NamedTuple):
-    """`end` is the position after the row. `problem` says why it could not be split up."""
-
-    line: int
-    end: int
-    cells: list[Any]
-    problem: str | None = None
-
-
-def header_score(cells: Sequence[Any], options: ReadOptions) -> int:
-    """How much a row looks like a header: the number of names in it that are known."""
-    names = [cell for cell in cells if isinstance(cell, str) and len(cell) < 200]
+def header_score(options: ReadOptions, names: list[str]) -> int:
+    """How much a row looks like the header of posts: the number of their parts that it names."""
+    names = [name for name in names if len(name) < 200 and not name.endswith(":")]
     named = sum(place_of(name, names) is not None for name in overrides(options).values())
-    return count_usual(names) + 2 * named
-
-
-def find_header(rows: Sequence[Sequence[Any]], options: ReadOptions) -> int:
-    """The index of the header among a table's first rows, below any title or notes."""
-    widths = [sum(cell not in ("", None) for cell in row) for row in rows]
-    scores = [header_score(row, options) for row in rows]
-    best = scores.index(max(scores))
-    if scores[best] > 1:
-        return best
-    # One known word may as well be a title or a value. The header is then the first full row.
-    common = max(widths, key=lambda width: (widths.count(width), width))
-    if common == 1 and scores[best]:
-        return best
-    return next(index for index, width in enumerate(widths) if width >= common)
+    fits = ((role, fit(role, name)) for role in ROLES for name in names if len(name) < 60)
+    return len({role for role, found in fits if found and found.is_sure}) + CERTAIN * named
 
 
 def has_no_header(header: Sequence[Any], options: ReadOptions) -> bool:
     """Whether the user gives the text column by number, in a table that starts with a post."""
     name = options.text_column or ""
-    return name.isdecimal() and name not in header and count_usual(map(str, header)) < 2
+    is_number = name.isdecimal() and name not in header
+    return is_number and header_score(ReadOptions(), names_in(header)) < CERTAIN
+
+
+def rows_below(header: Row, options: ReadOptions, rows: Iterable[Row | None]) -> Iterator[Row]:
+    last = 0 if has_no_header(header.cells, options) else header.line
+    return (row for row in rows if row and row.line > last)
 
 
 class Table:
-    """Reads rows by their header. Raises UnreadableError if the columns are unclear."""
+    """Reads rows by their header. Raises UnreadableError if the columns are unclear.
 
-    def __init__(self, header: Sequence[Any], options: ReadOptions) -> None:
-        self._header = list(header)
-        names = [str(cell).strip() for cell in header]
+    `sample` is a first pass over the rows, of which only as many are taken as it needs.
+    """
+
+    def __init__(
+        self, header: Sequence[Any], options: ReadOptions, sample: Iterable[Row | list[Any]] = ()
+    ) -> None:
+        self._header, names = list(header), names_in(header)
         if has_no_header(header, options):
             self._header, names = [], [str(number + 1) for number in range(len(header))]
-        chosen = {role: _place(name, names) for role, name in overrides(options).items()}
-        self._columns = Columns(names, chosen)
-        if "text" not in self._columns.places:
+        self.width = len(names)
+        keys = [name_key(name) for name in names]
+        is_plain = set(_PLAIN_COLUMNS).issubset(keys)
+        self._status = keys.index("status") if is_plain and "status" in names else None
+
+        chosen: dict[str, int | None] = {}
+        if self._status is not None:  # streamproc's own output, where other columns are kept ones
+            chosen = {role: keys.index(role) if role in keys else None for role in ROLES}
+        for role, name in overrides(options).items():
+            chosen[role] = _place(name, names) if name else None
+        rows = self._whole_rows(sample)
+        first = list(islice(rows, SAMPLE_ROWS))
+        self.columns = choose(names, first, chosen)
+        if "text" not in self.columns.places:
             raise UnreadableError(
                 f"cannot tell which column holds the text: pass --text-column with one of "
                 f"{listed(names)}, or with its number if there is no header, or --plain-text"
             )
-        self._kept = {name: _place(name, names) for name in options.keep}
         self._options = options
-        self.width = len(names)
-        folded = set(map(fold, names))
-        self._status = names.index("status") if _OUTPUT_COLUMNS.issubset(names) else None
-        self._is_escaped = not _PLAIN_COLUMNS.issubset(folded) and any(
-            map(_TWITTER_SIGNS.search, folded)
+        self._settle_dates(chain(first, rows))
+
+        self._kept = {name: _place(name, names) for name in options.keep if name != EVERY_FIELD}
+        if EVERY_FIELD in options.keep:
+            self._kept = _by_distinct_name(names) | self._kept
+        self._is_escaped = not (is_plain or self.columns.is_reddit) and (
+            self.columns.title is not None or any(map(_ESCAPING_SIGNS.search, keys))
         )
+        self._at_sign = "@" if not is_plain and any(map(_AT_SIGNS.search, keys)) else ""
         # twarc-csv writes a line break as a backslash and an n.
-        self._is_twarc = "conversationid" in folded and "author.username" in names
+        self._is_twarc = "conversationid" in keys and "author.username" in names
 
     def used(self) -> set[int]:
         """The columns whose values matter."""
         status = () if self._status is None else (self._status,)
-        return {*self._columns.used(), *self._kept.values(), *status}
+        return {*self.columns.used(), *self._kept.values(), *status}
 
-    def settle_dates(self, sample: Iterable[Sequence[Any]]) -> None:
-        """Look ahead for a date that shows whether the day or the month comes first."""
-        places = self._columns.times
-        if self._options.day_first is not None or not places:
-            return
-        matters = False
-        for number, cells in enumerate(sample):
-            values = [cells[place] for place in places if place < len(cells)]
-            for value in values:
-                if (day_first := shows_day_first(value)) is not None:
-                    self._options = replace(self._options, day_first=day_first)
-                    return
-            matters = matters or any(map(has_day_and_month_first, values))
-            if number > 20 * HEADER_ROWS and not matters:
-                return
-
-    def read(self, rows: Iterable[Row | None], start: int) -> Iterator[Batch]:
-        """Yield the rows after `start` in batches. A None among the rows ends a batch."""
-        batch, count = Batch(), 0
+    def read(self, rows: Iterable[Row | None], start: int, body: int = 0) -> Iterator[Batch]:
+        """Yield the rows after `start` and `body` in batches. A None among them ends a batch."""
+        if not start and (taken := self.columns.described()):
+            log.info("Columns: %s.", taken)
+        batch, count, start = Batch(), 0, max(start, body)
         for row in rows:
             if row is not None and row.end > start:
                 batch.position = row.end
                 count += 1
                 try:
-                    self._add(row, batch)
+                    if row.problem:
+                        raise UnreadableError(row.problem)
+                    if isinstance(record := self.record(row.cells), Post):
+                        batch.posts.append(record)
+                    elif record is not None:
+                        batch.delete(record)
                 except AmbiguousDateError as error:
                     raise UnreadableError(f"on line {row.line}, {error}") from None
                 except UnreadableError as error:
@@ -129,55 +123,90 @@ class Table:
         if count:
             yield batch
 
-    def _add(self, row: Row, batch: Batch) -> None:
-        cells = row.cells
-        if row.problem:
-            raise UnreadableError(row.problem)
+    def record(self, cells: list[Any]) -> Post | Deletion | None:
+        """What one row holds, or None if it is empty. Raises UnreadableError."""
         if is_empty(cells) or cells == self._header:  # Files joined together repeat the header.
-            return
+            return None
         if len(cells) != self.width:
             cells = self._fitted(cells)
         if self._status is not None:
             cells = [unguard(cell) if isinstance(cell, str) else cell for cell in cells]
-        post = self._columns.draft(cells)
-        post.id, post.reply_to = exact_id(post.id), exact_id(post.reply_to)
+        post = self.columns.draft(cells)
+        post.id = exact_id(post.id)
         if self._status is not None and cells[self._status] == "deleted" and not post.text:
-            batch.delete(Deletion(deleted_id(post.id)))
-            return
+            return Deletion.of(deleted_id(post.id))
         if isinstance(post.author, str):
-            user = _USER_CELL.match(post.author)
-            post.author = user[1] if user else post.author.strip()
-        if str(post.reply_to).startswith("["):  # twint lists accounts here, not a post.
-            post.reply_to = None
-        post.text = self._text(post)
+            post.author = exact_author(post.author).removeprefix(self._at_sign)
+        if post.reply_to is not None:  # twint lists accounts here, not a post.
+            post.reply_to = None if str(post.reply_to).startswith("[") else exact_id(post.reply_to)
+        post.text = self._text(post.text)
         if self._kept:
-            post.fields = {name: cells[place] for name, place in self._kept.items()}
+            post.fields = within_limit({name: cells[at] for name, at in self._kept.items()}, post)
         post = checked(post, self._options.day_first)
         if not (post.text or post.author or post.time or self._status is not None):
             raise UnreadableError("the row has no text")
-        batch.posts.append(post)
+        if (parent := self.columns.shared_id) is not None:
+            post.id = repeatable_id(f"{cells[parent]}\0{post.text}", post.author, post.time)
+        return post
+
+    def _whole_rows(self, rows: Iterable[Row | list[Any]]) -> Iterator[list[Any]]:
+        for row in rows:
+            cells = row if isinstance(row, list) else [] if row.problem else row.cells
+            if not is_empty(cells) and cells != self._header:
+                yield cells + [None] * (self.width - len(cells))
+
+    def _settle_dates(self, rows: Iterable[list[Any]]) -> None:
+        """Look ahead for a date that shows whether the day or the month comes first."""
+        places = [place for moment in self.columns.times for place in moment.places()]
+        if self._options.day_first is not None or not places:
+            return
+        matters = False
+        for number, cells in enumerate(rows, 1):
+            values = [cells[place] for place in places]
+            for value in values:
+                if (day_first := shows_day_first(value)) is not None:
+                    self._options = replace(self._options, day_first=day_first)
+                    return
+            matters = matters or any(map(has_day_and_month_first, values))
+            if number >= SAMPLE_ROWS and not matters:
+                return
 
     def _fitted(self, cells: list[Any]) -> list[Any]:
-        if not is_empty(cells[self.width :]) or len(cells) <= self._columns.places["text"]:
+        if not is_empty(cells[self.width :]) or len(cells) <= self.columns.places["text"]:
             raise UnreadableError(
                 f"the row has {len(cells)} cells where the header has {self.width}"
             )
         return cells + [""] * (self.width - len(cells))
 
-    def _text(self, post: Post) -> Any:
-        text: Any = post.text
+    def _text(self, text: Any) -> Any:
         if not isinstance(text, str):  # A spreadsheet makes a number or a date of what it can.
             return text if isinstance(text, dict | list) else "" if text is None else str(text)
         if self._is_twarc:
             text = text.replace("\\n", "\n")
+        if self._status is None:
+            text = exact_text(text)
         return twitter.unescape(text) if self._is_escaped else text
 
 
-def is_empty(cells: Sequence[Any]) -> bool:
-    for cell in cells:
-        if cell is not None and (not isinstance(cell, str) or cell.strip()):
-            return False
-    return True
+def in_batches(rows: Iterable[Row], table: Table) -> Iterator[Row | None]:
+    """Mark the end of a batch whenever the rows' text comes to a batch's worth."""
+    used, size = table.used(), 0
+    for row in rows:
+        yield row
+        for place in used:
+            if type(cell := row.cells[place]) is str:
+                size += len(cell)
+        if size > BATCH_BYTES:
+            size = 0
+            yield None
+
+
+def _by_distinct_name(names: list[str]) -> dict[str, int]:
+    """A column with no name, or with an earlier one's, goes by its number."""
+    places: dict[str, int] = {}
+    for place, name in enumerate(names):
+        places[name if name and name not in places else f"{name or 'column'}_{place + 1}"] = place
+    return places
 
 
 def _place(name: str, names: list[str]) -> int:
@@ -187,15 +216,3 @@ def _place(name: str, names: list[str]) -> int:
     if place is None:
         raise UnreadableError(f"there is no column {name!r}: the columns are {listed(names)}")
     return place
-
-
-def exact_id(cell: Any) -> Any:
-    """An id without what spreadsheets add to numbers. A rounded one becomes the float it is."""
-    if not isinstance(cell, str) or cell.isdecimal():
-        return cell
-    cell = cell.strip()
-    if number := _DRESSED_NUMBER.fullmatch(cell):
-        return number[1]
-    if _ROUNDED.fullmatch(cell):
-        return max(float(cell.replace(",", ".")), 1e15)
-    return None if cell.lower() in _NO_VALUE else cell

@@ -10,6 +10,8 @@ from streamproc.posts.record import Deletion, Post, UnreadableError
 from streamproc.posts.times import first_time
 
 COLLECTION = "app.bsky.feed.post"
+# An account that is only deactivated keeps its posts: it also is while it moves to another server.
+_GONE = ("deleted", "takendown", "suspended")
 
 # Short enough for an id or link made of two of them to be within the limit.
 Part = Annotated[str, Meta(max_length=MAX_NAME // 2 - 50)]
@@ -30,6 +32,11 @@ class Record(Struct, gc=False, rename="camel"):
     reply: Reply | None = None
 
 
+class Account(Struct, gc=False):
+    active: bool = True
+    status: str | None = None
+
+
 class Commit(Struct, gc=False):
     """A v1 event's `commit`, or a v2 event's `payload`, which also has the `did` and `time`."""
 
@@ -39,6 +46,7 @@ class Commit(Struct, gc=False):
     record: Record | None = None
     did: Part | None = None
     time: str | None = None
+    account: Account | None = None
 
 
 class Event(Struct, gc=False):
@@ -46,11 +54,18 @@ class Event(Struct, gc=False):
     time_us: int | None = None
     commit: Commit | None = None
     payload: Commit | None = None
+    account: Account | None = None
 
 
 def from_event(event: Event) -> Post | Deletion | None:
-    """What a Jetstream event does to a post, or None if it is about something else."""
+    """What a Jetstream event does to a post or an account, or None if nothing."""
     commit = event.commit or event.payload
+    if account := event.account or (commit and commit.account):
+        did, time = event.did or (commit and commit.did), event.time_us or (commit and commit.time)
+        is_gone = not account.active and account.status in _GONE
+        return (
+            Deletion.of_account(did, first_time(time, day_first=True)) if did and is_gone else None
+        )
     if commit is None or commit.collection != COLLECTION:
         return None
     did = event.did or commit.did
@@ -65,7 +80,8 @@ def from_event(event: Event) -> Post | Deletion | None:
 
 def from_decoded_event(event: dict[str, Any]) -> Post | Deletion | None:
     # Other collections have records of their own shapes, which are not ours to check.
-    if (event.get("commit") or event.get("payload") or {}).get("collection") != COLLECTION:
+    commit = event.get("commit") or event.get("payload") or {}
+    if commit.get("collection") != COLLECTION and "account" not in event | commit:
         return None
     return from_event(msgspec.convert(event, Event))
 
@@ -78,7 +94,9 @@ def from_view(view: dict[str, Any]) -> Post | None:
     record = msgspec.convert(view.get("record") or view.get("value"), Record)
     author = (view.get("author") or {}).get("handle") or did
     url = f"https://bsky.app/profile/{did}/post/{rkey}"
-    return _post(view["uri"], record, author, view.get("indexedAt"), url)
+    post = _post(view["uri"], record, author, view.get("indexedAt"), url)
+    post.author_id = None if author == did else did
+    return post
 
 
 def _post(uri: str, record: Record | None, author: str, seen: Any, url: str) -> Post:

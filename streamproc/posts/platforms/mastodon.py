@@ -17,7 +17,7 @@ _TAG = re.compile(r"<[a-zA-Z/][^<>]*>")
 def from_status(status: dict[str, Any]) -> Post:
     """A status. Its id is the server's own, as that is what a deletion names."""
     original = status.get("reblog") or status
-    parts = (original.get("spoiler_text"), _plain_text(original["content"] or ""))
+    parts = (original.get("spoiler_text"), plain_text(original["content"] or ""))
     return Post(
         status["id"],
         "\n\n".join(filter(None, parts)),
@@ -29,7 +29,7 @@ def from_status(status: dict[str, Any]) -> Post:
     )
 
 
-def _plain_text(content: str) -> str:
+def plain_text(content: str) -> str:
     # Other tags leave no gap, since links and hashtags are split over spans.
     spaced = _PARAGRAPH_END.sub("\n\n", _BREAK.sub("\n", content))
     return html.unescape(_TAG.sub("", spaced)).strip()

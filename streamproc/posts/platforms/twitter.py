@@ -28,7 +28,7 @@ def unescape(text: Any) -> Any:
 def from_v1(tweet: Json) -> Post:
     """A v1.1 tweet, which is also what the account archive holds."""
     original = tweet.get("retweeted_status") or tweet
-    return _post(
+    post = _post(
         tweet.get("id_str") or tweet.get("id"),
         _at(original, "extended_tweet", "full_text")
         or original.get("full_text", original.get("text")),
@@ -36,6 +36,8 @@ def from_v1(tweet: Json) -> Post:
         tweet,
         tweet.get("in_reply_to_status_id_str") or tweet.get("in_reply_to_status_id"),
     )
+    post.author_id = _at(tweet, "user", "id_str") or _at(tweet, "user", "id")
+    return post
 
 
 def from_v2(tweet: Json) -> Post:
@@ -53,7 +55,8 @@ def from_v2(tweet: Json) -> Post:
         tweet,
         _at(references, "replied_to", "id"),
     )
-    post.author = post.author or tweet.get("author_id")
+    account = tweet.get("author_id") or _at(tweet, "author", "id")
+    post.author, post.author_id = (post.author, account) if post.author else (account, None)
     return post
 
 
@@ -78,7 +81,7 @@ def from_web(result: Json) -> Post:
     if "legacy" not in original:
         original = result
     user = _at(result, "core", "user_results", "result")
-    return _post(
+    post = _post(
         result.get("rest_id") or legacy.get("id_str"),
         _at(original, "note_tweet", "note_tweet_results", "result", "text")
         or original["legacy"].get("full_text"),
@@ -88,6 +91,8 @@ def from_web(result: Json) -> Post:
         legacy,
         legacy.get("in_reply_to_status_id_str"),
     )
+    post.author_id = legacy.get("user_id_str")
+    return post
 
 
 def from_snscrape(tweet: Json) -> Post:
@@ -100,6 +105,7 @@ def from_snscrape(tweet: Json) -> Post:
         tweet.get("lang"),
         tweet.get("url"),
         tweet.get("inReplyToTweetId"),
+        author_id=_at(tweet, "user", "id"),
     )
 
 

@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
 from typing import Any
 
 from streamproc.entities.kb.facts import Alias, Fact, Relation
-from streamproc.posts.formats.columns import fold
-from streamproc.posts.formats.delimited import SEPARATORS, split_rows
-from streamproc.posts.formats.sheets import open_sheets
-from streamproc.posts.formats.source import Source, split_lines
-from streamproc.posts.formats.tables import HEADER_ROWS, Row, is_empty
-from streamproc.posts.record import ReadOptions, UnreadableError
+from streamproc.posts.formats.cells import is_empty
+from streamproc.posts.formats.headers import CERTAIN, Row
+from streamproc.posts.formats.names import name_key
+from streamproc.posts.formats.rows import HeadedRows, delimited_tables, workbook_tables
+from streamproc.posts.formats.source import Source
+from streamproc.posts.record import UnreadableError
 
 _HEADINGS = {
     "alias": ("alias", "aliases", "surfaceform", "mention", "name", "label"),
@@ -29,33 +28,31 @@ _EXPONENT = re.compile(r"\d(?:[.,]\d+)?[eE]\+?(?:0?\d|1[0-4])")  # R writes 1000
 
 
 def read_delimited(source: Source) -> Iterator[Fact]:
-    for separator in SEPARATORS:
-        top = filter(None, split_rows(split_lines([source.head[: 2**16]]), separator))
-        if header := _find_header(top):
-            padded = all(cell.startswith(" ") for cell in header.cells[1:])
-            rows = split_rows(split_lines(source.chunks()), separator, len(header.cells), padded)
-            return _facts(header, filter(None, rows))
-    raise UnreadableError(_NO_HEADER if source.head.strip() else "it is empty")
+    if not source.head.strip():
+        raise UnreadableError("it is empty")
+    return _read(delimited_tables(source, _score))
 
 
 def read_workbook(path: str) -> Iterator[Fact]:
     """Every sheet that has one of the two headers."""
-    sheets = [(_find_header(sheet.rows()), sheet) for sheet in open_sheets(path, ReadOptions())]
-    if not any(header for header, _ in sheets):
+    return _read(workbook_tables(path, _score))
+
+
+def _read(tables: Iterable[HeadedRows]) -> Iterator[Fact]:
+    header = None
+    for header, rows in tables:
+        yield from _facts(header, rows)
+    if header is None:
         raise UnreadableError(_NO_HEADER)
-    for header, sheet in sheets:
-        if header:
-            yield from _facts(header, sheet.rows())
 
 
-def _find_header(rows: Iterable[Row]) -> Row | None:
-    top = islice((row for row in rows if not is_empty(row.cells)), HEADER_ROWS)
-    return next((row for row in top if _columns(row)), None)
+def _score(header: list[str]) -> int:
+    return CERTAIN * bool(_columns(header))
 
 
-def _columns(header: Row) -> dict[str, int]:
+def _columns(header: list[str]) -> dict[str, int]:
     """Where the columns of an alias table are, or else those of a relation table."""
-    names = [fold(str(cell)) for cell in header.cells]
+    names = [name_key(name) for name in header]
     places = {
         role: names.index(present[0])
         for role, headings in _HEADINGS.items()
@@ -67,12 +64,10 @@ def _columns(header: Row) -> dict[str, int]:
     return {}
 
 
-def _facts(header: Row, rows: Iterable[Row]) -> Iterator[Fact]:
-    columns, width = _columns(header), len(header.cells)
+def _facts(header: list[str], rows: Iterable[Row]) -> Iterator[Fact]:
+    columns, width = _columns(header), len(header)
     roles, (left, right, *count) = list(columns), columns.values()
     for line, _, cells, problem in rows:
-        if line <= header.line or cells == header.cells:
-            continue
         if len(cells) != width:
             if not is_empty(cells[width:]):
                 problem = problem or "it has more cells than the header: put quotes around names"

@@ -1,0 +1,124 @@
+"""Judge by a sample of a column's values which part of a post it may hold.
+
+Each function gives what to add to the score of the column's name, or None to rule it out.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from streamproc.posts.formats.cells import exact_id, is_blank
+from streamproc.posts.formats.names import Fit
+from streamproc.posts.times import Precision, precision
+
+Values = Sequence[Any]
+
+_ENOUGH = 200  # values, for everything but ids
+_FEWEST_CLASHES = 5  # Fewer may be edits.
+_NOT_PROSE = re.compile(
+    r"[\W\d_]*|https?://\S+|true|false|[\w-]*\d[\w-]*|[\[{]\s*['\"{\]].*", re.I | re.S
+)
+_DATED = re.compile(r".*\d{4}.*\d:\d\d.*|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
+
+
+def for_text(values: Values, is_sure: bool) -> float | None:
+    filled = _filled(values)
+    if not (is_sure or is_prose(values, words=3)):
+        return None
+    if not filled:
+        return -3
+    # A value that many rows share is a kind of post, or the post that they all answer.
+    variety = len(set(map(str, filled))) / len(values[:_ENOUGH])
+    return 3 * (variety - 1) - 4 * _share(filled, lambda value: not _has_words(value))
+
+
+def is_prose(values: Values, words: int) -> bool:
+    """Whether most values have this many words, or as much to say without spaces."""
+
+    def is_long(value: Any) -> bool:
+        if not _has_words(value):
+            return False
+        unspaced = sum(letter >= "\u0e00" for letter in value[:100] if letter.isalpha())
+        is_long = len(value.split(None, words)) + unspaced / 2 >= words
+        return is_long and not (len(value) < 40 and _DATED.fullmatch(value))
+
+    return _share(_filled(values), is_long) > 0.5
+
+
+def for_id(values: Values, texts: Values, authors: Values, name: Fit) -> float | None:
+    """An id that different posts share is their parent's, or their author's."""
+    first: dict[str, tuple[Any, Any]] = {}
+    filled = other_text = other_author = 0
+    for value, text, author in zip(values, texts, authors, strict=True):
+        if (id := exact_id(value)) in (None, ""):
+            continue
+        filled += 1
+        if not isinstance(id, float):  # A rounded id is replaced anyway.
+            earlier = first.setdefault(str(id), (text, author))
+            other_text += earlier[0] != text
+            other_author += earlier[0] != text and earlier[1] != author
+    may_be_edits = other_text < 0.3 * filled or name.score >= 10
+    if other_author >= max(_FEWEST_CLASHES, 0.02 * filled):
+        return None
+    if (other_text >= _FEWEST_CLASHES and not may_be_edits) or (other_text and not name.is_sure):
+        return None
+    return 3 * (filled / len(values) - 1) - 4 * (other_text > 0.02 * filled)
+
+
+def for_author(values: Values, is_sure: bool) -> float | None:
+    filled = [str(value) for value in _filled(values)]
+    names = _share(filled, lambda value: len(value.split()) <= 4 and not _DATED.fullmatch(value))
+    if not is_sure and (names < 0.9 or _share(filled, _is_flag) > 0.5):
+        return None
+    if not filled:
+        return -3
+    if _share(filled, _DATED.fullmatch) > 0.5:
+        return None
+    # A handle is better than the name that goes with it.
+    handles = _share(filled, lambda value: " " not in value.strip() and not value.isdecimal())
+    return 3 * (len(filled) / len(values[:_ENOUGH]) - 1) + 0.8 * handles
+
+
+def for_time(values: Values, is_sure: bool) -> float | None:
+    """A time with its zone is better than one without, and that is better than a day."""
+    filled = _filled(values)[:20]
+    exactness = [precision(value) for value in filled]
+    if not is_sure and _share(exactness, bool) < 0.9:
+        return None
+    scores = {Precision.NONE: -6, Precision.DAY: -3, Precision.LOCAL: -1.5, Precision.EXACT: 0}
+    return sum(map(scores.__getitem__, exactness)) / len(filled) if filled else -4
+
+
+def is_dated(values: Values) -> bool:
+    """Whether the values are times beyond doubt, whatever their column is called."""
+    filled = _filled(values)
+    dated = _share(filled, lambda value: len(str(value)) < 40 and _DATED.fullmatch(str(value)))
+    return dated > 0.9 and for_time(values, is_sure=False) is not None
+
+
+def for_detail(values: Values, is_sure: bool) -> float | None:
+    filled = _filled(values)
+    return 3 * (len(filled) / len(values[:_ENOUGH]) - 1) if is_sure else None
+
+
+def are_titles(values: Values) -> bool:
+    """Whether each row has a title of its own, and not that of the video or thread it is under."""
+    filled = _filled(values)
+    worded = _share(filled, _has_words) > 0.5
+    return not filled or (worded and len(set(map(str, filled))) > 0.6 * len(filled))
+
+
+def _filled(values: Values) -> list[Any]:
+    return [value for value in values[:_ENOUGH] if not is_blank(value)]
+
+
+def _has_words(value: Any) -> bool:
+    return isinstance(value, str) and not _NOT_PROSE.fullmatch(value[:300].strip())
+
+
+def _is_flag(value: str) -> bool:
+    return value.lower() in ("true", "false", "yes", "no", "0", "1")
+
+
+def _share(values: Values, test: Callable[[Any], object]) -> float:
+    return sum(1 for value in values if test(value)) / len(values) if values else 0
