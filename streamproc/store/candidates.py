@@ -89,7 +89,41 @@ class Candidates:
 
     def offer(self, matches: Matches) -> dict[str, Backlog]:
         """Counts each term's posts, leaves a draw of them for the learner, and follows edits."""
-        self._follow_edits(matches)
+        backlogs = self._leave_draw(matches)
+        self._follow_edits(matches)  # second, as a batch can hold both a post and its edit
+        return backlogs
+
+    def erase(self, deletions: Sequence[Deletion]) -> None:
+        """Removes these posts, and those of these accounts, from every term's stored posts."""
+        if not deletions:
+            return
+        removed = []
+        names = [deletion.account or deletion.id for deletion in deletions]
+        for term, places in self._index.holders(names).items():
+            own = [deletions[at] for at in places]
+            ids = {deletion.id for deletion in own if not deletion.account}
+            if accounts := {deletion.account for deletion in own if deletion.account}:
+                stored = _stored(self._database, term)
+                ids.update(post.id for post in stored if post.account in accounts)
+            removed += [(term, post, "") for post in ids]
+        self._store(removed)
+
+    def progress(self, terms: Collection[str] | None = None) -> dict[str, Backlog]:
+        """For these terms, or for each that has posts waiting."""
+        return read_backlogs(self._database, terms)
+
+    def wake_learner(self) -> None:
+        self._redis.pipeline().lpush(self._key("wake"), 1).ltrim(self._key("wake"), 0, 9).execute()
+
+    def note_recount(self) -> None:
+        """Tells learners that the posts now arriving are old ones."""
+        self._redis.set(self._key("recounting"), 1, ex=_RECOUNT_SECONDS)
+
+    def end_recount(self) -> None:
+        """A worker that is still recounting says so again with its next batch."""
+        self._redis.delete(self._key("recounting"))
+
+    def _leave_draw(self, matches: Matches) -> dict[str, Backlog]:
         sizes = np.bincount(matches.term)
         slots = np.flatnonzero(sizes)
         terms, sizes = [matches.terms[slot] for slot in slots.tolist()], sizes[slots].tolist()
@@ -121,36 +155,6 @@ class Candidates:
             for (term, backlog), count in zip(backlogs.items(), waiting, strict=True)
             if count
         }
-
-    def erase(self, deletions: Sequence[Deletion]) -> None:
-        """Removes these posts, and those of these accounts, from every term's stored posts."""
-        if not deletions:
-            return
-        removed = []
-        names = [deletion.account or deletion.id for deletion in deletions]
-        for term, places in self._index.holders(names).items():
-            own = [deletions[at] for at in places]
-            ids = {deletion.id for deletion in own if not deletion.account}
-            if accounts := {deletion.account for deletion in own if deletion.account}:
-                stored = _stored(self._database, term)
-                ids.update(post.id for post in stored if post.account in accounts)
-            removed += [(term, post, "") for post in ids]
-        self._store(removed)
-
-    def progress(self, terms: Collection[str] | None = None) -> dict[str, Backlog]:
-        """For these terms, or for each that has posts waiting."""
-        return read_backlogs(self._database, terms)
-
-    def wake_learner(self) -> None:
-        self._redis.pipeline().lpush(self._key("wake"), 1).ltrim(self._key("wake"), 0, 9).execute()
-
-    def note_recount(self) -> None:
-        """Tells learners that the posts now arriving are old ones."""
-        self._redis.set(self._key("recounting"), 1, ex=_RECOUNT_SECONDS)
-
-    def end_recount(self) -> None:
-        """A worker that is still recounting says so again with its next batch."""
-        self._redis.delete(self._key("recounting"))
 
     def _follow_edits(self, matches: Matches) -> None:
         """A stored post takes its new text, or goes if that no longer holds the term."""

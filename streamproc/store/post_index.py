@@ -66,9 +66,15 @@ class PostIndex:
         return self._by_term(places, found)
 
     def edited(self, posts: Sequence[Post]) -> dict[str, set[int]]:
-        """For each term that may hold some of these posts with another text, their places."""
+        """For each term that may hold some of these posts with another text, their places.
+
+        Of several posts with one id, only the last counts.
+        """
         places, found = self._find([post.id for post in posts])
         differs = found[:, _TEXT] != _checksums([posts[at].text for at in places.tolist()])
+        if differs.any():
+            last = {posts[at].id: at for at in np.sort(places).tolist()}
+            differs &= np.isin(places, list(last.values()))
         return self._by_term(places[differs], found[differs])
 
     def _find(self, names: Sequence[str]) -> tuple[Ints, Records]:

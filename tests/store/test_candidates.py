@@ -21,12 +21,13 @@ from streamproc.store.rounds import Notes, Rounds
 
 TERMS = ["jaguar", "apple"]
 MATCHER = TermMatcher(list(map(Model, TERMS)))
-IDS, AUTHORS = st.sampled_from("1234"), st.sampled_from(["ann", "bo"])
+AUTHOR_OF = {"1": "ann", "2": "ann", "3": "bo"}
+IDS, AUTHORS = st.sampled_from("123"), st.sampled_from(["ann", "bo"])
 TEXTS = st.sampled_from(["jaguar", "a jaguar", "apple", "apple jaguar", "neither"])
 STEPS = st.tuples(
     st.integers(0, 1),
     st.one_of(
-        st.builds(Post, IDS, TEXTS, AUTHORS),
+        st.lists(st.builds(Post, IDS, TEXTS), max_size=3),
         st.builds(Deletion, IDS),
         st.builds(Deletion.of_account, AUTHORS),
         st.sampled_from(["round", "log lost"]),
@@ -83,9 +84,10 @@ def test_edits_and_deletions_reach_every_sample_whichever_worker_gets_them(redis
             )
         elif step == "log lost":
             database.redis.delete(database.key("index-log"))
-        elif isinstance(step, Post):
-            workers[worker].offer(MATCHER.match([step]))
-            alive[step.id] = step
+        elif isinstance(step, list):
+            batch = [Post(post.id, post.text, AUTHOR_OF[post.id]) for post in step]
+            workers[worker].offer(MATCHER.match(batch))
+            alive |= {post.id: post for post in batch}
         else:
             workers[worker].erase([step])
             alive = {k: v for k, v in alive.items() if k != step.id and v.author != step.account}
