@@ -1,7 +1,9 @@
 """Tables and progress for people. A post's text never reaches the terminal as control codes."""
 
 import re
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _RAW = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_PIPED_WIDTH = 160
+_PIPED_WIDTH, _NARROWEST, _GAP = 160, 20, 2
 _SHIFTS, _POSTS, _WEIGHTS = 8, 10, 12
 _CAUSES = {
     "mute": "Its author is muted.",
@@ -50,22 +52,21 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = False) -> None:
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+    """Only the last column gives way, since the others hold ids that people copy."""
+    from rich.cells import cell_len
 
-    table = Table(box=None, pad_edge=False)
-    for title in header:
-        # Only the last column gives way, since the others hold ids that people copy.
-        table.add_column(title, no_wrap=title != header[-1], overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(one_line("-" if cell is None else str(cell))) for cell in row))
-    console = Console(stderr=err)
-    if not console.is_terminal:
-        console.width = _PIPED_WIDTH
-    with console.capture() as captured:
-        console.print(table)
-    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()), err=err)
+    table = [
+        [one_line("-" if cell is None else str(cell)) for cell in row] for row in (header, *rows)
+    ]
+    widths = [max(map(cell_len, column)) + _GAP for column in zip(*table, strict=True)][:-1]
+    is_terminal = (sys.stderr if err else sys.stdout).isatty()
+    room = (shutil.get_terminal_size().columns if is_terminal else _PIPED_WIDTH) - sum(widths)
+    lines = []
+    for *cells, last in table:
+        start = "".join(c + " " * (w - cell_len(c)) for c, w in zip(cells, widths, strict=True))
+        wrapped = f"\n{' ' * sum(widths)}".join(textwrap.wrap(last, max(room, _NARROWEST)))
+        lines.append((start + wrapped).rstrip())
+    click.echo("\n".join([click.style(lines[0], bold=True), *lines[1:]]), err=err)
 
 
 def print_senses(summaries: Sequence["TermSummary"], err: bool = False) -> None:

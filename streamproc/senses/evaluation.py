@@ -78,7 +78,7 @@ def handles(model: Model) -> dict[str | None, str]:
 
 def senses_given(model: Model, posts: Sequence[Post]) -> dict[str, str | None]:
     """The sense id, or None if unsure, of each of these posts that holds the term, by its id."""
-    return {label.id: label.sense for label in Labeller([model]).label(posts)}
+    return {label.id: label.sense for label in Labeller([model]).label(posts)} if posts else {}
 
 
 def shares(model: Model, sample: Sequence[Post], weights: Mapping[str, float]) -> dict[str, float]:

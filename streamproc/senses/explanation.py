@@ -10,7 +10,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.labelling.features import AUTHOR, FORM, features_of
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.matches import Matches
-from streamproc.senses.labelling.rules import Rule, Rules
+from streamproc.senses.labelling.rules import Rule
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Floats
 
@@ -62,7 +62,7 @@ def explain(model: Model, post: Post, unsure_below: float) -> Explanation:
     if not len(matches):
         raise StreamprocError(f"That post does not hold {model.term!r}, so it gets no label.")
     labelling = labeller.label_matches(matches)
-    label, rule = labelling.labels[0], Rules([model]).apply(matches).get(0, Rule())
+    label, rule = labelling.labels[0], labelling.rules.get(0, Rule())
     senses = _candidates(model, labelling.scores.topics[0])
     known = [each for each in senses if each.likelihood or each.sense == label.sense]
     winner, runner_up, *_ = [*sorted(known, key=lambda each: each.sense != label.sense), None, None]

@@ -18,6 +18,7 @@ from streamproc.senses.transfer import join_spellings
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.keys import KeyFamily
 from streamproc.store.keywords import as_weights, read_keyword_counts
+from streamproc.store.names import follow_names
 from streamproc.store.post_index import index_posts
 from streamproc.store.remembered import RememberedPosts
 
@@ -121,7 +122,7 @@ class RedisRepository:
             lapsed = lease and self._redis.get(lease_key) != lease.encode()
             if lapsed or model.version != max(versions, default=0) + 1:
                 return False
-            self._put(writes, model, answered)
+            self._put(writes, model, answered, events)
             kept = versions_to_keep(versions, model)
             for dropped in set(versions).difference(kept):
                 writes.hdel(self._key_of("models", term), dropped)
@@ -155,7 +156,9 @@ class RedisRepository:
                 "start a worker first."
             )
 
-    def _put(self, writes: Any, model: Model, answered: Sequence[Post]) -> None:
+    def _put(
+        self, writes: Any, model: Model, answered: Sequence[Post], events: Sequence[Event] = ()
+    ) -> None:
         """Begins a transaction with the writes that make this model current."""
         term, kept = model.term, model.corrections.kept_posts()
         stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
@@ -163,6 +166,7 @@ class RedisRepository:
         posts = {post.id: post for post in with_posts(list(known.values()), answered)}
         is_tracked = self._redis.sismember(self._key("terms"), term)
         writes.multi()
+        follow_names(writes, self.database, model, events)
         index_posts(writes, self.database, term, [posts[post.id] for post in answered])
         if answered and is_tracked:
             encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
