@@ -4,18 +4,22 @@ Everything is taught afresh at each fit, on top of the senses that were found wi
 description, pin or answer that is removed leaves nothing behind.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
 from streamproc.senses.learning.answers import Beliefs
+from streamproc.senses.learning.classifier import Classifier
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import one_hot, topics_by
 from streamproc.senses.learning.space import Space
-from streamproc.senses.model import Model
+from streamproc.senses.model import MAX_TOPICS, Model
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
+
+MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +27,7 @@ class Taught:
     """`owner` and `held` give a place in `model.senses` for each post, or -1: the sense that the
     corrections give it, and the one that it has without what they teach.
 
-    `likelihoods` has a column for each of `senses`, which end with -1 for the rest.
+    `likelihoods` has a column for each of `senses`, where -1 is the rest.
     """
 
     owner: Ints
@@ -47,6 +51,32 @@ class Taught:
         targets += membership * (1 - targets.sum(axis=1, keepdims=True))
         return targets, np.ones(len(targets), np.float32)
 
+    def adjusted(
+        self,
+        classifier: Classifier,
+        owners: Ints,
+        groups: Ints,
+        train: Callable[[Floats, Floats, Floats], Classifier],
+    ) -> Classifier:
+        """Shifts each class's topics together, so that labels follow the likelihoods.
+
+        A label goes to the likeliest sense, and the rest is divided among many. Unadjusted, a
+        described sense would win posts that are more likely not to have it.
+        """
+        present, of_topic = np.unique(owners, return_inverse=True)
+        if not self.is_active or len(present) < 2:
+            return classifier
+        by_sense = (classifier.likelihoods @ one_hot(groups))[:, groups]
+        best = [by_sense[:, owners == each].max(axis=1) for each in present]
+        targets = self.likelihoods @ (self.senses[:, None] == present) + np.float32(1e-9)
+        targets /= targets.sum(axis=1, keepdims=True)
+        importance = np.ones(len(targets), np.float32)
+        shift = train(targets, importance, np.log(np.stack(best, axis=1) + 1e-20))
+        return classifier._replace(
+            weights=classifier.weights + shift.weights[:, of_topic],
+            bias=classifier.bias + shift.bias[of_topic],
+        )
+
     def found(self, membership: Floats) -> Ints:
         """For each topic, the sense that holds most of its posts, or -1."""
         return np.asarray((membership.T @ one_hot(self.held + 1)).argmax(axis=1) - 1)
@@ -64,6 +94,10 @@ def teach(
 
     beliefs = Beliefs(model, corpus, space, held, corpus.rulings)
     likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
+    # The classifier smooths its targets again, which would leave it less sure than it should be.
+    likelihoods = likelihoods**2 / (likelihoods**2).sum(axis=1, keepdims=True)
+    largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
+    senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
     chosen = likelihoods.argmax(axis=1)
     # A class with no topic could never be predicted, so each described one, and the rest, gets
     # its likeliest post. That post's target stays as it is.

@@ -11,7 +11,16 @@ from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.descriptions import Description, descriptions_of
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.weights import Clues, weigh
-from streamproc.senses.model import MAX_FEATURES, Graph, Model, Sense, Topic, sense_id, topic_id
+from streamproc.senses.model import (
+    MAX_FEATURES,
+    MAX_TOPICS,
+    Graph,
+    Model,
+    Sense,
+    Topic,
+    sense_id,
+    topic_id,
+)
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.text.arrays import Floats, Keys
 from streamproc.text.vectors import rarity, unit, word_vectors
@@ -25,7 +34,7 @@ def first_model(model: Model, sample: Sequence[Post]) -> Model:
 
     It is `model` itself if that was learnt from enough posts, or has never been described.
     """
-    descriptions = descriptions_of(model)
+    descriptions = dict(list(descriptions_of(model).items())[: MAX_TOPICS - 1])
     if model.memory or model.sample_size >= MIN_POSTS or not (descriptions or _is_first(model)):
         return model
     if not descriptions:

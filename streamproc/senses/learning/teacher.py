@@ -94,7 +94,7 @@ class Consultation:
                 "chance. Try a larger model.",
                 self._model.term,
             )
-            return [DropTeacher()] if self._first.corrections.teacher_answers else []
+            return [DropTeacher("teacher")] if self._first.corrections.teacher_answers else []
         new = dict(self._new_names())
         edits: list[Edit] = [Name(old, name, "teacher") for name, old in new.items() if old]
         for row, name in self._answers.items():
