@@ -1,4 +1,4 @@
-"""How the stream scales: from one worker to three, on one hot term, and with 1,000 terms.
+"""How the stream scales: from one worker to three, on one hot term, and with 4,000 terms.
 
     python -m benchmarks.scale POSTS TERMS [--only workers hot terms] [--size 400000]
 
@@ -24,8 +24,9 @@ from benchmarks.speed.workloads import lengthened
 from streamproc import Senses
 from streamproc.cli.reading import read_files
 from streamproc.cli.side_files import read_terms
-from streamproc.posts.record import ReadOptions
+from streamproc.posts.record import Deletion, ReadOptions
 from streamproc.senses.corrections.edits import Freeze
+from streamproc.text.terms import MOST_TERMS
 from tests.faults.recount import Expected, check_counts, check_output, words_of
 from tests.running import Pipeline, Processes, eventually
 from tests.servers.kafka import broker_address
@@ -169,8 +170,8 @@ def hottest(posts, terms):
 def many_terms(posts, terms, _):
     """The rarest words that have enough posts to learn from fill the list up."""
     counts = Counter(word for post in posts for word in words_of(post.text) - {*terms})
-    words = [w for w, n in counts.most_common() if n >= 60 and w.isascii() and len(w) > 3]
-    terms = [*terms, *words[len(terms) - 1_000 :]]
+    words = [w for w, n in counts.most_common() if n >= 35 and w.isascii() and len(w) > 3]
+    terms = [*terms, *words[len(terms) - MOST_TERMS :]]
     with rig_for(terms) as rig:
         rig.send(posts)
         started, worker = time.monotonic(), rig.start()
@@ -189,6 +190,10 @@ def many_terms(posts, terms, _):
         check_output(expected, labels, [])
         check_counts(expected, labels, rig.counts)
         print("  labels and counts agree with a recount")
+        before = rig.redis_cpu()
+        rig.send([Deletion(post.id) for post in posts[:: len(posts) // 20_000][:20_000]])
+        rig.catch_up()
+        print(f"  20,000 deletions: {rig.redis_cpu() - before:.2f} CPU s of Redis")
 
 
 def command_line(description, parts, size):

@@ -32,11 +32,16 @@ class Streams:
         peers = {name: self._peer_rate(name, topics) for name in _PEERS}
         # The first pass multiplies each term's posts, so its batches often wait for refits.
         for state in ("catching up", "settled"):
+            if state == "settled":  # new ids, or the posts would be taken for edits
+                more = workloads.lengthened(bench.posts, bench.size, first_id=bench.size)
+                topics = self._filled(workloads.write(bench.folder / "more.jsonl", more))
             own, beside = self._own_rate(bench.terms_file, topics)
-            print(f"Kafka to Kafka, {state}: {own:,.0f} posts a worker CPU-second")
-            print(f"  beside the worker's CPU: Redis {beside[0]:.0%}, the learner {beside[1]:.0%}")
+            whole = own / (1 + sum(beside))
+            print(f"Kafka to Kafka, {state}: {whole:,.0f} posts a CPU-second of all processes")
+            print(f"  the worker alone: {own:,.0f}", end="; ")
+            print(f"beside its CPU: Redis {beside[0]:.0%}, the learner {beside[1]:.0%}")
             for name, rate in peers.items():
-                print(f"  {name}: {rate:,.0f}, a ratio of {own / rate:.2f}")
+                print(f"  {name}: {rate:,.0f}, a ratio of {whole / rate:.2f}")
 
     def firehose(self):
         bench = self.bench
@@ -80,7 +85,7 @@ class Streams:
     def _send_steadily(self, topic, sent):
         producer = Producer({"bootstrap.servers": self.broker})
         size, started = _RATE * (_SECONDS + _WARM_UP_SECONDS), time.time()
-        for at, post in enumerate(workloads.lengthened(self.bench.posts, size)):
+        for at, post in enumerate(workloads.lengthened(self.bench.posts, size, 10**9)):
             if at % 10 == 0:
                 time.sleep(max(started + at / _RATE - time.time(), 0))
                 producer.poll(0)
@@ -92,13 +97,15 @@ class Streams:
         return sum(map(int, Redis.from_url(self.redis).hvals(f"{self._prefix}:versions")))
 
     def _own_rate(self, terms_file, topics):
-        """Also Redis's and the learner's CPU, as shares of the worker's."""
+        """Also Redis's and the learner's CPU, as shares of the worker's. None counts start-up."""
         commands = [self._worker(terms_file, topic, self._topic()) for topic in topics]
-        start_up = cost(*commands[0], "--drain")
-        redis_before = self._redis_cpu()
-        whole = cost(*commands[1], "--drain")
-        beside = self._redis_cpu() - redis_before, whole.children_cpu
-        return self._rate(start_up, whole), [cpu / whole.cpu for cpu in beside]
+        used = []
+        for command in commands:
+            redis_before = self._redis_cpu()
+            run = cost(*command, "--drain")
+            used.append([run.cpu, self._redis_cpu() - redis_before, run.children_cpu])
+        worker, *beside = np.subtract(used[1], used[0])
+        return (self.bench.size - _START_UP_POSTS) / worker, [cpu / worker for cpu in beside]
 
     def _peer_rate(self, name, topics):
         runs = []
@@ -108,10 +115,7 @@ class Streams:
                 runs.append(cost(STREAMPROC[0], PEERS / "bare_loop.py", *arguments))
             else:
                 runs.append(self.bench.peer(f"{name}.py", *arguments, self.bench.peer_model))
-        return self._rate(*runs)
-
-    def _rate(self, start_up, whole):
-        return (self.bench.size - _START_UP_POSTS) / (whole.cpu - start_up.cpu)
+        return (self.bench.size - _START_UP_POSTS) / (runs[1].cpu - runs[0].cpu)
 
     def _worker(self, terms_file, source, target):
         """The first call learns the models that every run then starts from."""
@@ -127,7 +131,8 @@ class Streams:
         """A topic with the first few posts, to time start-up on, and one with them all."""
         few = self.bench.folder / "first.jsonl"
         with path.open("rb") as lines:
-            few.write_bytes(b"".join(next(lines) for _ in range(_START_UP_POSTS)))
+            start = b"".join(next(lines) for _ in range(_START_UP_POSTS))
+        few.write_bytes(start.replace(b'{"id":"', b'{"id":"first-'))
         return self._ingested(few), self._ingested(path)
 
     def _ingested(self, path):
@@ -144,4 +149,5 @@ class Streams:
 
     def _redis_cpu(self):
         used = Redis.from_url(self.redis).info("cpu")
-        return used["used_cpu_sys"] + used["used_cpu_user"]
+        parts = ("sys", "user", "sys_children", "user_children")  # children rewrite its file
+        return sum(used[f"used_cpu_{part}"] for part in parts)

@@ -11,18 +11,19 @@ from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.model import Model
 
 
-def lengthened(posts, size):
+def lengthened(posts, size, first_id=0):
     """Repeats the posts with new ids. In each repeat a post gains a random word."""
-    words, choose = wordfreq.top_n_list("en", 50_000)[5_000:], random.Random(0).choice
+    words, choose = wordfreq.top_n_list("en", 50_000)[5_000:], random.Random(first_id).choice
     for at, post in enumerate(islice(cycle(posts), size)):
-        text = post.text if at < len(posts) else f"{post.text} {choose(words)}"
-        yield replace(post, id=f"{10**18 + at}", text=text)
+        text = post.text if first_id + at < len(posts) else f"{post.text} {choose(words)}"
+        yield replace(post, id=f"{10**18 + first_id + at}", text=text)
 
 
 def firehose(posts, others, terms, size):
     """One post in a hundred holds a term."""
     held = set(TermMatcher([Model(term) for term in terms]).match(others).post.tolist())
-    noise = lengthened([post for at, post in enumerate(others) if at not in held], size)
+    others = [post for at, post in enumerate(others) if at not in held]
+    noise = lengthened(others, size, first_id=2 * size)
     wanted = cycle(posts)
     for at, post in zip(count(), noise):
         yield post if at % 100 else replace(next(wanted), id=post.id)
