@@ -14,6 +14,7 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict streamproc
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 
 kafka redis: .venv/dev-installed
 	$(BIN)/python -m tests.servers.$@
