@@ -1,4 +1,8 @@
-"""The file that holds a knowledge base: named arrays, then a JSON index, then the index's size."""
+"""The file that holds a knowledge base: named arrays, then a JSON index, then the index's size.
+
+Users have stored this format, so it stays. numpy's own `.npz` would not do in any case: it cannot
+be mapped into memory, which is what lets processes share a knowledge base and open it at once.
+"""
 
 import mmap
 from collections.abc import Iterable
