@@ -89,12 +89,14 @@ services:
 
   dashboard:
     <<: *streamproc
-    command: [dashboard]
+    command: [dashboard, --state, /home/streamproc/state]
+    volumes: ["archive:/home/streamproc/state"]
     ports: ["127.0.0.1:8080:8080"]
     healthcheck: *healthcheck
     depends_on:
       worker: { condition: service_healthy }
 
 volumes:
+  archive:
   kafka:
   redis:

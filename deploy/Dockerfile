@@ -9,6 +9,8 @@ COPY --from=build /opt/streamproc /opt/streamproc
 RUN useradd --uid 10001 --create-home streamproc
 USER 10001
 WORKDIR /home/streamproc
+# A volume mounted here takes this owner.
+RUN mkdir -m 700 state
 ENV PATH=/opt/streamproc/bin:$PATH
 EXPOSE 8080
 ENTRYPOINT ["streamproc"]

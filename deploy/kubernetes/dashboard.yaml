@@ -4,6 +4,7 @@ metadata:
   name: streamproc-dashboard
 spec:
   replicas: 1
+  strategy: { type: Recreate } # one pod at a time has the archive's volume
   selector:
     matchLabels: { app.kubernetes.io/component: streamproc-dashboard }
   template:
@@ -17,11 +18,12 @@ spec:
       enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
+        fsGroup: 10001
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: streamproc
           image: streamproc
-          args: [dashboard]
+          args: [dashboard, --state, /home/streamproc/state]
           ports:
             - { name: http, containerPort: 8080 }
           resources:
@@ -43,9 +45,21 @@ spec:
             capabilities: { drop: [ALL] }
           volumeMounts:
             - { name: tmp, mountPath: /tmp }
+            - { name: archive, mountPath: /home/streamproc/state }
       volumes:
         - name: tmp
           emptyDir: { sizeLimit: 256Mi }
+        - name: archive
+          persistentVolumeClaim: { claimName: streamproc-archive }
+---
+apiVersion: v1
+kind: PersistentVolumeClaim
+metadata:
+  name: streamproc-archive
+spec:
+  accessModes: [ReadWriteOnce]
+  resources:
+    requests: { storage: 12Gi } # the archive's limit of 10,000 MB, and room for its log
 ---
 apiVersion: v1
 kind: Service

@@ -6,10 +6,10 @@ query, and the matches come in order of time without being sorted.
 
 from collections.abc import Sequence
 from datetime import datetime
-from hashlib import blake2b
 from itertools import pairwise
 
 import numpy as np
+from xxhash import xxh3_64_hexdigest
 
 from streamproc.senses.labelling.rules import author_key
 from streamproc.text.words import Words
@@ -69,4 +69,4 @@ def arrival_at(place: int, newest: int) -> int:
 
 
 def _hashed(text: str) -> str:
-    return blake2b(text.encode(), digest_size=8).hexdigest()
+    return xxh3_64_hexdigest(text.encode())

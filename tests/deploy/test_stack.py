@@ -50,6 +50,9 @@ class Stack:
 
         return {name: value(text) for name, text in settings.items()}
 
+    def command(self, words, volume):
+        return [word.replace("/home/streamproc", str(volume)) for word in words]
+
     def kafka(self):
         """As the image does it: each KAFKA_ variable is a property."""
         settings = self.local(compose()["kafka"]["environment"])
@@ -86,7 +89,8 @@ def stack(tmp_path_factory):
 
         def start(name, **more):
             settings = os.environ | stack.local(compose()[name]["environment"]) | more
-            return stack.processes.start(*compose()[name]["command"], env=settings)
+            command = stack.command(compose()[name]["command"], stack.folder)
+            return stack.processes.start(*command, env=settings)
 
         start("feed", STREAMPROC_FEED_URL=stack.feed.url)
         stack.worker = client_of(start("worker"), TOKEN)
@@ -106,12 +110,19 @@ def test_compose_services_label_the_feed_and_pass_their_health_checks(stack):
         subprocess.run([sys.executable, flag, code], check=True)
 
 
+def test_the_dashboard_keeps_an_archive_on_its_volume(stack):
+    eventually(lambda: (stack.folder / "state/archive.sqlite").exists())
+    exported = ("posts", "jaguar", "--state", "state")
+    eventually(lambda: stack.processes.start(*exported, stdout=subprocess.DEVNULL).wait() == 0)
+
+
 @pytest.mark.parametrize("name", ["streamproc-worker", "streamproc-dashboard"])
-def test_kubernetes_containers_pass_their_probes_log_json_and_stop_cleanly(stack, name):
+def test_kubernetes_containers_pass_their_probes_log_json_and_stop_cleanly(stack, name, tmp_path):
     (container,) = pod(name)["containers"]
     literals = kustomization()["configMapGenerator"][0]["literals"]
     settings = stack.local(dict(each.split("=") for each in literals)) | {"STREAMPROC_TOKEN": TOKEN}
-    process = stack.processes.start(*container["args"], env=os.environ | settings)
+    command = stack.command(container["args"], tmp_path)
+    process = stack.processes.start(*command, env=os.environ | settings)
     kubelet = client_of(process)
     for path in (each["httpGet"]["path"] for key, each in container.items() if "Probe" in key):
         eventually(lambda path=path: kubelet.send(path[1:]).status == 200)
