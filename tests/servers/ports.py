@@ -1,6 +1,9 @@
+import select
 import socket
+import socketserver
+import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 
 @contextmanager
@@ -24,3 +27,22 @@ def wait_for_port(port, process, seconds=30):
                 return
         time.sleep(0.02)
     raise RuntimeError(f"{process.args[0]} did not open port {port}; status {process.poll()}")
+
+
+@contextmanager
+def forwarding(port, to_port):
+    """Passes connections on, as an address does that follows whichever server is the primary."""
+
+    class Server(socketserver.ThreadingTCPServer):
+        allow_reuse_address = daemon_threads = True
+
+        def finish_request(self, client, _):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", to_port)) as server:
+                other = {client: server, server: client}
+                while data := (ready := select.select(other, [], [])[0][0]).recv(1 << 16):
+                    other[ready].sendall(data)
+
+    with Server(("127.0.0.1", port), None) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        yield
+        server.shutdown()

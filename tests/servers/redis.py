@@ -20,14 +20,14 @@ from tests.servers.ports import free_port, wait_for_port
 
 
 class RedisServer:
-    def __init__(self, folder, port=None):
-        self.folder, self.port = Path(folder), port or free_port()
+    def __init__(self, folder, port=None, flags=()):
+        self.folder, self.port, self._flags = Path(folder), port or free_port(), flags
         self.url = f"redis://127.0.0.1:{self.port}"
 
     def start(self):
         program = shutil.which("redis-server") or server_program()
         place = ["--bind", "127.0.0.1", "--port", str(self.port), "--dir", self.folder]
-        keeping = ["--appendonly", "yes", "--save", ""]
+        keeping = ["--appendonly", "yes", "--save", "", *map(str, self._flags)]
         self.process = subprocess.Popen([program, *place, *keeping], stdout=subprocess.DEVNULL)
         wait_for_port(self.port, self.process)
         with Redis("127.0.0.1", self.port, retry=Retry(ConstantBackoff(0.05), 600)) as client:
@@ -39,9 +39,9 @@ class RedisServer:
 
 
 @contextmanager
-def redis_server(port=None):
+def redis_server(port=None, flags=()):
     with tempfile.TemporaryDirectory(prefix="redis-", ignore_cleanup_errors=True) as folder:
-        server = RedisServer(folder, port)
+        server = RedisServer(folder, port, flags)
         try:
             server.start()
             yield server
