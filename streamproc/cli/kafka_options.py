@@ -1,38 +1,40 @@
 """The options that say which Kafka, topics and group a command uses."""
 
-import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
 
 from streamproc.cli.options import gathered, is_flag
+from streamproc.errors import StreamprocError
+from streamproc.pipeline.kafka.settings import REGISTRY, from_environment
 
 if TYPE_CHECKING:
     from streamproc.pipeline.kafka.cluster import Cluster, Topics
 
-_KAFKA_VARIABLE = "STREAMPROC_KAFKA_OPTION_"
 
-
-def _cluster(kafka: str | None, kafka_option: tuple[str, ...]) -> Callable[[], "Cluster"] | None:
+def _cluster(
+    kafka: str | None, kafka_option: tuple[str, ...], schema_registry: str | None
+) -> Callable[[], "Cluster"] | None:
     """Settings from the file, the environment and flags add up, the later beating the earlier."""
     in_file = (click.get_current_context().default_map or {}).get("kafka_option", [])
-    in_variables = [
-        f"{name.removeprefix(_KAFKA_VARIABLE).lower().replace('_', '.')}={value}"
-        for name, value in os.environ.items()
-        if name.startswith(_KAFKA_VARIABLE)
-    ]
+    in_variables = [f"{name}={value}" for name, value in from_environment().items()]
     pairs = [*in_file, *in_variables, *(kafka_option if is_flag("kafka_option") else ())]
     if not all("=" in pair for pair in pairs):
         raise click.UsageError("Write each --kafka-option as KEY=VALUE.")
     settings = {key.strip(): value for key, _, value in (pair.partition("=") for pair in pairs)}
+    if schema_registry:
+        settings[f"{REGISTRY}url"] = schema_registry
+    # Child processes are handed this, so it has to be something that can be pickled.
+    return partial(_connect, kafka, settings) if kafka else None
 
-    def connect() -> "Cluster":
-        from streamproc.pipeline.kafka.cluster import Cluster
 
-        return Cluster(kafka or "", settings)
+def _connect(servers: str, settings: dict[str, str]) -> "Cluster":
+    from streamproc.pipeline.kafka.cluster import Cluster
 
-    return connect if kafka else None
+    return Cluster(servers, settings)
 
 
 kafka_options = gathered(
@@ -45,6 +47,9 @@ kafka_options = gathered(
         multiple=True,
         help="Any librdkafka setting. Repeatable.",
     ),
+    click.option(
+        "--schema-registry", metavar="URL", help="To read Avro, Protobuf and JSON Schema messages."
+    ),
 )
 
 
@@ -54,6 +59,7 @@ def _topics(
     senses_topic: str | None,
     dead_letter_topic: str | None,
     entities_topic: str | None,
+    changelog_topic: str | None,
 ) -> "Topics":
     from streamproc.pipeline.kafka.cluster import Topics
 
@@ -63,6 +69,7 @@ def _topics(
         senses_topic or f"{output_topic}.senses",
         dead_letter_topic or f"{output_topic}.dead-letters",
         entities_topic or f"{output_topic}.entities",
+        changelog_topic or f"{output_topic}.changelog",
     )
 
 
@@ -74,7 +81,21 @@ topic_options = gathered(
     click.option("--senses-topic", help="[default: OUTPUT-TOPIC.senses]"),
     click.option("--dead-letter-topic", help="[default: OUTPUT-TOPIC.dead-letters]"),
     click.option("--entities-topic", help="[default: OUTPUT-TOPIC.entities]"),
+    click.option("--changelog-topic", help="[default: OUTPUT-TOPIC.changelog]"),
 )
 group_option = click.option(
     "--group", default="streamproc", show_default=True, help="Kafka consumer group."
 )
+
+
+@contextmanager
+def naming_refusals() -> Iterator[None]:
+    from confluent_kafka import KafkaException
+
+    from streamproc.pipeline.kafka.errors import is_refusal, reason_of
+
+    try:
+        yield
+    except KafkaException as error:
+        outcome = "refused" if is_refusal(error) else "failed:"
+        raise StreamprocError(f"Kafka {outcome} {reason_of(error)}") from error

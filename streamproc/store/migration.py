@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 
 from streamproc.errors import StreamprocError
+from streamproc.store import candidates, names, remembered, repository
 from streamproc.store.database import FORMAT, Database
 from streamproc.store.locks import hold
 
@@ -11,7 +12,12 @@ log = logging.getLogger(__name__)
 
 # The steps that lead from each format to the next, in order. A crash repeats them all.
 STEPS: dict[int, list[Callable[[Database], None]]] = {
-    1: [],
+    1: [
+        remembered.migrate_from_1,
+        candidates.migrate_from_1,
+        repository.migrate_from_1,
+        names.migrate_from_1,
+    ],
 }
 
 

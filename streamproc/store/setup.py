@@ -16,6 +16,7 @@ class KafkaSetup(Struct, frozen=True):
     group: str
     topics: dict[str, str]
     schema_registry: str | None = None
+    is_secured: bool = False
 
 
 class Setup(Struct, frozen=True):

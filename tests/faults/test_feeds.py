@@ -49,7 +49,7 @@ def test_an_embedded_run_goes_on_after_the_last_post_that_was_safe(bluesky, stre
 
 def test_ingest_saves_no_cursor_for_posts_that_kafka_lacks(bluesky, scenario, tmp_path):
     command = ["ingest", "bluesky", "--feed-url", bluesky.url, "--kafka", scenario.kafka]
-    command += ["--topic", scenario.input]
+    command += ["--topic", scenario.input, "--kafka-option=transaction.timeout.ms=3000"]
     start = scenario.streamproc.start
 
     def stored():
@@ -60,10 +60,10 @@ def test_ingest_saves_no_cursor_for_posts_that_kafka_lacks(bluesky, scenario, tm
     eventually(lambda: len(stored()) == 100)
     stop(first)
 
-    # These have been handed to the producer, which is told to hold on to them.
+    # These are in a transaction that is never committed.
     ids += post(bluesky, scenario.traffic, 50)
-    wire = Tripwire(tmp_path, "pipeline.kafka.ingest Ingester.flush before")
-    killed = start(*command, "--kafka-option=linger.ms=60000", env=wire.environment)
+    wire = Tripwire(tmp_path, "pipeline.kafka.ingest send after")
+    killed = start(*command, env=wire.environment)
     assert killed.wait(90) == -signal.SIGKILL
     assert len(stored()) == 100
 

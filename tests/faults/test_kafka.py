@@ -1,16 +1,19 @@
-"""A broker that restarts, and operators who delete topics and move offsets."""
+"""Brokers that restart or die, and operators who delete topics and move offsets."""
 
 import signal
+import time
 from collections import Counter
 
 import pytest
-from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
+from confluent_kafka import OFFSET_END, ConsumerGroupTopicPartitions, Producer, TopicPartition
 
+from streamproc.pipeline.kafka.cluster import Cluster
+from streamproc.senses.corrections.edits import Mute
 from tests.faults.recount import Expected, check_counts
 from tests.faults.scenario import LONG, Scenario, says, stop
 from tests.faults.traffic import TERMS
-from tests.running import eventually
-from tests.servers.kafka import NoKafkaError, jar_broker
+from tests.running import eventually, write_records
+from tests.servers.kafka import NoKafkaError, jar_broker, jar_cluster
 
 
 @pytest.fixture
@@ -53,6 +56,94 @@ def test_workers_wait_for_a_broker_that_restarts(own_broker, redis, streamproc):
     scenario.verify(*workers)
 
 
+@pytest.mark.skipif(not LONG, reason="three brokers are for the long form")
+@pytest.mark.timeout(1800)
+def test_nothing_is_lost_or_doubled_when_each_of_three_brokers_is_killed(redis, streamproc):
+    with jar_cluster() as brokers:
+        scenario = Scenario(",".join(each.address for each in brokers), redis, streamproc)
+        workers = [scenario.begin(), scenario.start()]
+        says(workers[1], "posts read")
+
+        def partitions():
+            topics = scenario.admin.list_topics(timeout=60).topics.values()
+            return [each for topic in topics for each in topic.partitions.values()]
+
+        with scenario.flowing():
+            for _ in brokers:
+                eventually(lambda: all(len(each.isrs) == 3 for each in partitions()), 300)
+                # Those that come back lead nothing for a while, so each is the busiest in turn.
+                leader = Counter(each.leader for each in partitions()).most_common(1)[0][0]
+                brokers[leader].stop()
+                scenario.senses().correct("jaguar", Mute(f"after {leader}"))
+                scenario.send(300)
+                scenario.catch_up()
+                brokers[leader].start()
+        scenario.verify(*workers)
+
+
+@pytest.mark.skipif(not LONG, reason="it waits for a broker to restart")
+def test_ingest_sends_each_post_once_through_a_broker_that_restarts(own_broker, redis, streamproc):
+    scenario = Scenario(own_broker.address, redis, streamproc)
+    posts = scenario.traffic.posts(200_000)
+    file = write_records(streamproc.folder / "posts.jsonl", posts)
+    ingest = streamproc.start("ingest", file, "--kafka", scenario.kafka, "--topic", scenario.input)
+    first = TopicPartition(scenario.input, 0)
+    eventually(lambda: Cluster(scenario.kafka, {}).ends([first], committed=True)[0])
+    own_broker.stop()
+    says(ingest, "Waiting for Kafka")
+    own_broker.start()
+    assert ingest.wait(200) == 0
+    sent = Counter(each["id"] for each in scenario.read(scenario.input))
+    assert sent == Counter(each["id"] for each in posts)
+
+
+def test_a_topic_with_a_new_id_and_the_same_messages_is_read_on(scenario):
+    scenario.send(600)
+    scenario.flush()
+    scenario.drain()
+    messages = scenario.messages(scenario.input)
+    delete(scenario, scenario.input)
+    scenario.create(scenario.input)
+    copier = Producer({"bootstrap.servers": scenario.kafka, "enable.idempotence": True})
+    for x in messages:
+        copier.produce(x.topic(), x.value(), x.key(), x.partition(), timestamp=x.timestamp()[1])
+    assert copier.flush(60) == 0
+    scenario.forget_input()
+    scenario.send(100)
+    scenario.flush()
+    assert "has a new id but the same messages" in scenario.drain().stderr
+    scenario.verify()
+
+
+def expire(scenario):
+    ends = [TopicPartition(scenario.input, at, OFFSET_END) for at in range(3)]
+    for deleted in scenario.admin.delete_records(ends).values():
+        deleted.result()
+
+
+def test_posts_that_expire_unread_are_counted_once(scenario):
+    worker = scenario.begin()
+    read = scenario.counts("totals")["posts"]
+    # A frozen worker finds out when it asks for its next offset, and not when it starts.
+    worker.send_signal(signal.SIGSTOP)
+    for _ in range(2):  # the fetch that was under way may still bring the first of these
+        scenario.send(scenario.traffic.posts(100))
+        scenario.flush()
+        time.sleep(0.1)
+    expire(scenario)
+    worker.send_signal(signal.SIGCONT)
+    says(worker, "expired before they were read")
+    eventually(lambda: sum(map(scenario.counts("totals").get, ["posts", "lost"])) == read + 200)
+    stop(worker)
+
+    before = scenario.counts("totals")
+    scenario.send(scenario.traffic.posts(40))
+    scenario.flush()
+    expire(scenario)
+    assert "expired before they were read" in scenario.drain().stderr
+    assert scenario.counts("totals") == before | {"lost": before["lost"] + 40}
+
+
 def test_an_input_topic_that_is_made_again_is_read_from_its_start(scenario):
     worker = scenario.begin()
     first = scenario.inputs()
@@ -89,7 +180,8 @@ def test_a_group_moved_back_counts_nothing_twice_and_one_moved_on_skips(scenario
     expected = Expected.of(scenario.inputs(), TERMS)
     assert "The group was moved back" in scenario.drain().stderr
     labels = [each for each in scenario.read() if "term" in each]
-    assert Counter((each["id"], each["term"]) for each in labels) == expected.labels + old.labels
+    again = Counter({label: n for label, n in old.labels.items() if label[0] not in old.deletions})
+    assert Counter((each["id"], each["term"]) for each in labels) == expected.labels + again
     new = [each for each in labels if (each["id"], each["term"]) not in old.labels]
     check_counts(expected, first + new, scenario.counts)
 

@@ -2,13 +2,20 @@
 
 import shutil
 import signal
+from collections import Counter
+from contextlib import ExitStack
 
 import pytest
+from redis import Redis
 
 from streamproc.errors import StreamprocError
-from streamproc.senses.corrections.edits import Pin
+from streamproc.senses.corrections.edits import Mute, Name, Pin, Send
 from tests.faults.scenario import LONG, Scenario, says
+from tests.faults.test_kafka import delete
 from tests.faults.traffic import TERMS, meaning_of
+from tests.running import eventually
+from tests.servers.ports import forwarding
+from tests.servers.redis import redis_server
 
 
 @pytest.fixture
@@ -83,7 +90,7 @@ def test_a_worker_mends_a_redis_that_comes_back_older_or_empty(scenario, own_red
     scenario.verify(*workers)
 
 
-def test_no_id_is_used_again_when_no_worker_remembers_the_models(scenario, own_redis, tmp_path):
+def test_no_id_is_used_again_when_the_changelog_is_lost_too(scenario, own_redis, tmp_path):
     scenario.send(600)
     scenario.flush()
     scenario.drain()
@@ -92,6 +99,7 @@ def test_no_id_is_used_again_when_no_worker_remembers_the_models(scenario, own_r
         scenario.senses().correct("jaguar", Pin("guitar", "fender"))
 
     scenario.redis.flushall()
+    delete(scenario, f"{scenario.output}.changelog")
     scenario.traffic.meanings = ("team", "guitar")
     scenario.send(2000)
     scenario.flush()
@@ -100,3 +108,53 @@ def test_no_id_is_used_again_when_no_worker_remembers_the_models(scenario, own_r
     new = {each["sense"] for each in labels if meaning_of(each) in scenario.traffic.meanings}
     assert len(new) == 2
     assert new.isdisjoint(["jaguar-1", "jaguar-2"])
+
+
+def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(scenario, streamproc):
+    def posts(how_many):
+        return [x | {"text": f"{x['text']} zebra"} for x in scenario.traffic.posts(how_many)]
+
+    scenario.send(posts(400))
+    scenario.flush()
+    scenario.drain()
+    senses, route = scenario.senses(), f"{scenario.name}-cats"
+    senses.correct("jaguar", Name("jaguar-1", "cat"), Send("cat", route), Mute("bot"))
+    senses.remove_term("apple")
+    # The command takes to the changelog whatever it lacks.
+    assert not streamproc("terms", "--add", "zebra", *scenario.place).stderr
+
+    scenario.redis.flushall()
+    scenario.send(posts(20))
+    scenario.flush()
+    log = scenario.drain().stderr
+    assert "Removed earlier, and so not tracked: apple" in log
+    assert senses.terms() == ["jaguar", "zebra"]
+    assert senses.model("jaguar").corrections.muted == ["bot"]
+    assert {each["sense"] for each in scenario.read(route)} == {"jaguar-1"}
+    # The recount finds zebra in every post, but only the last 20 have such a label.
+    published = Counter(each["term"] for each in scenario.read())
+    assert published["zebra"] == 20
+    assert scenario.counts("posts") == published
+    assert scenario.counts("totals")["labels"] == published.total()
+
+
+def test_nothing_is_lost_or_doubled_when_a_lagging_replica_is_promoted(scenario, own_redis):
+    following = ["--replicaof", "127.0.0.1", own_redis.port]
+    scenario.redis.config_set("repl-diskless-sync-delay", 0)
+    worker = scenario.begin()
+    with redis_server(flags=following) as replica, ExitStack() as takeover:
+        with scenario.flowing():
+            promoted = Redis.from_url(replica.url)
+            eventually(lambda: promoted.info("replication")["master_link_status"] == "up")
+            promoted.replicaof("no", "one")  # from here on it falls behind
+            scenario.send(500)
+            scenario.catch_up()
+            muted = scenario.mute_recent_authors(50)
+            for _ in range(2):
+                scenario.send(50)
+                scenario.catch_up()
+            own_redis.stop()
+            takeover.enter_context(forwarding(own_redis.port, replica.port))
+            says(worker, "Redis has lost the counts")
+        scenario.verify(worker)
+        assert set(scenario.senses().model("jaguar").corrections.muted) == set(muted)

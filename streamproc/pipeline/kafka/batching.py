@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from enum import IntEnum
 
 import numpy as np
-from confluent_kafka import Message
+from confluent_kafka import KafkaError, Message
 
-from streamproc.pipeline.kafka.cluster import is_end
+from streamproc.pipeline.kafka.errors import is_end
 from streamproc.pipeline.kafka.positions import Position
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.text.arrays import Ints
@@ -26,11 +26,15 @@ class Need(IntEnum):
 
 @dataclass(frozen=True, slots=True)
 class MessageBatch:
-    """`reached` has the offset after these messages in each partition. The `rest` come later."""
+    """`reached` has the offset after these messages in each partition. The `rest` come later.
+
+    `last` has each partition's last message among them.
+    """
 
     need: Need
     messages: list[Message]
     reached: dict[int, int]
+    last: dict[int, Message]
     rest: list[Message]
 
 
@@ -38,6 +42,8 @@ def next_batch(
     fetched: Sequence[Message], positions: Mapping[int, Position], limit: int
 ) -> MessageBatch:
     notices = [at for at, error in enumerate(map(Message.error, fetched)) if error is not None]
+    if any((fetched[at].error() or 0) == KafkaError._AUTO_OFFSET_RESET for at in notices):
+        raise OutOfStepError("a partition no longer has the next offset")
     is_message = np.ones(len(fetched), bool)
     is_message[[at for at in notices if is_end(fetched[at])]] = False
     partitions = _numbers(fetched, "partition")
@@ -63,10 +69,13 @@ def next_batch(
     needs[chosen] = Need.NOTHING
     reached = np.zeros_like(published)
     np.maximum.at(reached, partitions[chosen], nexts[chosen])
+    chosen, last = chosen[is_message[chosen]], np.full_like(published, -1)
+    np.maximum.at(last, partitions[chosen], chosen)
     return MessageBatch(
         need,
-        list(map(fetched.__getitem__, chosen[is_message[chosen]].tolist())),
+        list(map(fetched.__getitem__, chosen.tolist())),
         {at: offset for at, offset in enumerate(reached.tolist()) if offset},
+        {at: fetched[place] for at, place in enumerate(last.tolist()) if place >= 0},
         list(map(fetched.__getitem__, np.flatnonzero(needs != Need.NOTHING).tolist())),
     )
 

@@ -1,13 +1,13 @@
-"""A Kafka cluster: its clients' settings, and its topics."""
+"""A Kafka cluster: its clients, and its topics."""
 
 import logging
-import time
-from collections.abc import Callable, Generator, Mapping
-from contextlib import closing, suppress
+from collections.abc import Generator, Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from confluent_kafka import (
+    OFFSET_BEGINNING,
     OFFSET_END,
     Consumer,
     IsolationLevel,
@@ -19,36 +19,31 @@ from confluent_kafka import (
     TopicPartition,
 )
 from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AclOperation,
     AdminClient,
     ConfigResource,
     OffsetSpec,
 )
 from confluent_kafka.cimpl import NewTopic
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.kafka.consuming import read_up_to
+from streamproc.pipeline.kafka.errors import explained, has_code, is_end, is_refusal, reason_of
+from streamproc.pipeline.kafka.settings import COMMON, CONSUMER, FIXED, PRODUCER, REGISTRY
+
+__all__ = ["TIMEOUT", "Cluster", "Topics", "is_end"]
 
 TIMEOUT = 10
 PARTITIONS = 6
 _DEFAULT_MESSAGE_BYTES = 1_000_000
-_SILENT_SECONDS = 40  # longer than a dead worker's transaction stays open
-# The guarantees rest on these.
-_FIXED = (
-    "group.id", "transactional.id", "enable.idempotence", "enable.auto.commit", "isolation.level",
-    "enable.partition.eof", "group.protocol", "partition.assignment.strategy",
-    "group.instance.id",
-)  # fmt: skip
-_NO_COORDINATOR = (
-    KafkaError.NOT_COORDINATOR,
-    KafkaError.COORDINATOR_NOT_AVAILABLE,
-    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
-)
 Client = TypeVar("Client", AdminClient, Consumer, Producer)
 
 client_log = logging.getLogger("librdkafka")
 # Every client gets every setting and remarks on those for the other kind. Failures to connect
-# come once a second from each, and the worker reports them once.
+# come once a second from each, and the worker reports them once, as it does refusals.
 client_log.addFilter(
-    lambda record: not record.getMessage().startswith(("CONFWARN", "FAIL", "GETPID"))
+    lambda record: not record.getMessage().startswith(("CONFWARN", "FAIL", "GETPID", "FATAL"))
 )
 
 
@@ -59,19 +54,25 @@ class Topics:
     senses: str
     dead_letters: str
     entities: str
+    changelog: str
 
 
 class Cluster:
+    """Methods that ask a broker block for up to TIMEOUT seconds, and raise KafkaException."""
+
     def __init__(self, servers: str, settings: Mapping[str, str]) -> None:
-        """`settings` are librdkafka's. Raises if no broker answers."""
-        if fixed := [name for name in _FIXED if name in settings]:
+        """`settings` are librdkafka's. Raises StreamprocError if no broker answers."""
+        if fixed := [name for name in FIXED if name in settings]:
             raise StreamprocError(
                 f"streamproc sets {fixed[0]} itself: leave that Kafka option out."
             )
-        self._servers, self._settings = servers, dict(settings)
+        self.servers = servers
+        self.settings = {k: v for k, v in settings.items() if not k.startswith(REGISTRY)}
+        self.registry_settings = {
+            name.removeprefix(REGISTRY): settings[name] for name in settings.keys() - self.settings
+        }
         errors: list[KafkaError] = []
-        # Topics are made on purpose, with their partitions, and not by asking about them.
-        self._admin = self._client(AdminClient, {"allow.auto.create.topics": False}, errors)
+        self._admin = self._client(AdminClient, self.settings, errors)
         try:
             self._admin.list_topics(timeout=TIMEOUT)
         except KafkaException as error:
@@ -80,57 +81,33 @@ class Cluster:
             reason = (cause or error.args[0]).str()
             raise StreamprocError(f"Cannot reach Kafka at {servers}: {reason}") from error
 
-    def consumer(self, group: str) -> Consumer:
-        defaults = {
-            "group.id": group,
-            "enable.auto.commit": False,
-            "enable.partition.eof": True,
-            "isolation.level": "read_committed",
-            "auto.offset.reset": "earliest",
-            # How long a dead worker's partitions lie idle. Brokers allow 6 seconds and more.
-            "session.timeout.ms": 10_000,
-            "heartbeat.interval.ms": 1_000,
-            # With the default of a second, a backlog starves each time the queue has filled.
-            "fetch.queue.backoff.ms": 10,
-        }
-        return self._client(Consumer, defaults)
+    def consumer(self, group: str, **overrides: object) -> Consumer:
+        """`overrides` have underscores for dots, and beat the user's settings."""
+        own = {"group.id": group, "auto.offset.reset": "earliest"}
+        return self._client(Consumer, CONSUMER | own | self.settings | _dotted(overrides))
 
-    def producer(
-        self,
-        batch_bytes: int,
-        transactional_id: str | None = None,
-        on_failure: Callable[[KafkaError, Message], None] | None = None,
-    ) -> Producer:
-        defaults: dict[str, Any] = {
-            "enable.idempotence": True,
-            "batch.size": batch_bytes,  # a topic's limit on a message holds for a batch too
-            "partitioner": "murmur2_random",  # as Java clients place keys
-            "linger.ms": 20,  # a commit sends at once, so this only makes batches fuller
-            "retry.backoff.ms": 10,
-        }
-        if transactional_id:
-            defaults |= {"transactional.id": transactional_id, "transaction.timeout.ms": 10_000}
-        if on_failure:
-            defaults |= {"on_delivery": on_failure, "delivery.report.only.error": True}
-            defaults["message.timeout.ms"] = 0  # outlasts an outage of any length
-        return self._client(Producer, defaults)
+    def producer(self, batch_bytes: int, transactional_id: str) -> Producer:
+        # A topic's limit on a message holds for a batch too.
+        own = {"batch.size": batch_bytes, "transactional.id": transactional_id}
+        return self._client(Producer, PRODUCER | own | self.settings)
 
     def ensure_topic(self, name: str, partitions: int = PARTITIONS, **config: str) -> int:
         """Creates the topic if it is missing. Returns the size of message that it takes."""
-        known = self._admin.list_topics(name, timeout=TIMEOUT).topics[name]
-        if known.error and known.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-            settings = {key.replace("_", "."): value for key, value in config.items()}
-            topic = NewTopic(name, partitions, config=settings)
-            try:
-                self._admin.create_topics([topic], request_timeout=TIMEOUT)[name].result()
-            except KafkaException as error:
-                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                    raise
-            self._wait_for_leaders(name)
-        elif known.error:
-            raise KafkaException(known.error)
-        own = int(self._settings.get("message.max.bytes", _DEFAULT_MESSAGE_BYTES))
+        error = self._admin.list_topics(name, timeout=TIMEOUT).topics[name].error
+        if error and error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+            self._create(NewTopic(name, partitions, config=_dotted(config)))
+        elif error:
+            raise explained(KafkaException(error), f"Describe on the topic {name}")
+        own = int(self.settings.get("message.max.bytes", _DEFAULT_MESSAGE_BYTES))
         return min(own, int(self.topic_setting(name, "max.message.bytes") or own))
+
+    def require(self, topic: str, *operations: str) -> None:
+        """Raises as Kafka would if its ACLs deny this user one of these, such as "Read"."""
+        allowed = self._description(topic, with_rights=True).authorized_operations
+        for operation in operations if allowed else ():  # not every broker says
+            if AclOperation[operation.upper()] not in allowed:
+                reason = f"{operation} on the topic {topic}: no ACL allows it"
+                raise KafkaException(KafkaError(KafkaError.TOPIC_AUTHORIZATION_FAILED, reason))
 
     def topic_setting(self, topic: str, name: str) -> str | None:
         """None where this user may not see it, or the topic is too new for the broker to know."""
@@ -139,21 +116,20 @@ class Cluster:
             found = self._admin.describe_configs([resource], request_timeout=TIMEOUT)
             return str(found[resource].result()[name].value)
         except KafkaException as error:
-            hidden = (KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.UNKNOWN_TOPIC_OR_PART)
-            if error.args[0].code() in hidden:
+            hidden = KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError.UNKNOWN_TOPIC_OR_PART
+            if has_code(error, *hidden):
                 return None
             raise
 
     def describe(self, topic: str) -> tuple[str, list[TopicPartition]]:
         """The topic's id, which is new if it is deleted and made again, and its partitions."""
-        self._admin.poll(0)
-        asked = self._admin.describe_topics(TopicCollection([topic]), request_timeout=TIMEOUT)
-        try:
-            found = asked[topic].result()
-        except KafkaException as error:
-            code = error.args[0].code()
-            raise KafkaException(KafkaError(code, f"{topic}: {error.args[0].str()}")) from error
+        found = self._description(topic)
         return str(found.topic_id), [TopicPartition(topic, each.id) for each in found.partitions]
+
+    def starts(self, partitions: list[TopicPartition]) -> dict[int, int]:
+        """The first offsets that retention has left."""
+        found = self._offsets(partitions, OffsetSpec.earliest(), committed=False)  # type: ignore[no-untyped-call]
+        return {each.partition: each.offset for each in found}
 
     def ends(self, partitions: list[TopicPartition], committed: bool) -> dict[int, int]:
         """The `committed` end of a partition is at the start of its first open transaction."""
@@ -164,36 +140,55 @@ class Cluster:
         since = OffsetSpec.for_timestamp(max(milliseconds, 0))
         return self._offsets(self.describe(topic)[1], since, committed=False)
 
-    def read(self, starts: list[TopicPartition], group: str) -> Generator[list[Message]]:
-        """From these offsets to where each partition ends now, without joining the group.
+    def read(
+        self, starts: list[TopicPartition], group: str, ends: Mapping[int, int] | None = None
+    ) -> Generator[list[Message]]:
+        """From these offsets to `ends`, or to where each partition ends now, in no group.
 
         It waits for open transactions to end, since committed messages may lie behind them.
         """
-        ends, heard = self.ends(starts, committed=False), time.monotonic()
-        ends = {p.partition: ends[p.partition] for p in starts if p.offset != OFFSET_END}
-        with closing(self.consumer(group)) as consumer:
-            consumer.assign([each for each in starts if each.partition in ends])
-            while ends:
-                messages = []
-                for message in consumer.consume(4_000, 0.05):
-                    partition, offset = message.partition() or 0, message.offset() or 0
-                    is_message, heard = not is_end(message), time.monotonic()
-                    if offset >= ends.get(partition, 0):
-                        ends.pop(partition, None)
-                    elif is_message:
-                        messages.append(message)
-                if time.monotonic() - heard > _SILENT_SECONDS:
-                    raise KafkaException(KafkaError(KafkaError._TIMED_OUT))
-                yield messages
+        ends = self.ends(starts, committed=False) if ends is None else ends
+        starts = [
+            x for x in starts if x.offset != OFFSET_END and max(x.offset, 0) < ends[x.partition]
+        ]
+        if starts:
+            # A consumer learns of an end only from a fetch that comes back empty.
+            quick = self.consumer(group, auto_offset_reset="earliest", fetch_wait_max_ms=20)
+            with closing(quick) as consumer:
+                consumer.assign(starts)
+                yield from read_up_to(consumer, {x.partition: ends[x.partition] for x in starts})
 
-    def _wait_for_leaders(self, topic: str) -> None:
-        """Brokers hear of a new topic a moment after the controller has made it."""
-        deadline = time.monotonic() + TIMEOUT
-        while time.monotonic() < deadline:
-            with suppress(KafkaException):
-                self.ends(self.describe(topic)[1], committed=False)
-                return
-            time.sleep(0.02)
+    def read_all(self, topic: str, group: str) -> Generator[list[Message]]:
+        partitions = self.describe(topic)[1]
+        return self.read(
+            [TopicPartition(topic, p.partition, OFFSET_BEGINNING) for p in partitions], group
+        )
+
+    def _description(self, topic: str, with_rights: bool = False) -> Any:
+        self._admin.poll(0)
+        asked = self._admin.describe_topics(
+            TopicCollection([topic]),
+            include_authorized_operations=with_rights,
+            request_timeout=TIMEOUT,
+        )
+        try:
+            return asked[topic].result()
+        except KafkaException as error:
+            raise explained(error, topic) from error
+
+    def _create(self, topic: NewTopic) -> None:
+        try:
+            self._admin.create_topics([topic], request_timeout=TIMEOUT)[topic.topic].result()
+        except KafkaException as error:
+            if not has_code(error, KafkaError.TOPIC_ALREADY_EXISTS):
+                raise explained(error, f"Create on the topic {topic.topic}") from error
+        # Brokers hear of a new topic a moment after the controller has made it.
+        Retrying(
+            retry=retry_if_exception(lambda e: isinstance(e, KafkaException) and not is_refusal(e)),
+            stop=stop_after_delay(TIMEOUT),
+            wait=wait_fixed(0.02),
+            reraise=True,
+        )(lambda: self.ends(self.describe(topic.topic)[1], committed=False))
 
     def _offsets(
         self, partitions: list[TopicPartition], which: OffsetSpec, committed: bool
@@ -206,40 +201,25 @@ class Cluster:
         return [TopicPartition(p.topic, p.partition, f.result().offset) for p, f in asked.items()]
 
     def _client(
-        self, kind: type[Client], defaults: dict[str, Any], errors: list[KafkaError] | None = None
+        self,
+        kind: type[Client],
+        settings: Mapping[str, Any],
+        errors: list[KafkaError] | None = None,
     ) -> Client:
         def on_error(error: KafkaError) -> None:
             if errors is not None and len(errors) < 10:
                 errors.append(error)
 
-        settings = {"bootstrap.servers": self._servers, "client.id": "streamproc", **defaults}
-        settings |= {**self._settings, "logger": client_log, "error_cb": on_error}
+        own: dict[str, Any] = COMMON | {
+            "bootstrap.servers": self.servers,
+            "logger": client_log,
+            "error_cb": on_error,
+        }
         try:
-            return kind(settings)
+            return kind({**own, **settings})
         except KafkaException as error:
-            raise StreamprocError(f"Bad Kafka option: {error.args[0].str()}") from error
+            raise StreamprocError(f"Bad Kafka option: {reason_of(error)}") from error
 
 
-def committed_offsets(
-    consumer: Consumer, partitions: list[TopicPartition], seconds: float
-) -> list[TopicPartition]:
-    """Waits out a new or restarted broker, where the group has no coordinator for a while."""
-    deadline = time.monotonic() + seconds
-    while True:
-        try:
-            found = consumer.committed(partitions, seconds) if partitions else []
-            if failed := next((each.error for each in found if each.error), None):
-                raise KafkaException(failed)
-            return found
-        except KafkaException as error:
-            if error.args[0].code() not in _NO_COORDINATOR or time.monotonic() > deadline:
-                raise
-        time.sleep(0.2)
-
-
-def is_end(message: Message) -> bool:
-    """Whether this is word that its partition has been read to the end. Raises other errors."""
-    error = message.error()
-    if error and error.code() != KafkaError._PARTITION_EOF:
-        raise KafkaException(error)
-    return error is not None
+def _dotted(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.replace("_", "."): value for name, value in settings.items()}

@@ -1,84 +1,184 @@
-"""Sends posts from files or a live feed to the input topic."""
+"""Sends posts from files or a live feed to the input topic, each of them once."""
 
+import asyncio
 import logging
 import signal
 import threading
-import time
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import compress, pairwise
 
-from confluent_kafka import KafkaError, KafkaException, Message, TopicPartition
+import numpy as np
+from confluent_kafka import KafkaException, TopicPartition
+from tenacity import Retrying, retry_if_exception, stop_when_event_set, wait_fixed
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster, committed_offsets
-from streamproc.pipeline.kafka.sender import Record, send
+from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster
+from streamproc.pipeline.kafka.consuming import committed_offsets
+from streamproc.pipeline.kafka.errors import is_refusal, reason_of
+from streamproc.pipeline.kafka.sender import FRAMING_BYTES, produce, send
+from streamproc.pipeline.kafka.sent import DIGEST, SentRecords, digests_of
+from streamproc.pipeline.kafka.transactions import AbortedError, Transactions
 from streamproc.posts.messages import read_messages
-from streamproc.posts.record import Batch, ReadOptions
-from streamproc.services.feeds.live import open_feed
+from streamproc.posts.record import Batch, Deletion, Post, ReadOptions
 
 log = logging.getLogger(__name__)
-_SAVE_SECONDS = 1
-_MOST_QUEUED = 50_000  # with more, a full queue would wait for Kafka in silence
+
+GROUP = "streamproc-ingest"
+_FORMAT = 1  # of the digests
+# Large enough to spread a transaction's cost, and small enough to end in time on a slow line.
+_MOST_RECORDS, _MOST_CHARACTERS = 20_000, 2_000_000
+_GATHER_SECONDS = 0.2
+
+Records = Sequence[Post | Deletion]
 
 
 class Ingester:
-    """Posts go as plain records keyed by id, which keeps a deletion behind its post."""
+    """Posts go as plain records keyed by id, which keeps a deletion behind its post.
+
+    Each transaction also says how far the sending has come. The methods wait for a Kafka that is
+    away, and raise KafkaException if it refuses.
+    """
 
     def __init__(self, cluster: Cluster, topic: str) -> None:
-        self._cluster, self._topic, self._failure = cluster, topic, ""
-        self._message_bytes = cluster.ensure_topic(topic)
-        self._producer = cluster.producer(self._message_bytes, on_failure=self._failed)
-        self._stopping = threading.Event()
-        self.sent = 0
+        self._cluster, self._topic, self._digest_topic = cluster, topic, f"{topic}.ingested"
+        self._transactions, self._stopping = Transactions(cluster, GROUP), threading.Event()
+        self._transactions.add_topic(topic)
+        self._key = f"{_FORMAT} {cluster.describe(topic)[0]}".encode()
+        self.sent = self.skipped = 0
 
-    def send(self, batch: Batch) -> None:
-        records: list[Record] = [*batch.posts, *batch.deletions]
-        unsent = send(self._producer, self._topic, records, self._message_bytes)
-        for post in unsent:
-            log.warning("Post %s is larger than %s takes, and was not sent", post, self._topic)
-        self.sent += len(records) - len(unsent)
-        if len(self._producer) > _MOST_QUEUED:
-            self.flush()
+    def send_files(
+        self, files: Iterable[tuple[Iterable[Batch], bool]], again: bool
+    ) -> Iterator[None]:
+        """Takes each file's batches, and whether they may keep it waiting. Yields as it goes.
 
-    def flush(self) -> None:
-        """Returns once Kafka has everything that was sent."""
-        while left := self._producer.flush(TIMEOUT):
-            if self._stopping.is_set():
-                raise StreamprocError(f"Stopped before Kafka had taken the last {left:,} records.")
-            log.warning("Waiting for Kafka to take %d records", left)
-        if self._failure:
-            raise StreamprocError(f"Kafka did not take every post: {self._failure}")
+        Sends only what is new to the topic, unless `again`.
+        """
+        known = self._read_sent()
+        for batches, is_live in files:
+            known.begin_file()
+            for records in _gathered(batches, is_live):
+                digests = digests_of(records)
+                is_new = known.take_new(digests)
+                wanted = records if again else list(compress(records, is_new))
+                if wanted:
+                    self.commit(wanted, digests=digests[is_new].tobytes())
+                self.skipped += len(records) - len(wanted)
+                yield
 
-    def follow(self, name: str, url: str | None, reading: ReadOptions) -> None:
+    async def follow(self, name: str, url: str | None, reading: ReadOptions) -> None:
         """Until SIGINT or SIGTERM. The feed's cursor is kept in Kafka, with a group's offset."""
-        stopping = self._stopping
+        from streamproc.services.feeds.feed import Feed  # aiohttp is slow to import
+
         for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
-        with closing(self._cluster.consumer(f"streamproc-ingest-{name}")) as group:
+            asyncio.get_running_loop().add_signal_handler(number, self._stopping.set)
+        with closing(self._cluster.consumer(f"{GROUP}-{name}")) as group:
             first = [TopicPartition(self._topic, 0)]
             saved = committed_offsets(group, first, 6 * TIMEOUT)[0].metadata
-            with closing(open_feed(name, url, saved or None)) as feed:
-                while not stopping.is_set():
-                    cursor, until = None, time.monotonic() + _SAVE_SECONDS
-                    while time.monotonic() < until:
-                        messages, reached = feed.take(4_000, 0.1)
-                        cursor = reached or cursor
-                        self._send_events(name, messages, reading)
-                    self.flush()
-                    if cursor and cursor != saved:
-                        try:
-                            place = TopicPartition(self._topic, 0, 0, cursor)
-                            group.commit(offsets=[place], asynchronous=False)
-                            saved = cursor
-                        except KafkaException as error:
-                            log.warning("The cursor is not saved yet: %s", error.args[0].str())
 
-    def _send_events(self, name: str, messages: list[bytes], reading: ReadOptions) -> None:
-        batch = read_messages(messages, reading)
-        self.send(batch)
-        # A worker will reject these too, and keep them in the dead-letter topic.
-        for letter in batch.dead_letters:
-            log.warning("%s sent something that is not a post: %s", name, letter.reason)
-            self._producer.produce(self._topic, letter.raw[: self._message_bytes // 2])
+            async def pass_on(seconds: float) -> bool:
+                events, cursor = await feed.take(_MOST_RECORDS, seconds)
+                batch = read_messages(events, reading)
+                for letter in batch.dead_letters:
+                    log.warning("%s sent something that is not a post: %s", name, letter.reason)
+                if events:
+                    # A worker will reject those too, and keep them in the dead-letter topic.
+                    others = [letter.raw for letter in batch.dead_letters]
+                    place = [TopicPartition(self._topic, 0, 0, cursor)] if cursor else []
+                    offsets = place, group.consumer_group_metadata()
+                    await asyncio.to_thread(self.commit, _in_order(batch), others, offsets=offsets)
+                return bool(events)
 
-    def _failed(self, error: KafkaError, _: Message) -> None:
-        self._failure = error.str()
+            async with Feed(name, url, saved or None) as feed:
+                while not self._stopping.is_set():
+                    await asyncio.sleep(_GATHER_SECONDS)
+                    await pass_on(_GATHER_SECONDS)
+            while await pass_on(0):  # not every feed can deliver these again
+                pass
+
+    def commit(
+        self,
+        records: Records,
+        others: Sequence[bytes] = (),
+        digests: bytes = b"",
+        offsets: tuple[Sequence[TopicPartition], object] = ((), None),
+    ) -> None:
+        transactions, topic, unsent = self._transactions, self._topic, list[str]()
+
+        def attempt() -> None:
+            size, has_begun = 0, False
+            try:
+                size = transactions.add_topic(topic)
+                step = (self._add_digest_topic() - FRAMING_BYTES) // 8 * 8 if digests else 1
+                with transactions.begin(*offsets) as producer:
+                    unsent[:], has_begun = send(producer, topic, records, size, {}), True
+                    for message in others:
+                        produce(producer, topic, message[: size // 2], None)
+                    for at in range(0, len(digests), step):
+                        produce(producer, self._digest_topic, digests[at : at + step], self._key)
+            except KafkaException as error:
+                if not is_refusal(error):
+                    log.warning("Waiting for Kafka: %s", reason_of(error))
+                is_open = has_begun and not isinstance(error, AbortedError)
+                if not (is_open and transactions.was_committed(self._stopping)):
+                    transactions.reset()
+                    raise
+
+        try:
+            Retrying(
+                retry=retry_if_exception(
+                    lambda e: isinstance(e, KafkaException) and not is_refusal(e)
+                ),
+                stop=stop_when_event_set(self._stopping),
+                wait=wait_fixed(1),
+                reraise=True,
+            )(attempt)
+        except KafkaException as error:
+            if is_refusal(error):
+                raise
+            left = len(records)
+            raise StreamprocError(
+                f"Stopped before Kafka had taken the last {left:,} records."
+            ) from error
+        for post in unsent:
+            log.warning("Post %s is larger than %s takes, and was not sent", post, topic)
+        self.sent += len(records) - len(unsent)
+
+    def _add_digest_topic(self) -> int:
+        return self._transactions.add_topic(self._digest_topic, 1, retention_ms="-1")
+
+    def _read_sent(self) -> SentRecords:
+        self._add_digest_topic()
+        self._cluster.require(self._digest_topic, "Read")
+        return SentRecords(
+            np.frombuffer(message.value() or b"", DIGEST)
+            for messages in self._cluster.read_all(self._digest_topic, GROUP)
+            for message in messages
+            if message.key() == self._key
+        )
+
+
+def _gathered(batches: Iterable[Batch], is_live: bool) -> Iterator[Records]:
+    """Enough for a transaction at a time. What was read before an error still comes out."""
+    records: list[Post | Deletion] = []
+    characters = 0
+    try:
+        for batch in batches:
+            records += _in_order(batch)
+            characters += sum(len(post.text) for post in batch.posts)
+            if is_live or len(records) >= _MOST_RECORDS or characters >= _MOST_CHARACTERS:
+                yield records
+                records, characters = [], 0
+    except StreamprocError:
+        yield records
+        raise
+    yield records
+
+
+def _in_order(batch: Batch) -> Records:
+    records: list[Post | Deletion] = []
+    for deletion, (start, end) in zip(
+        batch.deletions, pairwise([0, *batch.deleted_at]), strict=True
+    ):
+        records += [*batch.posts[start:end], deletion]
+    return records + batch.posts[len(records) - len(batch.deletions) :]

@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import closing
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, Message, TopicPartition
 
 from streamproc.pipeline.kafka.batching import MessageBatch, Need, next_batch
-from streamproc.pipeline.kafka.cluster import Cluster, committed_offsets
-from streamproc.pipeline.kafka.positions import Marks, Position
+from streamproc.pipeline.kafka.cluster import Cluster
+from streamproc.pipeline.kafka.consuming import committed_offsets
+from streamproc.pipeline.kafka.positions import Position, Positions, fingerprint
 from streamproc.pipeline.transport import InterruptionError, OutOfStepError
 
 _IDLE_SECONDS, _GATHER_SECONDS, _KEEP_ALIVE_SECONDS = 0.2, 0.01, 0.5
 _BACKLOG = 200  # more messages than this in one gathering, and there are probably more to come
 # A dead worker's open transaction hides its offsets until the broker has aborted it.
 _SETTLE_SECONDS = 30
+_FROM_THE_END = ("latest", "largest", "end")
 
 
 class Member:
@@ -24,9 +27,15 @@ class Member:
     """
 
     def __init__(
-        self, cluster: Cluster, topic: str, group: str, marks: Marks, on_loss: Callable[[], None]
+        self,
+        cluster: Cluster,
+        topic: str,
+        group: str,
+        accounts: Positions,
+        on_loss: Callable[[], None],
     ) -> None:
-        self._cluster, self._topic, self._marks, self._on_loss = cluster, topic, marks, on_loss
+        self._cluster, self._topic, self._group = cluster, topic, group
+        self._accounts, self._on_loss = accounts, on_loss
         self.positions: dict[int, Position] = {}
         self.metadata: object = None
         self._ends: dict[int, int] = {}
@@ -34,7 +43,8 @@ class Member:
         self._polled, self._is_closing = 0.0, False
         # A callback must not raise: `consume` would go on, and then drop the next message.
         self._trouble: Exception | None = None
-        self._consumer = cluster.consumer(group)
+        # The client would otherwise skip, without a word, what expires before it is read.
+        self._consumer = cluster.consumer(group, auto_offset_reset="error")
         self._consumer.subscribe([topic], on_assign=self._on_assign, on_revoke=self._on_revoke)
 
     def take(self, limit: int) -> MessageBatch | None:
@@ -67,7 +77,7 @@ class Member:
         """Whether all before these offsets is published and counted, by this worker or others."""
         if any(each.start() < ends.get(at, 0) for at, each in self.positions.items()):
             return False
-        counted = self._marks.counted(ends)
+        counted = self._accounts.counted(ends)
         return all(counted[at] >= end for at, end in ends.items()) and all(
             max(each.offset, 0) >= ends[each.partition]
             for each in self._committed([TopicPartition(self._topic, at) for at in ends])
@@ -105,20 +115,52 @@ class Member:
 
     def _starts(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
         metadata, committed = self._consumer.consumer_group_metadata(), self._committed(partitions)
+        topic = _InputLog(self._cluster, self._topic, partitions, self._group)
+        positions = self._accounts.settle(committed, topic)
+        moved = [
+            TopicPartition(self._topic, each.partition, own.published, self._accounts.note(own))
+            for each in committed
+            if (own := positions[each.partition]).published != max(each.offset, 0)
+        ]
+        if moved:
+            self._consumer.commit(offsets=moved, asynchronous=False)
+        self.positions, self.metadata, self._ends = positions, metadata, topic.ends
 
-        def find_ends() -> dict[int, int]:
-            self._ends = self._cluster.ends(partitions, committed=False)
-            return self._ends
-
-        self.positions, self.metadata = self._marks.settle(committed, find_ends), metadata
+        skips_backlog = self._cluster.settings.get("auto.offset.reset") in _FROM_THE_END
         for each in committed:
-            position = self.positions[each.partition]
-            # Where nothing has been read yet, auto.offset.reset decides.
-            if each.offset >= 0 or position.counted:
-                each.offset = position.start() or OFFSET_BEGINNING
+            position = positions[each.partition]
+            is_new = each.offset < 0 and not position.checkpoint
+            each.offset = position.start() or (
+                OFFSET_END if is_new and skips_backlog else OFFSET_BEGINNING
+            )
         return committed
 
     def _on_revoke(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         self.metadata, self.positions, self._fetched = None, {}, []
         self._trouble = self._trouble or InterruptionError()
         self._on_loss()
+
+
+class _InputLog:
+    def __init__(
+        self, cluster: Cluster, topic: str, partitions: list[TopicPartition], group: str
+    ) -> None:
+        self._cluster, self._topic, self._partitions, self._group = (
+            cluster,
+            topic,
+            partitions,
+            group,
+        )
+        self.ends: dict[int, int] = {}
+
+    def limits(self) -> dict[int, tuple[int, int]]:
+        starts = self._cluster.starts(self._partitions)
+        self.ends = self._cluster.ends(self._partitions, committed=False)
+        return {at: (start, self.ends[at]) for at, start in starts.items()}
+
+    def fingerprint_at(self, partition: int, offset: int) -> str | None:
+        if offset >= self.ends[partition]:
+            return None
+        start = TopicPartition(self._topic, partition, offset)
+        with closing(self._cluster.read([start], self._group)) as chunks:
+            return next((fingerprint(messages[0]) for messages in chunks if messages), None)

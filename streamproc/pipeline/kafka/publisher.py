@@ -1,97 +1,119 @@
 """Publishes a batch's results, and its input offsets, in one transaction."""
 
-from collections.abc import Sequence
-from uuid import uuid4
+import logging
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from confluent_kafka import KafkaException, Producer, TopicPartition
+from confluent_kafka import KafkaException, TopicPartition
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster, Topics
-from streamproc.pipeline.kafka.sender import Record, send
+from streamproc.pipeline.kafka.cluster import Cluster, Topics
+from streamproc.pipeline.kafka.errors import is_refusal, reason_of
+from streamproc.pipeline.kafka.sender import Headers, Record, send
+from streamproc.pipeline.kafka.transactions import Transactions
 from streamproc.pipeline.transport import DeadLetterRecord, Results
 from streamproc.senses.events import Event
+from streamproc.store.database import Database
+from streamproc.store.routes import report_route
 
-
-class AbortedError(KafkaException):
-    """Nothing of the transaction was published. After any other error, that is not known."""
+log = logging.getLogger(__name__)
+_ROUTE_RETRY_SECONDS = 5
+# The senses topic is the record of which ids have been used, so it is kept for good.
+_SENSES_CONFIG = {"retention_ms": "-1"}
 
 
 class Publisher:
-    def __init__(self, cluster: Cluster, topics: Topics, group: str) -> None:
-        self._cluster, self._topics = cluster, topics
-        # The group fences stale workers, so a worker needs no lasting identity.
-        self._id = f"{group}-{uuid4().hex}"
-        self._producer: Producer | None = None
-        self._sizes: dict[str, int] = {}
+    """Its methods block and raise as those of `Transactions` do."""
 
-    def reset(self) -> None:
-        """Ends any open transaction, and makes sure of the topics again."""
-        self._producer, self._sizes = None, {self._topics.senses: self.ensure_senses_topic()}
-        output = self._topics.output
-        self._ready([output, self._topics.dead_letters])
+    def __init__(
+        self, cluster: Cluster, topics: Topics, transactions: Transactions, database: Database
+    ) -> None:
+        self._cluster, self._topics = cluster, topics
+        self._transactions, self._database = transactions, database
+        # Why each route was last refused, if it was, and when to ask about it again.
+        self._refusals: dict[str, str | None] = {}
+        self._retry_at: dict[str, float] = {}
+
+    def prepare(self, with_entities: bool = False) -> None:
+        """Makes sure of the topics that every batch may need, and of the right to write them."""
+        output, self._refusals, self._retry_at = self._topics.output, {}, {}
+        self.add_senses_topic()
+        self._transactions.add_topic(output)
+        self._transactions.add_topic(self._topics.dead_letters)
+        if with_entities:
+            self._transactions.add_topic(self._topics.entities)
         if "compact" in (self._cluster.topic_setting(output, "cleanup.policy") or ""):
             raise StreamprocError(
                 f"{output} is compacted, which would keep only one of a post's labels: "
                 "set its cleanup.policy to delete."
             )
+        self._transactions.producer()
 
-    def ensure_senses_topic(self) -> int:
-        # It is the record of which ids have been used, so it is kept for good.
-        return self._cluster.ensure_topic(self._topics.senses, partitions=1, retention_ms="-1")
+    def add_senses_topic(self) -> int:
+        return self._transactions.add_topic(self._topics.senses, 1, **_SENSES_CONFIG)
 
     def announce(self, events: Sequence[Event]) -> None:
-        self._commit([(self._topics.senses, events)])
+        size = self.add_senses_topic()
+        with self._transactions.begin() as producer:
+            send(producer, self._topics.senses, events, size, {})
 
     def publish(
-        self, results: Results, offsets: Sequence[TopicPartition] = (), member: object = None
-    ) -> None:
-        """`member` is the group metadata of the consumer that read up to `offsets`."""
-        topics = self._topics
-        followed: dict[str, Sequence[Record]] = {**results.routed, topics.output: results.labels}
-        if results.links is not None:
-            followed[topics.entities] = results.links
-        parts = [*followed.items(), *((topic, results.deletions) for topic in followed)]
-        parts += [*results.withdrawn.items(), (topics.dead_letters, results.dead_letters)]
-        self._commit(parts, offsets, member)
-
-    def _commit(
         self,
-        parts: Sequence[tuple[str, Sequence[Record]]],
+        results: Results,
+        headers: Mapping[str, Headers],
         offsets: Sequence[TopicPartition] = (),
         member: object = None,
+        before_commit: Callable[[], None] | None = None,
     ) -> None:
-        producer = self._ready([topic for topic, _ in parts])
-        if not offsets and not any(records for _, records in parts):
+        """`headers` are by post id.
+
+        `before_commit` runs once Kafka has the records, and may raise.
+        """
+        topics, transactions = self._topics, self._transactions
+        parts: list[tuple[str, Sequence[Record]]] = [
+            *((route, results.routed[route]) for route in self._open_routes(results.routed)),
+            (topics.output, results.labels),
+            (topics.entities, results.mentions),
+            (topics.dead_letters, results.dead_letters),
+        ]
+        sized = [(topic, each, transactions.add_topic(topic)) for topic, each in parts if each]
+        if not (sized or offsets):
             return
-        producer.begin_transaction()
-        try:
-            for topic, records in parts:
-                self._send(producer, topic, records)
-            if offsets:
-                producer.send_offsets_to_transaction(list(offsets), member, TIMEOUT)
-            producer.commit_transaction(TIMEOUT)
-        except KafkaException as error:
-            try:
-                producer.abort_transaction(TIMEOUT)
-            except KafkaException:
-                raise error from None
-            raise AbortedError(*error.args) from error
+        letter_bytes = transactions.add_topic(topics.dead_letters)
+        with transactions.begin(offsets, member) as producer:
+            for topic, records, size in sized:
+                unsent = send(producer, topic, records, size, headers)
+                reason = f"too large for {topic}, even with no text"
+                letters = [DeadLetterRecord(name[:50], reason, name, 0) for name in unsent]
+                send(producer, topics.dead_letters, letters, letter_bytes, {})
+            if before_commit:
+                producer.flush()
+                before_commit()
 
-    def _send(self, producer: Producer, topic: str, records: Sequence[Record]) -> None:
-        if unsent := send(producer, topic, records, self._sizes[topic]):
-            reason, letters = f"too large for {topic}, even with no text", self._topics.dead_letters
-            dead_letters = [DeadLetterRecord(name[:50], reason, name, 0) for name in unsent]
-            send(producer, letters, dead_letters, self._sizes[letters])
+    def _open_routes(self, routes: Iterable[str]) -> list[str]:
+        """A route that is refused is reported and left out, so that it holds up nothing else."""
+        routes, now = list(routes), time.monotonic()
+        reserved = self._database.members(self._database.key("reserved")) if routes else set()
+        for route in routes:
+            if route in reserved:
+                self._report(route, "a worker has read this topic, or uses it for its own output")
+            elif now >= self._retry_at.get(route, 0):
+                try:
+                    self._transactions.add_topic(route)
+                    self._report(route, None)
+                except KafkaException as error:
+                    if not is_refusal(error):
+                        raise
+                    self._retry_at[route] = now + _ROUTE_RETRY_SECONDS
+                    self._report(route, f"Kafka refused {reason_of(error)}")
+        return [route for route in routes if not self._refusals[route]]
 
-    def _ready(self, topics: Sequence[str]) -> Producer:
-        """A producer whose batches fit every one of these topics."""
-        for topic in [topic for topic in dict.fromkeys(topics) if topic not in self._sizes]:
-            size = self._cluster.ensure_topic(topic)
-            if size < min(self._sizes.values(), default=0):
-                self._producer = None
-            self._sizes[topic] = size
-        if self._producer is None:
-            producer = self._cluster.producer(min(self._sizes.values()), self._id)
-            producer.init_transactions(2 * TIMEOUT)
-            self._producer = producer
-        return self._producer
+    def _report(self, route: str, refusal: str | None) -> None:
+        is_news = self._refusals.get(route, "") != refusal
+        if refusal or is_news:
+            report_route(self._database, route, refusal)
+        if refusal and is_news:
+            log.warning("Nothing goes to the route %s: %s", route, refusal)
+        elif is_news and self._refusals.get(route):
+            log.warning("The route %s works now. `streamproc relabel` sends what it missed", route)
+        self._refusals[route] = refusal

@@ -1,82 +1,151 @@
-"""Labels past posts again with today's models, and counts nothing."""
+"""Labels past posts again with today's models, and counts nothing.
 
-from collections.abc import Iterator, Sequence
-from contextlib import closing
+Workers go on meanwhile. So that an old text never lands on an edit, a transaction is committed only
+if, once Kafka has its labels, the input still has nothing newer on their posts. The labels of any
+later edit then lie behind them.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, suppress
 from datetime import datetime
 
-import msgspec
-from confluent_kafka import Message
+from confluent_kafka import OFFSET_END, Message
 
-from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster, Topics, committed_offsets
+from streamproc.errors import StreamprocError
+from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster, Topics
+from streamproc.pipeline.kafka.consuming import committed_offsets
+from streamproc.pipeline.kafka.latest import LatestMessages
+from streamproc.pipeline.kafka.published import RELABEL_HEADER
 from streamproc.pipeline.kafka.publisher import Publisher
+from streamproc.pipeline.kafka.reader import MessageReader
+from streamproc.pipeline.kafka.sender import Headers
+from streamproc.pipeline.kafka.transactions import Transactions
+from streamproc.pipeline.models import announce
+from streamproc.pipeline.screening import screen
 from streamproc.pipeline.transport import Results
-from streamproc.posts.messages import read_messages
-from streamproc.posts.record import Deletion, ReadOptions
+from streamproc.pipeline.withdrawals import Placed, place_again
+from streamproc.posts.record import Batch, Post
 from streamproc.senses.labelling.labeller import Label, Labeller
-from streamproc.senses.labelling.routes import Routed, Router
-from streamproc.store.candidates import Candidates
+from streamproc.senses.labelling.routes import Router
+from streamproc.store.database import Database
+from streamproc.store.ledger import Ledger
+from streamproc.store.remembered import RememberedPosts
 from streamproc.store.repository import RedisRepository
+from streamproc.store.setup import Setup, read_setup
+
+_NOT_KNOWN = 1  # as a placement, it has the post withdrawn whatever comes next
+Sourced = list[tuple[Post, Message]]
 
 
-class _Routed(msgspec.Struct):
-    id: str
-    term: str | None = None
+class _OvertakenError(Exception):
+    pass
 
 
 def relabel(
-    repository: RedisRepository,
+    database: Database,
     cluster: Cluster,
-    topics: Topics,
-    group: str,
-    terms: Sequence[str],
-    since: str,
-    reading: ReadOptions,
-    unsure_below: float,
+    terms: Sequence[str] = (),
+    since: str | None = None,
+    setup: Setup | None = None,
 ) -> Iterator[int]:
-    """Goes from `since` up to what the workers have committed. Yields each batch's label count."""
-    models = [repository.model(term) for term in repository.tracked()]
-    labeller, router = Labeller(models, unsure_below), Router.of(models)
-    publisher, candidates = Publisher(cluster, topics, group), Candidates(repository, 0)
-    publisher.reset()
+    """Goes from `since` up to what the workers have committed. Yields each batch's label count.
+
+    `terms` are spelt as tracked, and none means all. The `setup` is the last worker's by default.
+    Blocks. Raises KafkaException, or StreamprocError if no message could be read as a post.
+    """
+    setup = setup or read_setup(database)
+    if not setup.kafka:
+        raise StreamprocError("No worker on Kafka has used this Redis: start one first.")
+    topics, group = Topics(**setup.kafka.topics), setup.kafka.group
+    # The address in Redis gets no credentials, since they may be meant for another.
+    stored = {"url": setup.kafka.schema_registry} if setup.kafka.schema_registry else {}
+    reader = MessageReader(setup.reading, cluster.registry_settings or stored)
+    cluster.require(topics.input, "Read")
+
     # No message is older than its post, so starting by the messages' times misses none.
-    start = int(datetime.fromisoformat(since).timestamp() * 1000)
-    members = {route: _members(cluster, route, group, start) for route in router.route([])}
-
+    start = int(datetime.fromisoformat(since).timestamp() * 1000) if since else 0
+    ends = cluster.ends(cluster.describe(topics.input)[1], committed=True)
     starts = cluster.offsets_since(topics.input, start)
+    for each in starts:
+        each.offset = ends[each.partition] if each.offset == OFFSET_END else each.offset
     with closing(cluster.consumer(group)) as consumer:
-        ends = {
-            each.partition: each.offset for each in committed_offsets(consumer, starts, TIMEOUT)
-        }
-    for messages in cluster.read(starts, group):
-        done = [each for each in messages if (each.offset() or 0) < ends[each.partition() or 0]]
-        batch = read_messages(list(map(Message.value, done)), reading)
-        posts = [post for post in batch.posts if (post.time or since) >= since]
-        labels = labeller.label(posts)
-        deleted = candidates.deleted([label.id for label in labels])
-        labels = [label for label in labels if label.id not in deleted]
-        wanted = [label for label in labels if not terms or label.term in terms]
-        withdrawn = _withdrawn(wanted, router.route(labels), members)
-        routed = router.route(wanted)
-        publisher.publish(Results(wanted, batch.deletions, routed, withdrawn=withdrawn))
-        yield len(wanted)
+        done = committed_offsets(consumer, cluster.describe(topics.input)[1], 3 * TIMEOUT)
+
+    publisher = Publisher(cluster, topics, Transactions(cluster, group), database)
+    publisher.prepare()
+    reason, has_read = None, False
+    with closing(LatestMessages(cluster, group, starts, reader)) as latest:
+        relabeller = _Relabeller(database, publisher, latest, terms, setup.unsure_below)
+        for messages in cluster.read(starts, group, {x.partition: x.offset for x in done}):
+            batch, places, headers = reader.read(messages)
+            has_read = has_read or bool(batch.posts)
+            reason = reason or next((letter.reason for letter in batch.dead_letters), None)
+            posts = [
+                (post, messages[at])
+                for post, at in zip(batch.posts, places, strict=True)
+                if not (since and post.time) or post.time >= since
+            ]
+            yield relabeller.publish(posts, headers)
+    if reason and not has_read:
+        raise StreamprocError(f"No message of {topics.input} could be read as a post: {reason}.")
 
 
-def _withdrawn(
-    labels: Sequence[Label], routed: Routed, members: dict[str, set[tuple[str, str | None]]]
-) -> dict[str, list[Deletion]]:
-    """A route's subscribers hear that a post has left it as they hear of a deletion."""
-    withdrawn = {}
-    for route, before in members.items():
-        staying = {label.id for label in routed[route]}
-        leaving = {label.id for label in labels if (label.id, label.term) in before} - staying
-        withdrawn[route] = [Deletion(post) for post in sorted(leaving)]
-    return withdrawn
+class _Relabeller:
+    def __init__(
+        self,
+        database: Database,
+        publisher: Publisher,
+        latest: LatestMessages,
+        terms: Sequence[str],
+        unsure_below: float,
+    ) -> None:
+        repository = RedisRepository(database)
+        self._labeller = Labeller([], unsure_below)
+        self._labeller.follow(repository.tracked(), repository.model)
+        announce(repository, publisher.announce)  # no worker may be running to do it
+        self._router = Router.of(self._labeller.models)
+        self._ledger, self._remembered = Ledger(database), RememberedPosts(database)
+        self._publisher, self._latest, self._terms = publisher, latest, terms
 
+    def publish(self, posts: Sourced, headers: Mapping[str, Headers]) -> int:
+        """Leaves out the posts that have been edited or deleted since. Returns the label count."""
+        matches = self._labeller.matcher.match([post for post, _ in posts])
+        posts = [posts[at] for at in sorted(set(matches.post.tolist()))]
+        marked = {post.id: [*headers.get(post.id, ()), RELABEL_HEADER] for post, _ in posts}
+        self._remembered.refresh(placements=True)
+        # Each failed attempt leaves out at least one more post.
+        while posts := self._split(posts)[0]:
+            with suppress(_OvertakenError):
+                return self._attempt(posts, marked)
+        return 0
 
-def _members(cluster: Cluster, route: str, group: str, start: int) -> set[tuple[str, str | None]]:
-    cluster.ensure_topic(route)
-    return {
-        msgspec.structs.astuple(msgspec.json.decode(message.value() or b"", type=_Routed))
-        for messages in cluster.read(cluster.offsets_since(route, start), group)
-        for message in messages
-    }
+    def _attempt(self, posts: Sourced, headers: Mapping[str, Headers]) -> int:
+        def check() -> None:
+            if self._split(posts)[1]:
+                raise _OvertakenError
+
+        placed, placements = self._place(posts), self._remembered.placements
+        # A worker that meets an edit cannot tell, for now, in which routes these posts are.
+        self._ledger.remember([placements.changes(placed.addition, _NOT_KNOWN)])
+        results = Results(labels=placed.labels, routed=placed.routed)
+        self._publisher.publish(results, headers, before_commit=check)
+        self._ledger.remember([placements.changes(placed.addition)])
+        if edited := self._split(posts)[1]:  # that may have overwritten what a worker noted
+            self._ledger.remember([placements.changes(self._place(edited).addition, _NOT_KNOWN)])
+        return sum(isinstance(each, Label) for each in placed.labels)
+
+    def _place(self, posts: Sourced) -> Placed:
+        batch, labeller = Batch([post for post, _ in posts]), self._labeller
+        screened = screen(batch, labeller.matcher, self._remembered, every_post=False)
+        labels = [label for part in screened.parts for label in labeller.label_matches(part).labels]
+        placements = self._remembered.placements
+        return place_again(placements, screened.matches, labels, self._router, self._terms)
+
+    def _split(self, posts: Sourced) -> tuple[Sourced, Sourced]:
+        """Those that are still the last word, and the others."""
+        split: tuple[Sourced, Sourced] = [], []
+        if posts:
+            self._latest.catch_up()
+        for post, message in posts:
+            split[not self._latest.is_latest(post, message)].append((post, message))
+        return split

@@ -1,7 +1,7 @@
 """Sends records to topics, keyed by their ids, and never lets one outgrow its topic."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 import msgspec
 from confluent_kafka import Producer
@@ -13,7 +13,10 @@ from streamproc.senses.labelling.labeller import Label
 
 # Kafka counts its own framing, and the key, against the size of a message.
 FRAMING_BYTES = 200
+_HEADER_FRAMING_BYTES = 10
 _encode = msgspec.json.Encoder().encode
+
+Headers = list[tuple[str, Any]]
 
 
 class Record(Protocol):
@@ -22,23 +25,42 @@ class Record(Protocol):
 
 
 def send(
-    producer: Producer, topic: str, records: Sequence[Record], message_bytes: int
+    producer: Producer,
+    topic: str,
+    records: Sequence[Record],
+    message_bytes: int,
+    headers: Mapping[str, Headers],
 ) -> list[str]:
-    """Returns the ids of the records that could not be made to fit."""
-    produce, room, unsent = producer.produce, message_bytes - FRAMING_BYTES, []
+    """`headers` are by record id. Returns the ids of the records that could not be made to fit."""
+    room, unsent = message_bytes - FRAMING_BYTES, []
     for record, value in zip(records, map(_encode, records), strict=True):
-        if len(value) * 2 > room:  # the value holds the key, so together they are at most twice it
-            value = _shrunk(record, room - len(record.id.encode()))
-            if not value:
-                unsent.append(record.id)
-                continue
-        while True:
-            try:
-                produce(topic, value, record.id)
-                break
-            except BufferError:
-                producer.poll(0.05)
+        key, free = record.id, room
+        if own := headers.get(key):
+            size = sum(4 * len(name) + len(v or "") + _HEADER_FRAMING_BYTES for name, v in own)
+            own, free = (own, room - size) if 2 * size < room else (None, room)
+        # The value holds the key, so together they are at most twice it.
+        if len(value) * 2 > free and not (value := _shrunk(record, free - len(key.encode()))):
+            unsent.append(key)
+        else:
+            produce(producer, topic, value, key, own)
     return unsent
+
+
+def produce(
+    producer: Producer,
+    topic: str,
+    value: bytes | None,
+    key: str | bytes | None,
+    headers: Headers | None = None,
+) -> None:
+    """Blocks while the producer's queue is full."""
+    while True:
+        try:
+            if headers:
+                return producer.produce(topic, value, key, headers=headers)
+            return producer.produce(topic, value, key)
+        except BufferError:
+            producer.poll(0.05)
 
 
 def _shrunk(record: Record, room: int) -> bytes:

@@ -1,47 +1,49 @@
 """The transport of a worker in a Kafka consumer group."""
 
-import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import astuple
+from dataclasses import asdict, astuple
 
 import msgspec
-from confluent_kafka import OFFSET_BEGINNING, KafkaError, KafkaException, Message, TopicPartition
+from confluent_kafka import KafkaError, Message, TopicPartition
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.batching import MessageBatch, Need
+from streamproc.pipeline.kafka.changelog import KafkaChangelog
 from streamproc.pipeline.kafka.cluster import Cluster, Topics
+from streamproc.pipeline.kafka.errors import has_code, is_refusal, reason_of
 from streamproc.pipeline.kafka.member import Member
-from streamproc.pipeline.kafka.positions import Marks, as_mark
-from streamproc.pipeline.kafka.published import LabelsReadBack
-from streamproc.pipeline.kafka.publisher import AbortedError, Publisher
+from streamproc.pipeline.kafka.positions import Positions, fingerprint
+from streamproc.pipeline.kafka.published import PublishedLabels
+from streamproc.pipeline.kafka.publisher import Publisher
+from streamproc.pipeline.kafka.reader import MessageReader
+from streamproc.pipeline.kafka.sender import Headers
+from streamproc.pipeline.kafka.settings import without_password
+from streamproc.pipeline.kafka.transactions import AbortedError, Transactions
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.pipeline.transport import DeadLetterRecord, Delivery, OutOfStepError, Results
-from streamproc.posts.messages import read_messages
+from streamproc.pipeline.transport import (
+    Changelog,
+    DeadLetterRecord,
+    Delivery,
+    OutOfStepError,
+    Results,
+)
 from streamproc.senses.events import Event
 from streamproc.store.ledger import Ledger
-
-log = logging.getLogger(__name__)
+from streamproc.store.repository import RedisRepository
+from streamproc.store.setup import KafkaSetup
 
 # How often the input topic's id is checked, when posts come and when none do.
 _BUSY_CHECK_SECONDS, _IDLE_CHECK_SECONDS = 0.2, 3
 # Producers' clocks, which stamp the posts, may be ahead of the workers', which stamp the labels.
 _CLOCK_SLACK_MS = 600_000
 _ANY_SIZE = 1_000_000
-_REFUSALS = {
-    KafkaError.TOPIC_AUTHORIZATION_FAILED,
-    KafkaError.GROUP_AUTHORIZATION_FAILED,
-    KafkaError.CLUSTER_AUTHORIZATION_FAILED,
-    KafkaError.TRANSACTIONAL_ID_AUTHORIZATION_FAILED,
-    KafkaError.TOPIC_EXCEPTION,
-    KafkaError.POLICY_VIOLATION,
-    KafkaError.INVALID_SESSION_TIMEOUT,
-    KafkaError.INVALID_TRANSACTION_TIMEOUT,
-}
 
 
 class KafkaTransport:
+    """A `Transport`, which says what blocks and what raises."""
+
     _member: Member
 
     def __init__(
@@ -51,28 +53,44 @@ class KafkaTransport:
             raise StreamprocError("The input topic and each output topic need their own names.")
         self._cluster, self._topics, self._group = cluster, topics, group
         self._ledger, self._options = ledger, options
-        self._publisher = Publisher(cluster, topics, group)
-        self._marks = Marks(ledger, "", group)
+        self._reader = MessageReader(options.reading, cluster.registry_settings)
+        self._transactions, database = Transactions(cluster, group), ledger.database
+        self._publisher = Publisher(cluster, topics, self._transactions, database)
+        self.changelog: Changelog | None = KafkaChangelog(
+            cluster, topics.changelog, group, self._transactions, RedisRepository(database)
+        )
+        registry = without_password(cluster.registry_settings.get("url"))
+        is_secured = cluster.settings.get("security.protocol", "plaintext").lower() != "plaintext"
+        self.kafka_setup: KafkaSetup | None = KafkaSetup(
+            cluster.servers, group, asdict(topics), registry, is_secured
+        )
+        self._positions = Positions(ledger, "", group)
         self._is_member = self._has_joined = False
         self._offsets: list[TopicPartition] = []
-        self._read_back: LabelsReadBack | None = None
+        self._headers: dict[str, Headers] = {}
+        self._published: PublishedLabels | None = None
         self._drain_to: dict[int, int] = {}
         self._checked, self._most = 0.0, _ANY_SIZE
 
     def resume(self) -> None:
         self.close()
-        topic = self._topics.input
-        if not self._marks.topic_id:  # one that is deleted later is its owner's to make again
-            self._cluster.ensure_topic(topic)
-        topic_id, partitions = self._cluster.describe(topic)
-        self._publisher.reset()
-        if topic_id != self._marks.topic_id:
-            if self._marks.topic_id:
-                log.warning("%s was deleted and made again: reading it from its start", topic)
+        cluster, topics = self._cluster, self._topics
+        if not self._positions.topic_id:  # one that is deleted later is its owner's to make again
+            cluster.ensure_topic(topics.input)
+        topic_id, partitions = cluster.describe(topics.input)
+        self._transactions.reset()
+        self._publisher.prepare(with_entities=bool(self._options.kb))
+        # A recount reads the labels back, and a check of the ids the senses.
+        for topic in (topics.input, topics.output, topics.senses):
+            cluster.require(topic, "Read")
+        if topic_id != self._positions.topic_id:
             if self._options.drain:
-                self._drain_to = self._cluster.ends(partitions, committed=True)
-            self._marks = Marks(self._ledger, topic_id, self._group)
-        self._member = Member(self._cluster, topic, self._group, self._marks, self._forget_labels)
+                # Committed posts may lie behind the open transaction of a producer that was killed.
+                self._drain_to = cluster.ends(partitions, committed=False)
+            self._positions = Positions(self._ledger, topic_id, self._group)
+        self._member = Member(
+            cluster, topics.input, self._group, self._positions, self._forget_labels
+        )
         self._is_member = True
 
     def fetch(self, limit: int) -> Delivery:
@@ -82,7 +100,7 @@ class KafkaTransport:
         if time.monotonic() - self._checked > (
             _BUSY_CHECK_SECONDS if taken else _IDLE_CHECK_SECONDS
         ):
-            if self._cluster.describe(self._topics.input)[0] != self._marks.topic_id:
+            if self._cluster.describe(self._topics.input)[0] != self._positions.topic_id:
                 raise OutOfStepError(f"{self._topics.input} is a new topic")
             self._checked = time.monotonic()
         return self._deliver(taken) if taken else Delivery()
@@ -91,7 +109,7 @@ class KafkaTransport:
         # A batch may fail because its labels take longer than a transaction lasts.
         most, self._most = self._most, max(delivery.batch.size() // 4, 1)
         try:
-            self._publisher.publish(results, self._offsets, self._member.metadata)
+            self._publisher.publish(results, self._headers, self._offsets, self._member.metadata)
         except AbortedError:
             self._ledger.discard(delivery.id)
             raise
@@ -107,10 +125,10 @@ class KafkaTransport:
         """Leaves the group, so that workers that are not cut off can take over."""
         self.close()
         # Once it is running, a worker waits for a right that was taken away to come back.
-        if isinstance(fault, KafkaException) and not self._has_joined:
-            error = fault.args[0]
-            if error.code() in _REFUSALS:
-                raise StreamprocError(f"Kafka refused: {error.str()}") from fault
+        if is_refusal(fault) and not self._has_joined:
+            of_group = has_code(fault, KafkaError.GROUP_AUTHORIZATION_FAILED)
+            about = f"Read on the group {self._group}: " if of_group else ""
+            raise StreamprocError(f"Kafka refused {about}{reason_of(fault)}") from fault
 
     def is_finished(self) -> bool:
         return self._options.drain and self._member.has_group_reached(self._drain_to)
@@ -119,11 +137,9 @@ class KafkaTransport:
         return self._member.lag()
 
     def announced(self) -> Iterator[Event]:
-        self._publisher.ensure_senses_topic()
-        _, partitions = self._cluster.describe(self._topics.senses)
-        for partition in partitions:
-            partition.offset = OFFSET_BEGINNING
-        for messages in self._cluster.read(partitions, self._group):
+        self._publisher.add_senses_topic()
+        self._cluster.require(self._topics.senses, "Read")
+        for messages in self._cluster.read_all(self._topics.senses, self._group):
             for message in messages:
                 with suppress(ValueError):
                     yield msgspec.json.decode(message.value() or b"", type=Event)
@@ -139,7 +155,7 @@ class KafkaTransport:
 
     def _deliver(self, taken: MessageBatch) -> Delivery:
         messages = taken.messages
-        batch = read_messages(list(map(Message.value, messages)), self._options.reading)
+        batch, _, self._headers = self._reader.read(messages)
         letters = batch.dead_letters
         delivery = Delivery(
             batch, [DeadLetterRecord.of(x, _origin(messages[x.place])) for x in letters]
@@ -149,30 +165,33 @@ class KafkaTransport:
         elif messages:
             self._forget_labels()
 
-        self._offsets, note = [], self._marks.note(delivery.id)
+        self._offsets = []
         for at, offset in taken.reached.items():
             position = self._member.positions[at]
+            if at in taken.last:
+                position.fingerprint = fingerprint(taken.last[at])
             if offset > position.counted:
-                delivery.marks[self._marks.name(at)] = as_mark(position.counted), as_mark(offset)
-                position.counted = offset
+                delivery.checkpoints[self._positions.name(at)] = position.count_to(offset)
             if offset > position.published:
+                note = self._positions.note(position, delivery.id)
                 self._offsets.append(TopicPartition(self._topics.input, at, offset, note))
                 position.published = offset
         return delivery
 
-    def _labels_of(self, messages: Sequence[Message]) -> LabelsReadBack:
+    def _labels_of(self, messages: Sequence[Message]) -> PublishedLabels:
         now = int(time.time() * 1000)
         first = min([now, *(message.timestamp()[1] for message in messages)])
-        if not self._read_back or first < self._read_back.since:
+        if not self._published or first < self._published.since:
             self._forget_labels()
-            since = first - _CLOCK_SLACK_MS
-            self._read_back = LabelsReadBack(self._cluster, self._topics.output, self._group, since)
-        return self._read_back
+            since, topic = first - _CLOCK_SLACK_MS, self._topics.output
+            self._published = PublishedLabels(self._cluster, topic, self._group, since)
+        self._published.posts_time = first
+        return self._published
 
     def _forget_labels(self) -> None:
-        if self._read_back:
-            self._read_back.close()
-            self._read_back = None
+        if self._published:
+            self._published.close()
+            self._published = None
 
 
 def _origin(message: Message) -> str:

@@ -1,12 +1,14 @@
 """The choice of each batch, whatever Kafka's and Redis's accounts of a partition are."""
 
+from types import SimpleNamespace
+
 import pytest
 from confluent_kafka import KafkaError, Message, TopicPartition
 from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc.pipeline.kafka.batching import Need, next_batch
-from streamproc.pipeline.kafka.positions import Marks, Position
+from streamproc.pipeline.kafka.positions import Position, Positions
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.store.database import Database
 from streamproc.store.ledger import Ledger
@@ -31,14 +33,14 @@ def test_each_message_gets_what_it_lacks_once_and_in_order(partitions, limit, ch
 
     done = {at: ([], []) for at in positions}
     while fetched:
-        turn = next_batch(fetched, positions, limit)
-        fetched = turn.rest
-        assert len(turn.messages) <= limit
-        for message in turn.messages:
+        batch = next_batch(fetched, positions, limit)
+        fetched = batch.rest
+        assert len(batch.messages) <= limit
+        for message in batch.messages:
             published, counted = done[message.partition()]
-            published += [message.offset()] * (turn.need is not Need.COUNTING)
-            counted += [message.offset()] * (turn.need is not Need.PUBLISHING)
-        for at, offset in turn.reached.items():
+            published += [message.offset()] * (batch.need is not Need.COUNTING)
+            counted += [message.offset()] * (batch.need is not Need.PUBLISHING)
+        for at, offset in batch.reached.items():
             old = positions[at]
             positions[at] = Position(max(old.published, offset), max(old.counted, offset))
 
@@ -51,8 +53,10 @@ def test_a_partition_that_has_lost_its_end_is_noticed_and_counted_on_from_there(
     with pytest.raises(OutOfStepError):
         next_batch([Message("t", 0, 3, value=b"x")], {0: Position(9, 9)}, 10)
     ledger = Ledger(Database(redis, "truncated"))
-    marks = Marks(ledger, "topic", "group")
-    ledger.move_mark(marks.name(0), "", "9")
-    committed = [TopicPartition("t", 0, 9, marks.note("batch"))]
-    assert marks.settle(committed, lambda: {0: 4}) == {0: Position(4, 4)}
-    assert marks.counted([0]) == {0: 4}
+    accounts = Positions(ledger, "topic", "group")
+    # As the first release wrote them, with no fingerprints.
+    ledger.move_checkpoint(accounts.name(0), "", "9")
+    committed = [TopicPartition("t", 0, 9, "streamproc topic batch")]
+    (position,) = accounts.settle(committed, SimpleNamespace(limits=lambda: {0: (0, 4)})).values()
+    assert (position.published, position.counted) == (4, 4)
+    assert accounts.counted([0]) == {0: 4}

@@ -1,0 +1,34 @@
+import json
+import signal
+
+from tests.faults.scenario import Tripwire
+from tests.faults.traffic import Traffic
+from tests.running import write_records
+
+
+def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streamproc, tmp_path):
+    posts = Traffic().posts(45_000)
+    posts += [{"id": posts[-1]["id"], "status": "deleted"}, posts[-1]]
+    pipeline.create(pipeline.input, partitions=1)
+    ingest = ["ingest", "--kafka", pipeline.kafka, "--topic", pipeline.input]
+    ingest += ["--kafka-option=transaction.timeout.ms=5000"]
+    write_records(tmp_path / "posts.jsonl", posts)
+
+    wire = Tripwire(tmp_path, "pipeline.kafka.ingest Ingester.commit after")
+    killed = streamproc.start(*ingest, "posts.jsonl", env=wire.environment)
+    assert killed.wait(90) == -signal.SIGKILL
+    before = len(pipeline.messages(pipeline.input))
+    assert 0 < before < len(posts)
+    said = streamproc(*ingest, "posts.jsonl").stderr
+    assert f"Sent {len(posts) - before:,} records" in said
+    assert f"Left out {before:,} that it was sent before" in said
+
+    # Another export, which overlaps the first and has one post edited.
+    later = [posts[5], posts[6] | {"text": "edited"}, {"id": "new", "text": "new"}]
+    lines = "".join(f"{json.dumps(each)}\n" for each in later)
+    assert "Sent 2 records" in streamproc(*ingest, "-", input=lines).stderr
+    assert "Sent 3 records" in streamproc(*ingest, "-", "--again", input=lines).stderr
+    assert pipeline.read(pipeline.input) == [*posts, *later[1:], *later]
+
+    pipeline.admin.delete_topics([pipeline.input])[pipeline.input].result()
+    assert "Sent 3 records" in streamproc(*ingest, "-", input=lines).stderr
