@@ -1,15 +1,33 @@
 """The `dashboard` command."""
 
 import os
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from streamproc.cli import options
+from streamproc.cli.kafka_options import kafka_options
 from streamproc.logs import start_logging
+
+if TYPE_CHECKING:
+    from streamproc.pipeline.kafka.cluster import Cluster
 
 
 @click.command()
-@options.live_options
+@click.option(
+    "--state",
+    metavar="DIR",
+    type=Path,
+    help="An embedded run's folder or, with --redis, the archive's. [default: .streamproc]",
+)
+@click.option("--redis", metavar="URL", help="The Redis of workers on Kafka.")
+@click.option("--prefix", default="streamproc", show_default=True, help="Starts every Redis key.")
+@kafka_options
+@click.option("--output-topic", help="The labels to archive. [default: the workers']")
+@click.option("--group", help="Kafka consumer group. [default: the workers']")
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -21,35 +39,68 @@ from streamproc.logs import start_logging
     "--host", default="127.0.0.1", show_default=True, help="Any other needs STREAMPROC_TOKEN."
 )
 @options.unsure_option
-@click.option("--json-logs", is_flag=True, help="Log one JSON object a line.")
+@options.json_logs_option
 def dashboard(
-    place: options.Place, port: int, host: str, unsure_below: float, json_logs: bool
+    state: Path | None,
+    redis: str | None,
+    prefix: str,
+    connect: Callable[[], "Cluster"] | None,
+    output_topic: str | None,
+    group: str | None,
+    port: int,
+    host: str,
+    unsure_below: float,
+    json_logs: bool,
 ) -> None:
-    """Serve a page to see and correct the senses, and its JSON API."""
+    """Serve a page to see, search and correct the posts and senses, and its JSON API.
+
+    With --kafka and --redis it also keeps the archive of the workers' labels, in --state.
+    """
     import asyncio
-    import signal
     from functools import lru_cache
 
+    from streamproc.archive import inbox
+    from streamproc.archive.archive import Archive
+    from streamproc.archive.database import FILE
+    from streamproc.pipeline.child import ChildProcess
     from streamproc.store.database import Database
     from streamproc.store.repository import open_repository
+    from streamproc.store.setup import read_setup
     from streamproc.web.server import Server
 
     start_logging(json_logs)
-    server = Server(host, port, os.environ.get("STREAMPROC_TOKEN"), unsure_below)
-    connect = lru_cache(1)(Database)
+    folder = state or options.DEFAULT_STATE
+    address = folder / "redis.url"
+    # A worker's settings may name a Redis, and a flag still say to look at an embedded run.
+    if options.is_flag("state") and address.exists() and not options.is_flag("redis"):
+        redis = connect = None
+    if connect and not redis:
+        raise click.UsageError("Give --redis too: the senses and their corrections are there.")
+    if redis and address.exists() and (connect or state):
+        raise click.UsageError(f"{folder} is an embedded run's: give another folder as --state.")
+    has_archive = not redis or connect or (state and (state / FILE).exists())
+    token = os.environ.get("STREAMPROC_TOKEN")
+    server = Server(host, port, token, unsure_below, folder if has_archive else None, connect)
+    database_at = lru_cache(1)(Database)
 
     def current() -> Database:
         # Each start of an embedded run gives its Redis a new socket.
-        address = (place.state or options.DEFAULT_STATE) / "redis.url"
-        return connect(place.redis or address.read_text(), place.prefix)
+        return database_at(redis or address.read_text(), prefix)
 
-    async def serve() -> None:
-        stopping = asyncio.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-        async with server.serving(current):
-            await stopping.wait()
-
-    with place.database() as database:
+    with options.Place(None if redis else folder, redis, None, prefix).database() as database:
         open_repository(database)
-        asyncio.run(serve())
+        if not redis:
+            with closing(Archive(folder)) as archive:
+                inbox.take_in(folder, archive)  # what a killed run has left
+        if not connect:
+            return asyncio.run(server.serve_until_signal(current, None))
+        connect()  # so that a wrong address is told at once
+        workers = read_setup(database).kafka
+        topic = output_topic or (workers.topics["output"] if workers else "labels")
+        group = group or (workers.group if workers else "streamproc")
+        set_up = folder, connect, topic, group, redis, prefix
+        follower = ChildProcess("archive", "streamproc.web.archiving", set_up, json_logs)
+        try:
+            asyncio.run(server.serve_until_signal(current, follower.keep_running))
+        finally:
+            follower.stop()

@@ -1,27 +1,24 @@
 """Runs of words in a batch of texts. Aliases and posts go through the same rule."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
-import regex
 
 from streamproc.text.arrays import Bools, Ints, Keys, spread
-from streamproc.text.folding import LETTER, LOWER, UPPER, WORDLIKE, clean
+from streamproc.text.folding import LETTER, LOWER, UPPER, WORDLIKE
 from streamproc.text.keys import SpanKeys
+from streamproc.text.offsets import CleanedText, changes_when_cleaned
 from streamproc.text.words import Words
 
 LONGEST_ALIAS = 8  # words
-
-# The smallest pieces that `clean` treats on their own: an HTML entity, or what reads as one letter.
-_PIECE = regex.compile(r"&(?:amp;){0,3}#?\w{1,32};|\X")
 
 
 class Phrases:
     """A phrase is the words from `first` up to `after`, whatever punctuation lies between."""
 
     def __init__(self, texts: Sequence[str]) -> None:
-        self._origins: dict[int, tuple[Ints, Ints]] = {}
+        self._origins: dict[int, CleanedText] = {}
         self.words = words = Words([self._cleaned(*numbered) for numbered in enumerate(texts)])
         self.codes, self.kinds = words.characters.codes, words.characters.kinds
         self.tag = words.characters.tag[words.start]
@@ -58,9 +55,7 @@ class Phrases:
             words.end[last] + dotted + self.signs[last] - base,
         )
         for at in np.flatnonzero(np.isin(post, list(self._origins))).tolist():
-            piece_starts, piece_ends = self._origins[post[at]]
-            starts[at] = piece_starts.take(starts[at], mode="clip")
-            ends[at] = piece_ends.take(ends[at] - 1, mode="clip")
+            starts[at], ends[at] = self._origins[post[at]].as_given(starts[at], ends[at])
         return starts, ends
 
     @cached_property
@@ -87,15 +82,8 @@ class Phrases:
 
     def _cleaned(self, number: int, text: str) -> str:
         """Clean a text here, where it can be noted which piece each character came from."""
-        if (text.isascii() and "&" not in text) or clean(text) == text:
+        if not changes_when_cleaned(text):
             return text
-        pieces = _PIECE.findall(text)
-        cleaned = list(map(_clean_piece, pieces))
-        sizes, new_sizes = np.array(list(map(len, pieces))), list(map(len, cleaned))
-        ends = np.cumsum(sizes)
-        self._origins[number] = np.repeat(ends - sizes, new_sizes), np.repeat(ends, new_sizes)
+        self._origins[number] = cleaned = CleanedText(text)
         # Without semicolons nothing reads as an HTML entity a second time.
-        return "".join(cleaned).replace(";", ",")
-
-
-_clean_piece = lru_cache(4096)(clean)
+        return cleaned.text.replace(";", ",")

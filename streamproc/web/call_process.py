@@ -5,10 +5,11 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Callable
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from multiprocessing.connection import Connection
 
-from streamproc.web.calls import Call, Reply, Source, failure, reply
+from streamproc.web.calls.replies import Reply, failure
 
 MOST_WAITING = 64
 
@@ -22,19 +23,23 @@ class CallProcess:
         self._lifeline, self._held = multiprocessing.Pipe(duplex=False)
         self._waiting = 0
 
-    async def ask(self, source: Source, kind: type[Call], given: dict[str, str] | bytes) -> Reply:
+    async def ask(self, call: Callable[[], Reply]) -> Reply:
+        """`call` is pickled. An overloaded or ended process gives a failure, and raises nothing."""
         if self._waiting >= MOST_WAITING:
-            return failure(429, f"{MOST_WAITING} calls are waiting already. Try again shortly.")
+            return failure(429, "The server is busy. Try again shortly.")
         self._pool = pool = self._pool or ProcessPoolExecutor(
-            1, multiprocessing.get_context("spawn"), _settle_in, (self._lifeline, self._niceness)
+            1,
+            multiprocessing.get_context("spawn"),
+            _end_with_server,
+            (self._lifeline, self._niceness),
         )
         self._waiting += 1
         try:
-            return await asyncio.wrap_future(pool.submit(reply, source, kind, given))
+            return await asyncio.wrap_future(pool.submit(call))
         except BrokenProcessPool:
             if self._pool is pool:
                 self._pool = None
-            return failure(503, "The process that answers calls has ended. Try again.")
+            return failure(503, "The server was interrupted. Try again.")
         finally:
             self._waiting -= 1
 
@@ -44,7 +49,7 @@ class CallProcess:
             self._pool.shutdown(cancel_futures=True)
 
 
-def _settle_in(lifeline: Connection, niceness: int) -> None:
+def _end_with_server(lifeline: Connection, niceness: int) -> None:
     """The process ends when the server lets go of the line, which it does even if it is killed."""
 
     def watch() -> None:

@@ -2,17 +2,20 @@
 
 import hmac
 import re
-from contextlib import suppress
-from ipaddress import ip_address
+import secrets
+import time
 
 from aiohttp import web
 from aiohttp.typedefs import Handler, Middleware
 
 from streamproc.errors import StreamprocError
+from streamproc.services.addresses import is_loopback
 from streamproc.web.health import PROBES
 
 SHORTEST_TOKEN = 16
 LARGEST_BODY = 8_000_000
+EXPORT = "/api/export"
+_TICKET_SECONDS = 60
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
     "form-action 'none'; frame-ancestors 'none'",
@@ -21,12 +24,6 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback
-    return host == "localhost"
 
 
 def check_exposure(host: str, token: str | None) -> None:
@@ -46,7 +43,24 @@ def refusal(status: int, message: str) -> web.Response:
     return web.json_response({"error": message}, status=status)
 
 
-def guard(token: str | None) -> Middleware:
+class Tickets:
+    """A browser's download cannot send the token. A ticket stands in for it, for one export."""
+
+    def __init__(self) -> None:
+        self._ends: dict[str, float] = {}
+
+    def issue(self) -> str:
+        now, ticket = time.monotonic(), secrets.token_urlsafe()
+        self._ends = {each: end for each, end in self._ends.items() if end > now}
+        self._ends[ticket] = now + _TICKET_SECONDS
+        return ticket
+
+    def admits(self, request: web.Request) -> bool:
+        ticket = request.query.get("ticket", "") if request.path == EXPORT else ""
+        return self._ends.pop(ticket, 0) > time.monotonic()
+
+
+def guard(token: str | None, tickets: Tickets) -> Middleware:
     """There is no cookie, so a browser never adds the token to another site's request."""
 
     def objection(request: web.Request) -> web.Response | None:
@@ -59,7 +73,7 @@ def guard(token: str | None) -> Middleware:
             return None  # the same for everyone, and what asks for the token
         if request.headers.get("Sec-Fetch-Site", "none") not in ("same-origin", "none"):
             return refusal(403, "Other sites may not use this server.")
-        if token and not _bears(request, token):
+        if token and not (_bears(request, token) or tickets.admits(request)):
             answer = refusal(401, "Send STREAMPROC_TOKEN as 'Authorization: Bearer TOKEN'.")
             answer.headers["WWW-Authenticate"] = "Bearer"
             return answer
@@ -72,17 +86,19 @@ def guard(token: str | None) -> Middleware:
     async def middleware(request: web.Request, handler: Handler) -> web.StreamResponse:
         refused = objection(request)
         try:
-            response = await handler(request) if refused is None else refused
+            return await handler(request) if refused is None else refused
         except web.HTTPRequestEntityTooLarge:
-            response = refusal(413, f"Send at most {LARGEST_BODY:,} bytes at a time.")
+            return refusal(413, f"Send at most {LARGEST_BODY:,} bytes at a time.")
         except web.HTTPClientError as error:
-            response = refusal(error.status, f"{error.reason}.")
-        response.headers.update(_HEADERS)
-        static = request.path.startswith("/static/")
-        response.headers["Cache-Control"] = "no-cache" if static else "no-store"
-        return response
+            return refusal(error.status, f"{error.reason}.")
 
     return middleware
+
+
+async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+    response.headers.update(_HEADERS)
+    static = request.path.startswith("/static/")
+    response.headers["Cache-Control"] = "no-cache" if static else "no-store"
 
 
 def _bears(request: web.Request, token: str) -> bool:

@@ -1,49 +1,36 @@
-"""Finds where in each post the words that decided its label stand."""
+"""Finds where in each post some words stand, such as those that decided its label."""
 
-from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
-from itertools import accumulate
+from collections.abc import Collection, Sequence
 
-import regex
-
-from streamproc.senses.labelling.labeller import Label
-from streamproc.text.folding import clean
+from streamproc.text.offsets import CleanedText, changes_when_cleaned
 from streamproc.text.terms import PhraseFinder
 from streamproc.text.words import Characters
 
-Marks = list[tuple[int, int]]
-# The smallest pieces that cleaning changes as a whole: an HTML entity, or a letter and its accents.
-_PIECE = regex.compile(r"&(?:amp;){0,3}#?\w{1,32};|\X")
+Highlights = list[tuple[int, int]]
 
 
-def marks(labels: Sequence[Label]) -> list[Marks]:
-    """For each label, its evidence as starts and ends in code points, in order and apart."""
-    phrases = list({phrase for label in labels for phrase in label.evidence})
-    characters = Characters([label.text for label in labels])
+def highlights(texts: Sequence[str], wanted: Sequence[Collection[str]]) -> list[Highlights]:
+    """For each text, its wanted phrases as starts and ends in code points, in order and apart."""
+    phrases = list({phrase for own in wanted for phrase in own})
+    characters = Characters(texts)
     hits, origins = PhraseFinder(phrases).find(characters), characters.post_starts
     columns = (hits.post, hits.start - origins[hits.post], hits.end - origins[hits.post])
-    found: list[Marks] = [[] for _ in labels]
+    found: list[Highlights] = [[] for _ in texts]
     for phrase, post, start, end in zip(hits.phrase, *(c.tolist() for c in columns), strict=True):
-        if phrases[phrase] in labels[post].evidence:
+        if phrases[phrase] in wanted[post]:
             found[post].append((start, end))
-    return [_apart(_as_given(own, each.text)) for own, each in zip(found, labels, strict=True)]
+    return [_apart(_as_given(own, text)) for own, text in zip(found, texts, strict=True)]
 
 
-def _as_given(spans: Marks, text: str) -> Marks:
-    """Phrases are found in the cleaned text, where `&amp;` is shorter and `ß` is longer."""
-    if not spans or clean(text) == text:
+def _as_given(spans: Highlights, text: str) -> Highlights:
+    if not (spans and changes_when_cleaned(text)):
         return spans
-    pieces = _PIECE.findall(text)
-    given = [0, *accumulate(map(len, pieces))]
-    cleaned = [0, *accumulate(len(clean(piece)) for piece in pieces)]
-    return [
-        (given[bisect_right(cleaned, start) - 1], given[bisect_left(cleaned, end, hi=len(pieces))])
-        for start, end in spans
-    ]
+    cleaned = CleanedText(text)
+    return [cleaned.as_given(start, end) for start, end in spans]
 
 
-def _apart(spans: Marks) -> Marks:
-    kept: Marks = []
+def _apart(spans: Highlights) -> Highlights:
+    kept: Highlights = []
     for start, end in sorted(spans):
         if kept and start < kept[-1][1]:
             kept[-1] = kept[-1][0], max(end, kept[-1][1])

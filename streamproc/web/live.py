@@ -1,52 +1,127 @@
 """A live system, as the JSON API sees it."""
 
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING
+
 from streamproc.api import Senses
+from streamproc.archive.archive import Archive
 from streamproc.entities.linking.profiles import profile_keys
+from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
+from streamproc.posts.values import PostLike, read_values
+from streamproc.senses.model import Model
+from streamproc.senses.repository import MemoryRepository, TermState
+from streamproc.senses.settings import Settings
 from streamproc.store.database import Database
 from streamproc.store.overview import recent_profiles
 from streamproc.store.profiles import most_mentioned, read_profiles
 from streamproc.store.repository import RedisRepository
+from streamproc.store.setup import read_setup
 from streamproc.store.status import Status, read_status
-from streamproc.store.timeline import read_timeline
-from streamproc.web.timeline import Moments
+from streamproc.web.counts import Figures
+from streamproc.web.past import Past, edition
+from streamproc.web.timeline import Period
 from streamproc.web.views import View, Views
+
+if TYPE_CHECKING:
+    from streamproc.pipeline.kafka.cluster import Cluster
 
 _ENTITIES = 30
 _RECENT_PROFILES, _PROFILES_READ, _PROFILES_OFFERED = 5_000, 400, 8
+_TERMS_HELD = 16
+
+
+@dataclass(frozen=True, repr=False)
+class Source:
+    """Where a live system is. `unsure_below` is the workers' own if it is 0.
+
+    `state` is the folder with the archive, and `connect` leads to the Kafka that fills it.
+    """
+
+    url: str
+    prefix: str
+    unsure_below: float
+    state: Path | None
+    connect: Callable[[], "Cluster"] | None = field(compare=False)
+
+    def is_embedded(self) -> bool:
+        return self.state is not None and (self.state / "redis.url").exists()
+
+    def can_relabel(self) -> bool:
+        return self.connect is not None or self.is_embedded()
 
 
 class Live:
-    """An `Activity`, with the senses and views that go with it."""
+    """An `Activity`, with the senses, posts and views that go with it. Every method blocks."""
 
-    def __init__(self, url: str, prefix: str, unsure_below: float) -> None:
-        self._database = Database(url, prefix)
-        self._repository = RedisRepository(self._database)
-        self.senses = Senses(self._repository, unsure_below)
-        self.views = Views(self.senses, self, unsure_below)
+    def __init__(self, source: Source) -> None:
+        self.source, self.database = source, Database(source.url, source.prefix)
+        self._repository = RedisRepository(self.database)
+        self._unsure_below = source.unsure_below or read_setup(self.database).unsure_below
+        self.senses = Senses(self._repository, self._unsure_below)
+        self.views = Views(self.senses, self)
+        archive = Archive(source.state) if source.state else None
+        self.past = Past(self._repository, archive, lambda term: self.alone(term).labeller())
+        self._alone: dict[str, Senses] = {}
+        self._saver = ThreadPoolExecutor(1, "saving")
+        self._saving: Future[None] | None = None
 
     def status(self) -> Status:
-        return read_status(self._database)
+        return read_status(self.database)
 
-    def moments(self, term: str) -> Moments:
-        return read_timeline(self._database, term)
+    def figures(self, model: Model, period: Period) -> Figures:
+        return self.past.figures(model, period)
 
-    def latest(self, term: str, count: int) -> list[Post]:
-        return self._repository.latest(term, count)
+    def changed(self) -> None:
+        """With no worker to do so, copies the change to Kafka. This alone does not block."""
+        from streamproc.pipeline.kafka.offline import save_without_worker
+
+        if not self._saving or self._saving.running() or self._saving.done():
+            self._saving = self._saver.submit(save_without_worker, self.database)
+
+    def latest(self, model: Model, count: int) -> list[Post]:
+        """Newest first. An answer puts its post at the end of the sample, which is not news."""
+        answered = model.corrections.answered_texts
+        posts = self._repository.latest(model.term, count + len(answered))
+        return [post for post in posts if post.id not in answered][:count]
+
+    def read(self, posts: Sequence[PostLike]) -> Iterator[list[Post]]:
+        """In the shape that the workers read, or else in any that needs no options."""
+        try:
+            batches = list(read_values(posts, read_setup(self.database).reading))
+        except StreamprocError as error:
+            try:
+                batches = list(read_values(posts))
+            except StreamprocError:
+                raise error from None
+        return (batch.posts for batch in batches)
+
+    def alone(self, term: str) -> Senses:
+        """Labels for one term, without loading the models of all the others."""
+        model = self.senses.model(term)
+        held = self._alone.pop(model.term, None)
+        if not held or edition(held.model(model.term)) != edition(model):
+            repository = MemoryRepository(Settings(), {model.term: TermState([model])})
+            held = Senses(repository, self._unsure_below)
+        self._alone = dict([*self._alone.items(), (model.term, held)][-_TERMS_HELD:])
+        return held
 
     def has_entities(self) -> bool:
-        return bool(most_mentioned(self._database, 1))
+        return bool(most_mentioned(self.database, 1))
 
     def entities(self) -> View:
         """With the fullest of the hashtags' and authors' profiles that have changed lately."""
-        recent = recent_profiles(self._database, _RECENT_PROFILES)
+        recent = recent_profiles(self.database, _RECENT_PROFILES)
 
         def fullest(sign: str) -> list[str]:
             keys = [key for key in recent if key.startswith(sign)][:_PROFILES_READ]
-            profiles = read_profiles(self._database, keys)
+            profiles = read_profiles(self.database, keys)
             return sorted(profiles, key=lambda key: (-len(profiles[key]), key))[:_PROFILES_OFFERED]
 
-        mentions = list(most_mentioned(self._database, _ENTITIES).items())
+        mentions = list(most_mentioned(self.database, _ENTITIES).items())
         return {"mentions": mentions, "hashtags": fullest("#"), "authors": fullest("@")}
 
     def profile(self, of: str) -> View:
@@ -54,5 +129,5 @@ class Live:
         of = of.strip()
         post = Post("", "", of) if of.startswith("@") else Post("", "#" + of.removeprefix("#"))
         key = next(iter(profile_keys([post])), of)
-        weights = read_profiles(self._database, [key]).get(key, {})
+        weights = read_profiles(self.database, [key]).get(key, {})
         return {"of": key, "entities": sorted(weights.items(), key=lambda pair: -pair[1])}

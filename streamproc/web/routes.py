@@ -5,13 +5,24 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from urllib.parse import quote
 
 from aiohttp import web
 
 from streamproc.web.call_process import CallProcess
-from streamproc.web.calls import GETS, LANES, POSTS, Call, Label, Reply, Source
+from streamproc.web.calls import GETS, POSTS
+from streamproc.web.calls.call import Call
+from streamproc.web.calls.posts import Export
+from streamproc.web.calls.replies import Reply, reply
+from streamproc.web.guard import EXPORT, Tickets
+from streamproc.web.live import Source
 
 STATIC = Path(__file__).parent / "static"
+_CONTENT_TYPES = {
+    "jsonl": "application/jsonl",
+    "csv": "text/csv",
+    "tsv": "text/tab-separated-values",
+}
 _SHARED_SECONDS = 2
 # Where no core is free, the views get a twentieth of a worker's time, and pages slow down instead.
 _VIEWS_NICENESS = 14
@@ -25,13 +36,16 @@ def add_page(app: web.Application) -> None:
     app.router.add_static("/static", STATIC)
 
 
-def add_api(app: web.Application, source: Callable[[], Source]) -> None:
+def add_api(
+    app: web.Application, source: Callable[[], Source], tickets: Tickets, beside_worker: bool
+) -> None:
     """A GET's reply is shared for a moment, so a hundred open pages cost little more than one."""
-    lanes = defaultdict(CallProcess, views=CallProcess(_VIEWS_NICENESS))
+    processes = defaultdict(CallProcess, viewing=CallProcess(_VIEWS_NICENESS * beside_worker))
     shared: dict[str, asyncio.Task[Reply]] = {}
 
     def ask(kind: type[Call], given: dict[str, str] | bytes) -> asyncio.Task[Reply]:
-        return asyncio.create_task(lanes[LANES.get(kind, "views")].ask(source(), kind, given))
+        call = partial(reply, source(), kind, given)
+        return asyncio.create_task(processes[kind.process].ask(call))
 
     def expire(path: str, task: asyncio.Task[Reply]) -> None:
         task.get_loop().call_later(_SHARED_SECONDS, shared.pop, path, None)
@@ -44,20 +58,51 @@ def add_api(app: web.Application, source: Callable[[], Source]) -> None:
         return _response(await shared[path])
 
     async def post(kind: type[Call], request: web.Request) -> web.Response:
-        reply = await ask(kind, await request.read())
-        if kind is not Label:
+        answer = await ask(kind, await request.read())
+        if kind.process != "labelling":
             shared.clear()
-        return _response(reply)
+        return _response(answer)
+
+    async def export(request: web.Request) -> web.StreamResponse:
+        """A batch at a time, and no faster than it is read."""
+        query = {name: value for name, value in request.query.items() if name != "ticket"}
+        if (batch := await ask(Export, query)).status != 200:
+            return _response(batch)
+        response = await _start_download(request)
+        await response.write(batch.body)
+        while batch.next:
+            if (batch := await ask(Export, query | {"after": batch.next})).status != 200:
+                request.protocol.force_close()  # so that the part is not taken for the whole
+                break
+            await response.write(batch.body)
+        return response
+
+    async def ticket(_: web.Request) -> web.Response:
+        return web.json_response({"ticket": tickets.issue()})
 
     async def stop(_: web.Application) -> None:
-        for lane in lanes.values():
-            lane.close()
+        for process in processes.values():
+            process.close()
 
     for method, handler, kinds in (("GET", get, GETS), ("POST", post, POSTS)):
         for kind in kinds:
             app.router.add_route(method, f"/api/{kind.__name__.lower()}", partial(handler, kind))
+    app.router.add_get(EXPORT, export, allow_head=False)
+    app.router.add_post("/api/ticket", ticket)
     app.on_cleanup.append(stop)
 
 
-def _response(reply: Reply) -> web.Response:
-    return web.Response(status=reply[0], body=reply[1], content_type="application/json")
+def _response(answer: Reply) -> web.Response:
+    return web.Response(status=answer.status, body=answer.body, content_type="application/json")
+
+
+async def _start_download(request: web.Request) -> web.StreamResponse:
+    suffix = request.query.get("format", "jsonl")
+    name = quote(f"{request.query.get('sense', request.query['term'])}.{suffix}", safe="")
+    response = web.StreamResponse(
+        headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
+    )
+    response.content_type = _CONTENT_TYPES[suffix]
+    response.charset = "utf-8"
+    await response.prepare(request)
+    return response

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.programs import program
-from tests.running import Processes, records
+from tests.running import Processes, eventually, records
 from tests.web.client import client_of
 
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
@@ -26,6 +26,21 @@ class LiveRun:
     def feed(self, posts):
         self.process.stdin.write("".join(json.dumps(post) + "\n" for post in posts).encode())
         self.process.stdin.flush()
+
+    def settle(self, posts, *terms):
+        """Feeds the posts, waits until they can be searched, and stops refits so that ids stay."""
+        self.feed(posts)
+        eventually(lambda: self.api.get("overview")["totals"]["posts"] >= len(posts))
+        for term in terms:
+            eventually(lambda term=term: self.is_archived(term))
+            self.correct(term, action="freeze")
+
+    def is_archived(self, term):
+        published = sum(label["term"] == term for label in self.labels())
+        return sum(self.api.get("counts", term=term)["labels"].values()) == published
+
+    def correct(self, term, **edit):
+        return self.api.post("correct", term=term, edits=[edit])
 
     def labels(self):
         written = (self.streamproc.folder / "labels.jsonl").read_text()

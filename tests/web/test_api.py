@@ -9,7 +9,8 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from streamproc.web.calls import GETS, MOST_POSTS, POSTS
+from streamproc.web.calls import GETS, POSTS
+from streamproc.web.calls.posts import MOST_POSTS, Export
 from streamproc.web.guard import LARGEST_BODY
 from tests.running import demo_posts, eventually, records
 from tests.web.client import TOKEN, Client, client_of
@@ -66,6 +67,16 @@ def test_a_batch_is_labelled_as_the_command_labels_it_and_not_counted(run):
     assert run.api.get("overview", limit=3)["totals"]["posts"] == len(demo_posts())
 
 
+def test_posts_are_labelled_in_the_shape_that_the_worker_reads(live_run):
+    with live_run("--term", "apple", "--text-column", "said", "--id-column", "key") as run:
+        shaped = {"key": "7", "said": "An apple a day", "text": "not this"}
+        eventually(lambda: run.api.get("overview")["tracked"])
+        for post in (shaped, {"id": "7", "text": "An apple a day"}):
+            (label,) = run.api.post("label", posts=[post])["labels"]
+            assert (label["id"], label["text"]) == ("7", "An apple a day")
+        assert run.api.post("label", posts=["An apple a day"])["labels"]
+
+
 def test_graph_gives_each_keyword_the_sense_that_lists_it(run):
     graph, senses = run.api.get("graph", term="apple"), run.api.get("term", term="apple")["senses"]
     leading = {each["sense"]: each["keyword"] for each in graph["keywords"] if each["rank"] == 0}
@@ -87,18 +98,27 @@ def test_a_dry_run_changes_nothing_and_a_change_shows_at_once(run):
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [
-        ("api/term", None, 400, "missing required field `term`"),
+        ("api/term", None, 400, "The request needs `term`."),
         ("api/term?term=pear", None, 400, "'pear' is not tracked"),
-        ("api/overview?limit=101", None, 400, "<= 100"),
-        ("api/overview?span=year", None, 400, "span"),
+        ("api/overview?limit=101", None, 400, "`limit` must be at most 100."),
+        ("api/overview?limit=many", None, 400, "`limit` must be a whole number."),
+        ("api/overview?span=year", None, 400, "`span` cannot be 'year'."),
+        ("api/overview?span=day&since=2026-01-01", None, 400, "only one"),
+        ("api/search?term=apple&since=soon", None, 400, "soon"),
+        ("api/search?term=apple&after=x", None, 400, "not a page"),
+        ("api/export?term=apple&sense=pear", None, 400, "has no sense 'pear'"),
+        ("api/export?term=apple&format=exe", None, 400, "`format` cannot be 'exe'."),
         ("api/nothing", None, 404, "Not Found"),
         ("api/label", None, 405, "Not Allowed"),
-        ("api/label", b"", 400, "Cannot read"),
-        ("api/label", b'{"posts": ["\xff apple"]}', 400, "Cannot read"),
-        ("api/label", b'{"posts": [{"a":' + b"[" * 100_000, 400, "Cannot read"),
-        ("api/label", {"texts": ["apple"]}, 400, "unknown field `texts`"),
+        ("api/label", b"", 400, "not JSON"),
+        ("api/label", b'{"posts": ["\xff apple"]}', 400, "not JSON"),
+        ("api/label", b'{"posts": [{"a":' + b"[" * 100_000, 400, "not JSON"),
+        ("api/label", {"texts": ["apple"]}, 400, "The request cannot have `texts`."),
+        ("api/label", {"posts": [7]}, 400, "`posts[0]` must be a text or an object."),
         ("api/label", {"posts": [{"text": None}]}, 400, "Not a post"),
-        ("api/label", {"posts": ["apple"] * (MOST_POSTS + 1)}, 400, "length <= 10000"),
+        ("api/label", {"posts": ["apple"] * (MOST_POSTS + 1)}, 400, "at most 10000"),
+        ("api/terms", {"meanings": {"pear": {"unsure": "a fruit"}}}, 400, "cannot be a name"),
+        ("api/undo", {"term": "apple", "number": 99}, 400, "no correction 99"),
         ("api/label", b" " * (LARGEST_BODY + 1), 413, "at most 8,000,000 bytes"),
         ("api/correct", {"term": "apple", "edits": [{"action": "burn"}]}, 400, "burn"),
         ("api/terms", {"add": ["pear", "!!"], "remove": ["apple"]}, 400, "no letter"),
@@ -145,6 +165,12 @@ def test_a_token_guards_all_but_the_probes_and_the_empty_page(run, monkeypatch):
     assert {Client(url, TOKEN).send(path).status for path in paths} == {200}
     assert TOKEN not in process.log.read_text()
 
+    # A ticket is good for one export, and for nothing else.
+    assert Client(url).send("api/ticket", {}).status == 401
+    ticket = Client(url, TOKEN).post("ticket")["ticket"]
+    paths = [f"api/{call}?term=apple&ticket={ticket}" for call in ("search", "export", "export")]
+    assert [Client(url).send(path).status for path in paths] == [401, 200, 401]
+
 
 @pytest.mark.parametrize(
     ("token", "flags", "cause"),
@@ -173,13 +199,13 @@ def test_the_dashboard_follows_a_restarted_run_and_leaves_no_process_when_killed
         eventually(lambda: api.get("overview")["tracked"] == 1)
         first.process.terminate()
         first.process.wait()
-        eventually(lambda: api.send("api/overview").status == 503)
+        eventually(lambda: api.send("api/overview").json == {"error": "The run has stopped."})
         with type(first)(first.streamproc, "--term", "pear").process.stdin:
             eventually(lambda: "pear" in api.send("api/overview").text)
 
             children = psutil.Process(process.pid).children()
-            (lane,) = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
-            lane.kill()
+            (viewing,) = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
+            viewing.kill()
             eventually(lambda: api.send("api/terms", {}).status == 200)
             children = psutil.Process(process.pid).children()
             os.kill(process.pid, signal.SIGKILL)
@@ -200,9 +226,17 @@ def test_many_pages_at_once_are_all_answered(run):
 
 
 def test_the_docs_list_every_call():
-    docs = (Path(__file__).parents[2] / "docs/dashboard.md").read_text()
-    calls = {("GET", kind) for kind in GETS} | {("POST", kind) for kind in POSTS}
+    docs = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    calls = {("GET", kind) for kind in (*GETS, Export)} | {("POST", kind) for kind in POSTS}
+    groups = dict(re.findall(r"^\| \*(\w+)\* \|(.*)", docs, re.M))
     rows = re.findall(r"^\| `(GET|POST) /api/(\w+)` \|(.*?)\|", docs, re.M)
-    assert {(method, name, *re.findall(r"`(\w+)`", fields)) for method, name, fields in rows} == {
-        (method, kind.__name__.lower(), *kind.__struct_fields__) for method, kind in calls
-    }
+
+    def fields(cell):
+        named = re.findall(r"(?<!\*)\*(\w+)\*", cell)
+        return set(re.findall(r"`(\w+)`", cell)).union(
+            *(fields(groups[name].partition("|")[0]) for name in named)
+        )
+
+    assert {(method, name): fields(cell) for method, name, cell in rows} == {
+        (method, kind.__name__.lower()): set(kind.__struct_fields__) for method, kind in calls
+    } | {("POST", "ticket"): set()}

@@ -2,13 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.senses.labelling.labeller import Label
 from streamproc.text.words import Words
-from streamproc.web.highlights import marks
-
-
-def label(text, evidence):
-    return Label("1", "apple", "labelled", "apple-1", "pie", 1.0, evidence, 1, text)
+from streamproc.web.highlights import highlights
 
 
 @pytest.mark.parametrize(
@@ -27,18 +22,18 @@ def label(text, evidence):
     ],
 )
 def test_evidence_is_marked_in_the_text_as_given(text, evidence, marked):
-    own, _ = marks([label(text, evidence), label("and apple", ["and", "apple"])])
+    own, _ = highlights([text, "and apple"], [evidence, ["and", "apple"]])
     assert [text[start:end] for start, end in own] == marked
 
 
-def test_no_labels_have_no_marks():
-    assert marks([]) == []
+def test_no_texts_have_no_highlights():
+    assert highlights([], []) == []
 
 
 @given(
     st.lists(st.text(max_size=5) | st.sampled_from(["&amp;", "ß", "é", " pie ", "#"])).map("".join)
 )
-def test_marks_are_in_order_apart_and_inside_the_text(text):
-    (own,) = marks([label(text, Words([text]).by_post()[0][:3])])
+def test_highlights_are_in_order_apart_and_inside_the_text(text):
+    (own,) = highlights([text], [Words([text]).by_post()[0][:3]])
     edges = [0, *(edge for mark in own for edge in mark), len(text)]
     assert edges == sorted(edges)

@@ -1,59 +1,59 @@
 // The frame around the views: where we are, whether the stream is well, and the token.
-import { hasToken, report, signIn, useData } from "./api.js";
-import { notices } from "./dialogs.js";
-import { Entities } from "./entities.js";
-import { moment } from "./format.js";
-import { Overview } from "./overview.js";
-import { link, Pending } from "./parts.js";
-import { Term } from "./term.js";
-import { html, render, useEffect, useState } from "./vendor/libraries.min.js";
+import { link, usePlace } from "./data/address.js";
+import { hasToken, signIn, signOut, useData } from "./data/api.js";
+import { report } from "./data/report.js";
+import { OpenDialog } from "./parts/dialog.js";
+import { moment } from "./parts/format.js";
+import { Notice } from "./parts/notice.js";
+import { Pending } from "./parts/parts.js";
+import { html, render, useEffect } from "./vendor/libraries.min.js";
+import { Entities } from "./views/entities.js";
+import { Overview } from "./views/overview.js";
+import { Term } from "./views/term.js";
 
-const NOTICE_FOR = 7000;
 const ICON = document.querySelector("link[rel=icon]").href;
-const here = () => Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
 
 function App() {
-  const [place, setPlace] = useState(here);
-  const { data: stream, error } = useData("overview", { limit: 0 }, 2);
+  const place = usePlace();
+  const { data: stream, error } = useData("overview", { limit: 0 }, { seconds: 2 });
   const view = place.term ? "term" : "entities" in place && !report ? "entities" : "overview";
   const title = { term: place.term, entities: "Entities", overview: "Overview" }[view];
 
-  useEffect(() => addEventListener("hashchange", () => setPlace(here())), []);
   useEffect(() => {
     document.title = `${title} · streamproc`;
     document.querySelector("h1")?.focus({ preventScroll: true });
-    scrollTo(0, 0);
   }, [title]);
+  useEffect(() => void scrollTo(0, 0), [title, place.view, place.page]);
 
   function content() {
     if (error?.status === 401) return html`<${SignIn} />`;
     if (!stream) return html`<${Pending} error=${error} />`;
-    if (view === "term")
-      return html`<${Term} key=${place.term} term=${place.term} stream=${stream} />`;
+    if (view === "term") return html`<${Term} key=${place.term} place=${place} stream=${stream} />`;
     if (view === "entities") return html`<${Entities} of=${place.entities} />`;
-    return html`<${Overview} stream=${stream} />`;
+    return html`<${Overview} place=${place} stream=${stream} />`;
   }
 
   return html`
     <header class="top">
       <span class="brand"><img src=${ICON} alt="" />streamproc</span>
-      <nav aria-label="Views">
+      <nav class="tabs" aria-label="Views">
         <a href="#" aria-current=${view === "overview"}>Overview</a>
         ${stream?.has_entities && html`<a href=${link({ entities: "" })} aria-current=${view === "entities"}>Entities</a>`}
       </nav>
       <${Health} stream=${stream} error=${error} />
+      ${hasToken() && error?.status !== 401 && html`<button class="quiet" onClick=${signOut}>Sign out</button>`}
     </header>
     <main>
       ${
         stream &&
         error &&
-        error.status !== 401 &&
         html`<p class="problem" role="alert">
           ${error.message} What you see may be out of date; the page keeps trying.
         </p>`
       }
       ${content()}
     </main>
+    <${OpenDialog} />
     <${Notice} />
   `;
 }
@@ -92,16 +92,6 @@ function SignIn() {
       <button class="primary">Sign in</button>
     </form>
   `;
-}
-
-function Notice() {
-  const [notice, setNotice] = useState(null);
-  useEffect(() => notices.addEventListener("notice", setNotice), []);
-  useEffect(() => {
-    const timer = setTimeout(setNotice, NOTICE_FOR, null);
-    return () => clearTimeout(timer);
-  }, [notice]);
-  return html`<div class="notice" role="status">${notice && html`<p>${notice.detail}</p>`}</div>`;
 }
 
 render(html`<${App} />`, document.getElementById("app"));

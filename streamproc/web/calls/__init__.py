@@ -1,0 +1,20 @@
+"""The JSON API. Each call is a struct, whose fields are its query parameters or its JSON body."""
+
+from streamproc.web.calls.correcting import (
+    Answers,
+    Correct,
+    History,
+    Quality,
+    Questions,
+    Terms,
+    Undo,
+)
+from streamproc.web.calls.posts import Counts, Explain, Label, Posts, Search
+from streamproc.web.calls.relabelling import Relabel
+from streamproc.web.calls.viewing import Entities, Graph, Overview, Profile, Term
+
+GETS = (
+    Overview, Term, Graph, Entities, Profile, Posts, Search, Counts,
+    Questions, Quality, Answers, History,
+)  # fmt: skip
+POSTS = (Label, Explain, Correct, Undo, Terms, Relabel)

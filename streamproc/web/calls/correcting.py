@@ -1,0 +1,134 @@
+"""The calls that correct a term, review it, and say what has been done to it."""
+
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+from msgspec.structs import replace
+
+from streamproc.senses.corrections.edits import AnyEdit, Describe, edited
+from streamproc.senses.corrections.record import OTHER
+from streamproc.senses.evaluation import Effect
+from streamproc.senses.labelling.matches import spellings
+from streamproc.senses.model import Model
+from streamproc.text.terms import check_terms, distinct_terms
+from streamproc.web.calls.call import Call, Process
+from streamproc.web.highlights import highlights
+from streamproc.web.live import Live
+
+MOST_CHANGES = 1_000
+_POSTS_PER_SHIFT = 20
+
+
+class _Learning(Call):
+    process: ClassVar[Process] = "learning"
+
+
+class Correct(_Learning):
+    term: str
+    edits: Annotated[list[AnyEdit], Meta(min_length=1, max_length=MOST_CHANGES)]
+    dry_run: bool = False
+
+    def answer(self, live: Live) -> object:
+        effect = live.senses.correct(self.term, *self.edits, dry_run=self.dry_run)
+        if not self.dry_run:
+            live.changed()
+        return _shortened(effect)
+
+
+class Undo(_Learning):
+    term: str
+    number: int | None = None
+    dry_run: bool = False
+
+    def answer(self, live: Live) -> object:
+        effect = live.senses.undo(self.term, self.number, dry_run=self.dry_run)
+        if not self.dry_run:
+            live.changed()
+        return _shortened(effect)
+
+
+class Terms(_Learning):
+    add: Annotated[list[str], Meta(max_length=MOST_CHANGES)] = []
+    remove: Annotated[list[str], Meta(max_length=MOST_CHANGES)] = []
+    meanings: Annotated[dict[str, dict[str, str]], Meta(max_length=MOST_CHANGES)] = {}
+
+    def answer(self, live: Live) -> object:
+        senses = live.senses
+        # Every mistake is found before anything changes.
+        leaving = {senses.model(term).term for term in self.remove}
+        coming = [term.strip() for term in (*self.add, *self.meanings)]
+        check_terms(distinct_terms([*(set(senses.terms()) - leaving), *coming]))
+        edits = {
+            term.strip(): [Describe(name, description) for name, description in described.items()]
+            for term, described in self.meanings.items()
+        }
+        for term, own in edits.items():
+            edited(Model(term), own)
+
+        for term in leaving:
+            senses.remove_term(term)
+        for term in coming:
+            senses.add_term(term)
+        for term, own in edits.items():
+            senses.correct(term, *own)
+        if leaving or coming:
+            live.changed()
+        return {"terms": senses.terms()}
+
+
+class Questions(_Learning):
+    term: str
+    count: Annotated[int, Meta(ge=1, le=100)] = 10
+
+    def answer(self, live: Live) -> object:
+        from streamproc.senses.learning.quality import wanted_sense  # slow to import
+
+        model, posts = live.senses.model(self.term), live.senses.questions(self.term, self.count)
+        found = highlights([post.text for post in posts], [spellings(model)] * len(posts))
+        marks = {post.id: own for post, own in zip(posts, found, strict=True)}
+        wanted = wanted_sense(model)
+        return {"posts": posts, "marks": marks, "wanted": wanted and wanted.id}
+
+
+class Quality(_Learning):
+    term: str
+    sense: str | None = None
+
+    def answer(self, live: Live) -> object:
+        return {"quality": live.senses.quality(self.term, self.sense)}
+
+
+class Answers(Call):
+    term: str
+    limit: Annotated[int, Meta(ge=1)] = 100
+
+    def answer(self, live: Live) -> object:
+        model = live.senses.model(self.term)
+        said = model.corrections
+        places, teachers = said.answers(), set(said.teacher_answers)
+        latest = list(said.answered_texts)[: -self.limit - 1 : -1]
+        answers = [
+            {
+                "post": post,
+                "sense": OTHER if (at := places[post.id]) is None else said.senses[at].id,
+                "by": "teacher" if post.id in teachers else "user",
+            }
+            for post in live.senses.repository.posts(model.term, latest).values()
+        ]
+        return {"answers": answers, "total": len(places)}
+
+
+class History(Call):
+    term: str
+
+    def answer(self, live: Live) -> object:
+        return {"corrections": live.senses.corrections(self.term)}
+
+
+def _shortened(effect: Effect) -> Effect:
+    """A shift's posts are taken evenly from first to last, so that they show its whole range."""
+    shifts = [
+        replace(each, changed=each.changed[:: -(-each.posts // _POSTS_PER_SHIFT)])
+        for each in effect.shifts
+    ]
+    return replace(effect, shifts=shifts)

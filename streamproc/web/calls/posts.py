@@ -1,0 +1,131 @@
+"""The calls that find, count, export and label posts."""
+
+from collections import Counter
+from typing import Annotated, Any, ClassVar, Literal
+
+from msgspec import Meta
+
+from streamproc.archive.archive import Archive
+from streamproc.archive.counting import Period as Step
+from streamproc.archive.search import Order, Query
+from streamproc.errors import StreamprocError
+from streamproc.posts.output import encode_records
+from streamproc.posts.record import Post
+from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+from streamproc.web.calls.call import Call, PeriodCall, Process
+from streamproc.web.calls.replies import Reply
+from streamproc.web.counts import RETIRED, archived_moments, bounded, figures_of
+from streamproc.web.live import Live
+from streamproc.web.views import highlighted
+
+MOST_POSTS = 10_000
+EXPORTED_AT_ONCE = 5_000
+_LATEST_READ, _LATEST_PER_SENSE = 500, 12
+_Share = Annotated[float, Meta(ge=0, le=1)]
+
+
+class Posts(Call):
+    """The latest few of each sense, as the current model labels them."""
+
+    term: str
+
+    def answer(self, live: Live) -> object:
+        alone, seen, labels = live.alone(self.term), Counter[str | None](), []
+        model = alone.model(self.term)
+        for label in alone.labeller().label(live.latest(model, _LATEST_READ)):
+            seen[label.sense] += 1
+            if seen[label.sense] <= _LATEST_PER_SENSE:
+                labels.append(label)
+        return {"labels": highlighted(labels)}
+
+
+class _Filtered(PeriodCall, kw_only=True):
+    term: str
+    sense: str | None = None
+    search: str = ""
+    author: str | None = None
+    confidence_from: _Share = 0
+    confidence_below: _Share | None = None
+
+    def query(self, live: Live, order: Order = "newest") -> tuple[Archive, Query]:
+        model = live.senses.model(self.term)
+        retired = live.past.retired(model) if self.sense == RETIRED else ()
+        query = Query(
+            model.term,
+            senses=retired or ((self.sense,) if self.sense else ()),
+            search=self.search,
+            author=self.author,
+            confidence_from=self.confidence_from,
+            confidence_below=self.confidence_below,
+            order=order,
+        )
+        return live.past.posts(model), bounded(query, live.past.settled(model.term, self.period()))
+
+
+class Search(_Filtered):
+    order: Order = "newest"
+    after: str | None = None
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+
+    def answer(self, live: Live) -> object:
+        archive, query = self.query(live, self.order)
+        page = archive.posts(query, self.after, self.limit)
+        posts = [Post(each.id, each.text, each.author) for each in page.labels]
+        today = {each.id: each.sense for each in live.alone(self.term).labeller().label(posts)}
+        words = [word for word in self.search.split() if not word.startswith("-")]
+        labels = highlighted(page.labels, words)
+        for label in labels:
+            if today.get(label["id"], label["sense"]) != label["sense"]:
+                label["now"] = today[label["id"]]
+        return {"labels": labels, "answered": page.answered, "total": page.total, "next": page.next}
+
+
+class Counts(_Filtered):
+    by: Step | None = None
+
+    def answer(self, live: Live) -> object:
+        archive, query = self.query(live)
+        if self.by:
+            return {"counts": archive.counts(query, self.by)}
+        return figures_of(archived_moments(archive, query), live.senses.model(self.term))
+
+
+class Export(_Filtered):
+    """One batch of an export. The server asks for each in turn."""
+
+    order: Order = "newest"
+    format: Literal["jsonl", "csv", "tsv"] = "jsonl"
+    after: str | None = None
+
+    def answer(self, live: Live) -> Reply:
+        archive, query = self.query(live, self.order)
+        page = archive.posts(query, self.after, EXPORTED_AT_ONCE)
+        columns = [*LABEL_COLUMNS, *archive.kept_fields()]
+        body = encode_records(f"posts.{self.format}", columns, page.labels, header=not self.after)
+        return Reply(200, body, page.next)
+
+
+class Label(Call):
+    process: ClassVar[Process] = "labelling"
+
+    posts: Annotated[list[str | dict[str, Any]], Meta(max_length=MOST_POSTS)]
+    term: str | None = None
+    marks: bool = False
+
+    def answer(self, live: Live) -> object:
+        labeller = (live.senses if self.term is None else live.alone(self.term)).labeller()
+        labels = [label for posts in live.read(self.posts) for label in labeller.label(posts)]
+        return {"labels": highlighted(labels) if self.marks else labels}
+
+
+class Explain(Call):
+    process: ClassVar[Process] = "labelling"
+
+    term: str
+    post: str | dict[str, Any]
+
+    def answer(self, live: Live) -> object:
+        posts = next(live.read([self.post]))
+        if not posts:
+            raise StreamprocError("`post` is not a post.")
+        return live.alone(self.term).explain(self.term, posts[0])

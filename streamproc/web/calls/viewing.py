@@ -1,0 +1,47 @@
+"""The calls that show the terms, their senses and the entities."""
+
+from typing import Annotated
+
+from msgspec import Meta
+
+from streamproc.web.calls.call import Call, PeriodCall
+from streamproc.web.live import Live
+
+
+class Overview(PeriodCall):
+    search: str = ""
+    offset: Annotated[int, Meta(ge=0)] = 0
+    limit: Annotated[int, Meta(ge=0, le=100)] = 12
+
+    def answer(self, live: Live) -> object:
+        view = live.views.overview(self.search, self.offset, self.limit, self.period())
+        return view | {
+            "has_archive": bool(live.past.archive),
+            "can_relabel": live.source.can_relabel(),
+        }
+
+
+class Term(PeriodCall):
+    term: str
+
+    def answer(self, live: Live) -> object:
+        return live.views.term(self.term, self.period())
+
+
+class Graph(Call):
+    term: str
+
+    def answer(self, live: Live) -> object:
+        return live.views.graph(self.term)
+
+
+class Entities(Call):
+    def answer(self, live: Live) -> object:
+        return live.entities()
+
+
+class Profile(Call):
+    of: str
+
+    def answer(self, live: Live) -> object:
+        return live.profile(self.of)

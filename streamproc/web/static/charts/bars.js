@@ -1,0 +1,146 @@
+// Draws a timeline as stacked bars.
+import { age, counted, DAY, percent, short, stretch, sum, whole } from "../parts/format.js";
+import { themed } from "../parts/palette.js";
+import { SenseName } from "../parts/parts.js";
+import { html } from "../vendor/libraries.min.js";
+import { tooltip } from "./chart.js";
+
+export const MARGIN = { left: 40, right: 2 };
+const FEWEST_COLUMNS = 6;
+const MOST_IN_TOOLTIP = 8;
+const LETTER_WIDTH = 6.5;
+
+/** The steps in order, with one empty column for each silence between them, however long. */
+export function columnsOf({ starts, ends }) {
+  const columns = starts.flatMap((start, at) => {
+    const silence = start - ends[at - 1];
+    return [...(silence > 0 ? [{ silence }] : []), { at, start, end: ends[at] }];
+  });
+  return [...columns, ...Array(Math.max(FEWEST_COLUMNS - columns.length, 0)).fill({})];
+}
+
+const countIn = (timeline, look, { at }) => timeline.labels[look.id][at] ?? 0;
+const volumeIn = (timeline, series, column) =>
+  sum(series.map((look) => countIn(timeline, look, column)));
+
+/** The sense whose part of a column is at this height, if any is. */
+export function senseAt(chart, y, timeline, series, column, shares) {
+  const value = chart.convertFromPixel({ yAxisIndex: 0 }, y);
+  let left = shares ? value * volumeIn(timeline, series, column) : value;
+  return left > 0 ? series.find((look) => (left -= countIn(timeline, look, column)) <= 0) : null;
+}
+
+export function describeColumn(timeline, series, column) {
+  if (!column.end) return column.silence ? `No posts for ${age(column.silence)}` : "No posts";
+  const count = (look) => countIn(timeline, look, column);
+  const largest = series.filter(count).sort((one, other) => count(other) - count(one));
+  return html`
+    <strong>${stretch(new Date(column.start * 1000), new Date(column.end * 1000))}</strong>
+    <div>${counted(sum(series.map(count)), "post")}</div>
+    ${largest
+      .slice(0, MOST_IN_TOOLTIP)
+      .map((look) => html`<div><${SenseName} look=${look} /> <b>${whole(count(look))}</b></div>`)}
+  `;
+}
+
+/** As many ticks as fit. A second line gives the date, or the year, wherever that changes. */
+function ticksOf(columns, step, width) {
+  // Days are counted in UTC, so only shorter steps can be given in local time.
+  const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+  const [day, year] = [{ month: "short", day: "numeric" }, { year: "numeric" }];
+  const [zone, fine, coarse] =
+    step < DAY
+      ? [undefined, clock, { ...day, ...year }]
+      : ["UTC", step < 28 * DAY ? day : { month: "short" }, year];
+  const columnWidth = (width - MARGIN.left - MARGIN.right) / columns.length;
+  let [free, last] = [0, null];
+  return columns.map(({ start, end }, at) => {
+    if (!end || at < free) return "";
+    const [above, below] = [fine, coarse].map((style) =>
+      new Date(start * 1000).toLocaleString(undefined, { ...style, timeZone: zone }),
+    );
+    const lines = step >= 365 * DAY ? [below] : below === last ? [above] : [above, below];
+    const room = (LETTER_WIDTH * Math.max(...lines.map((line) => line.length)) + 14) / columnWidth;
+    if (at > 0 && at + room > columns.length) return "";
+    [free, last] = [at + room, below];
+    return lines.join("\n");
+  });
+}
+
+export function barsOption(timeline, series, columns, shares, width) {
+  const volumes = columns.map((column) => volumeIn(timeline, series, column));
+  const most = Math.max(...volumes);
+  const ticks = ticksOf(columns, timeline.step, width);
+  const text = { color: themed("faint"), fontSize: 11 };
+  const grid = { ...MARGIN, outerBoundsMode: "none" };
+  const xAxis = {
+    type: "category",
+    data: ticks,
+    axisTick: { show: false },
+    axisLine: { show: false },
+    axisLabel: {
+      ...text,
+      align: "left",
+      lineHeight: 13,
+      interval: (at) => ticks[at] !== "",
+      padding: [0, 0, 0, -(width - grid.left - grid.right) / columns.length / 2],
+    },
+  };
+  const yAxis = (formatter, scale) => ({
+    min: 0,
+    splitLine: { lineStyle: { color: themed("line") } },
+    axisLabel: { ...text, formatter: (value) => formatter(value) },
+    ...scale,
+  });
+  const bars = { type: "bar", barCategoryGap: "14%", emphasis: { disabled: true } };
+  const few = Math.min(5, most / 5); // the shares of so few posts mean little, and are drawn faint
+  const stripes = { color: "#fff9", dashArrayX: [1, 0], dashArrayY: [2, 4] };
+  const silences = {
+    ...bars,
+    stack: "senses",
+    data: columns.map(({ silence }) => (silence > timeline.step ? (shares ? 1 : most) : null)),
+    itemStyle: { color: "transparent" },
+    label: { show: true, color: themed("faint"), formatter: "≈", rotate: 90 },
+  };
+  const senses = series.map((look) => ({
+    ...bars,
+    stack: "senses",
+    data: columns.map((column, at) => ({
+      value: countIn(timeline, look, column) / ((shares && volumes[at]) || 1),
+      itemStyle: { opacity: shares && volumes[at] < few ? 0.3 : 1 },
+    })),
+    itemStyle: {
+      color: look.colour,
+      decal: look.round ? { ...stripes, rotation: look.round } : undefined,
+    },
+  }));
+  const tip = tooltip("axis", ([{ dataIndex }]) =>
+    describeColumn(timeline, series, columns[dataIndex]),
+  );
+  if (!shares) {
+    return {
+      grid: { ...grid, top: 8, bottom: 36 },
+      xAxis,
+      yAxis: yAxis(short, { splitNumber: 2, minInterval: 1 }),
+      tooltip: tip,
+      series: [silences, ...senses],
+    };
+  }
+  const strip = { xAxisIndex: 1, yAxisIndex: 1, itemStyle: { color: themed("volume") } };
+  return {
+    grid: [
+      { ...grid, top: 8, bottom: 80 },
+      { ...grid, height: 28, bottom: 36 },
+    ],
+    xAxis: [
+      { ...xAxis, axisLabel: { show: false } },
+      { ...xAxis, gridIndex: 1 },
+    ],
+    yAxis: [
+      yAxis(percent, { max: 1, interval: 0.5 }),
+      yAxis(short, { gridIndex: 1, max: most, interval: most }),
+    ],
+    tooltip: tip,
+    series: [silences, ...senses, { ...bars, ...strip, data: volumes }],
+  };
+}

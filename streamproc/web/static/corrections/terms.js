@@ -1,0 +1,90 @@
+// Adding terms, each with what it means, and removing one.
+import { link } from "../data/address.js";
+import { change } from "../data/api.js";
+import { Check, Dialog, Field } from "../parts/dialog.js";
+import { announce } from "../parts/notice.js";
+import { html, useState } from "../vendor/libraries.min.js";
+
+const SEPARATOR = /[,;，、،]/;
+const LONGEST_NAME = 100;
+
+export function AddTermsDialog() {
+  const [typed, setTyped] = useState("");
+  const [whole, setWhole] = useState(false);
+  const parts = (whole ? [typed] : typed.split(SEPARATOR)).map((part) => part.trim());
+  const terms = [...new Set(parts.filter(Boolean))];
+
+  async function add(form) {
+    if (!terms.length) throw new Error("Type a term.");
+    const meanings = terms.flatMap((term, at) => {
+      const description = form[`meaning-${at}`].trim();
+      const name = form[`name-${at}`].trim() || description.slice(0, LONGEST_NAME);
+      if (name && !description) throw new Error(`Say what “${term}” means, or give no name.`);
+      return description ? [[term, { [name]: description }]] : [];
+    });
+    await change("terms", { add: terms, meanings: Object.fromEntries(meanings) });
+    announce(`Tracking ${new Intl.ListFormat("en").format(terms)}.`);
+    location.hash = link(terms.length > 1 ? { search: terms.join(", ") } : { term: terms[0] });
+  }
+
+  return html`
+    <${Dialog}
+      title="Add a term"
+      action=${terms.length > 1 ? `Add ${terms.length} terms` : "Add"}
+      onSubmit=${add}
+    >
+      <${Field}
+        title="Term"
+        placeholder="subway, or several with commas"
+        onInput=${(event) => setTyped(event.target.value)}
+      />
+      ${
+        SEPARATOR.test(typed) &&
+        html`<${Check}
+          title="It is one term"
+          checked=${whole}
+          onChange=${() => setWhole(!whole)}
+        />`
+      }
+      ${(terms.length ? terms : [""]).map(
+        (term, at) => html`
+          <div class="meaning" key=${at}>
+            <${Field}
+              title=${term ? `What do you mean by “${term}”?` : "What do you mean by it?"}
+              name="meaning-${at}"
+              placeholder=${at ? "" : "the sandwich chain"}
+              optional
+            />
+            <${Field}
+              title="Short name"
+              name="name-${at}"
+              maxlength=${LONGEST_NAME}
+              placeholder=${at ? "" : "restaurant"}
+              optional
+            />
+          </div>
+        `,
+      )}
+      <p>
+        A meaning that you describe is labelled from the first post. The others are found later.
+      </p>
+    <//>
+  `;
+}
+
+export function RemoveTermDialog({ term }) {
+  async function remove() {
+    await change("terms", { remove: [term] });
+    const undo = () => change("terms", { add: [term] }).then(() => announce(`Tracking ${term}.`));
+    announce(`No longer tracking ${term}.`, { undo });
+    location.hash = "";
+  }
+  return html`
+    <${Dialog} title="Stop tracking “${term}”?" action="Remove" onSubmit=${remove}>
+      <p>
+        Its sampled posts are dropped. Its counts, corrections and answers stay, in case you add it
+        again.
+      </p>
+    <//>
+  `;
+}

@@ -1,0 +1,49 @@
+// Why today's model gives a post its label: the rule, or the words that weigh most.
+import { post as send } from "../data/api.js";
+import { percent } from "../parts/format.js";
+import { Pending, SenseName } from "../parts/parts.js";
+import { lookOf } from "../parts/post.js";
+import { html, useEffect, useState } from "../vendor/libraries.min.js";
+
+const WEIGHTS = 6;
+const CAUSES = {
+  mute: "Its author is muted.",
+  answer: "You have answered this post.",
+  teacher: "The teacher has answered this post.",
+  pin: "A pinned phrase decides it.",
+  "no model": "The term has no model yet.",
+  "no clue": "None of its words tells the senses apart.",
+  "too unsure": "No sense is likely enough.",
+};
+
+export function Explanation({ summary: { term, model }, looks, post: { id, text, author } }) {
+  const [{ why, error }, setOutcome] = useState({});
+  useEffect(() => {
+    send("explain", { term, post: { id, text, author } }).then(
+      (why) => setOutcome({ why }),
+      (error) => setOutcome({ error }),
+    );
+  }, [model]);
+  if (!why) return html`<div class="explanation"><${Pending} error=${error} /></div>`;
+
+  const side = (candidate, sign) => {
+    const weights = why.weights.filter(({ weight }) => sign * weight > 0).slice(0, WEIGHTS);
+    const look = lookOf(candidate, looks);
+    return html`
+      <div style=${{ "--sense": look.colour }}>
+        <p><${SenseName} look=${look} /> <b>${percent(candidate.likelihood)}</b></p>
+        ${candidate.topic && html`<small dir="auto">Topic: ${candidate.keywords.slice(0, 5).join(", ")}</small>`}
+        <ul class="words" aria-label="What speaks for it">
+          ${weights.map(({ feature, weight }) => html`<li><bdi>${feature}</bdi> <small>+${Math.abs(weight).toFixed(1)}</small></li>`)}
+        </ul>
+      </div>
+    `;
+  };
+  const phrases = why.phrases.map((phrase) => `“${phrase}”`).join(", ");
+  return html`
+    <section class="explanation" aria-label="Why">
+      ${(CAUSES[why.cause] || phrases) && html`<p dir="auto">${CAUSES[why.cause]} ${phrases && ` Phrases that count: ${phrases}.`}</p>`}
+      ${why.winner && side(why.winner, 1)} ${why.runner_up && side(why.runner_up, -1)}
+    </section>
+  `;
+}

@@ -1,0 +1,57 @@
+// The filters of a term's posts: as controls, and as the fields of a call.
+import { given, go, linkWith, periodOf } from "../data/address.js";
+import { Choice, useKeys } from "../parts/parts.js";
+import { html, useLayoutEffect, useRef } from "../vendor/libraries.min.js";
+
+const ORDERS = { newest: "Newest first", oldest: "Oldest first", "least-sure": "Least sure first" };
+// Each is the least confidence, and the one that is too much.
+const CONFIDENCES = {
+  "-": "Any confidence",
+  "0.9-": "90% sure or more",
+  "0.7-": "70% sure or more",
+  "-0.9": "Under 90% sure",
+  "-0.7": "Under 70% sure",
+  "-0.5": "Under 50% sure",
+};
+
+/** All but the sense and the order, which the counts by sense and time do not need. */
+export function filtersOf({ term, search, author, confidence = "-", ...place }) {
+  const [confidence_from, confidence_below] = confidence.split("-").map((end) => end || null);
+  return given({ term, search, author, confidence_from, confidence_below, ...periodOf(place) });
+}
+
+export function Filters({ place: { search = "", author, confidence = "-", order = "newest" } }) {
+  const field = useRef();
+  useLayoutEffect(() => void (field.current.value = search), [search]);
+  useKeys({ "/": () => field.current.focus() });
+  function submit(event) {
+    event.preventDefault();
+    go({ search: field.current.value.trim() || null });
+  }
+  return html`
+    <form class="bar filters" role="search" onSubmit=${submit}>
+      <input
+        ref=${field}
+        type="search"
+        dir="auto"
+        aria-label="Words to find"
+        placeholder="Words to find, or -words to leave out"
+        onInput=${(event) => event.target.value || submit(event)}
+      />
+      <button>Search</button>
+      ${author && html`<a class="button" href=${linkWith({ author: null })} title="Show all authors">By <bdi>${author}</bdi> ×</a>`}
+      <${Choice}
+        title="Confidence"
+        options=${{ [confidence]: `Confidence ${confidence}`, ...CONFIDENCES }}
+        value=${confidence}
+        onChoose=${(value) => go({ confidence: value === "-" ? null : value })}
+      />
+      <${Choice}
+        title="Order"
+        options=${ORDERS}
+        value=${order}
+        onChoose=${(order) => go({ order })}
+      />
+    </form>
+  `;
+}

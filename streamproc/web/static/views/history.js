@@ -1,0 +1,99 @@
+// Every correction, each of which can be undone, beside what the learner has done by itself.
+import { undo } from "../corrections/correct.js";
+import { Preview } from "../corrections/preview.js";
+import { post, useData } from "../data/api.js";
+import { Dialog, openDialog } from "../parts/dialog.js";
+import { counted, moment, whole } from "../parts/format.js";
+import { Empty, Panel, Pending } from "../parts/parts.js";
+import { html, useEffect, useState } from "../vendor/libraries.min.js";
+
+export function History({ summary, looks }) {
+  const { data, error } = useData("history", { term: summary.term }, { seconds: 5 });
+  const entry = (each) => html`
+    <li key=${each.number} class=${each.undone ? "undone" : ""}>
+      <div>
+        <span dir="auto">${each.summary}</span>
+        <small
+          >No. ${each.number} ·
+          ${moment(each.time)}${each.by === "teacher" && " · by the teacher"}</small
+        >
+      </div>
+      ${
+        each.undone
+          ? html`<span class="badge">undone</span>`
+          : html`<button
+              aria-label="Undo ${each.summary}"
+              onClick=${() => openDialog(UndoDialog, { summary, looks, entry: each })}
+            >
+              Undo
+            </button>`
+      }
+    </li>
+  `;
+  const event = (each) => html`
+    <li key=${each.id}>
+      <div>
+        <span dir="auto">${told(each, looks)}</span
+        ><small>${each.sense} · ${moment(each.time)}</small>
+      </div>
+    </li>
+  `;
+  return html`
+    <div class="split ragged">
+      <${Panel} title="Corrections">
+        ${
+          !data
+            ? html`<${Pending} error=${error} />`
+            : data.corrections.length
+              ? html`<ul class="entries">
+                  ${data.corrections.toReversed().map(entry)}
+                </ul>`
+              : html`<${Empty} title="No corrections yet"
+                  >Names, merges, moves, pins, routes and answers are listed here, and can be
+                  undone.<//
+                >`
+        }
+      <//>
+      <${Panel} title="Changes to the senses">
+        <ul class="entries">
+          ${summary.history.toReversed().map(event)}
+        </ul>
+      <//>
+    </div>
+  `;
+}
+
+function UndoDialog({ summary: { term, senses }, looks, entry: { number, summary } }) {
+  const [{ effect, error }, setOutcome] = useState({});
+  useEffect(() => {
+    post("undo", { term, number, dry_run: true }).then(
+      (effect) => setOutcome({ effect }),
+      (error) => setOutcome({ error }),
+    );
+  }, []);
+  return html`
+    <${Dialog}
+      title="Undo this correction?"
+      action="Undo"
+      check=${() => !error || error.passing}
+      onSubmit=${() => undo(term, number)}
+    >
+      <p dir="auto">${summary}</p>
+      ${effect ? html`<${Preview} effect=${effect} senses=${senses} looks=${looks} />` : html`<${Pending} error=${error} />`}
+    <//>
+  `;
+}
+
+function told({ event, name, keywords, parent, into, posts, usual }, looks) {
+  const called = (id) => `“${looks.get(id)?.name ?? id}”`;
+  const what = {
+    birth: "was found",
+    split: `split from ${called(parent)}`,
+    merge: `was merged into ${called(into)}`,
+    retirement: "retired",
+    rename: "got its name",
+    topic: `gained ${keywords.slice(0, 3).join(", ")}`,
+    rise: `rose suddenly, to ${counted(posts, "post")} where ${whole(usual)} are usual`,
+  }[event];
+  return `“${name}” ${what ?? event}`;
+}

@@ -1,0 +1,141 @@
+// A term's labelled posts: filter them, chart them, correct them and download them.
+import { Legend, TimeChart, Undated } from "../charts/shares.js";
+import { RouteDialog } from "../corrections/dialogs.js";
+import { RelabelOffer } from "../corrections/relabel.js";
+import { given, linkWith } from "../data/address.js";
+import { download, refresh, useData } from "../data/api.js";
+import { report } from "../data/report.js";
+import { openDialog } from "../parts/dialog.js";
+import { counted, sum, whole } from "../parts/format.js";
+import { complain } from "../parts/notice.js";
+import { Empty, Pages, Panel, Pending } from "../parts/parts.js";
+import { html } from "../vendor/libraries.min.js";
+import { Filters, filtersOf } from "./filters.js";
+import { PostList } from "./list.js";
+
+const PAGE = 50;
+
+/** An answered post stays where it is, so that the list does not move under the reader. */
+const onlyAnswers = (sent) =>
+  sent?.edits?.every(({ action, sense }) => action === "answer" && sense);
+
+export function Posts({ summary, looks, answers, place, stream }) {
+  const { term, sense, search, author, order } = place;
+  const filters = filtersOf(place);
+  const query = given({ ...filters, sense, order });
+  // The address keeps the way to this page, so that the one before it can be found.
+  const trail = place.page?.split("_") ?? [];
+  const page = { ...query, after: trail.at(-1), limit: PAGE };
+  const found = useData("search", page, { ignores: onlyAnswers });
+  const { data: counts } = useData("counts", filters, { seconds: search || author ? 15 : 3 });
+  const chosen = summary.senses.find(({ id }) => id === sense);
+  const charted = sense ? new Map([...looks].filter(([id]) => id === sense)) : looks;
+  const total = counts && (sense ? (counts.labels[sense] ?? 0) : sum(Object.values(counts.labels)));
+
+  const tools =
+    !report &&
+    html`
+      <div class="tools">
+        <button class="quiet" onClick=${refresh}>Refresh</button>
+        ${chosen && html`<button onClick=${() => openDialog(RouteDialog, { summary, sense: chosen })}>Route</button>`}
+        ${Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(
+          ([format, name]) => html`
+            <button
+              aria-label="Download ${name}"
+              onClick=${() => download({ ...query, format }).catch(complain)}
+            >
+              ↓ ${name}
+            </button>
+          `,
+        )}
+      </div>
+    `;
+  return html`
+    <${Filters} place=${place} />
+    ${
+      stream.has_archive === false &&
+      html`<p class="note">
+        <span>
+          This server keeps no archive, so these are only the posts sampled for learning.${" "}
+          <code>streamproc dashboard --kafka</code> keeps every post.
+        </span>
+      </p>`
+    }
+    <div class="split beside">
+      <${Panel}
+        title="Senses"
+        name="facets"
+        tools=${sense && html`<a href=${linkWith({ sense: null })}>Show all</a>`}
+      >
+        ${
+          counts &&
+          html`<${Legend}
+            labels=${counts.labels}
+            looks=${looks}
+            chosen=${sense}
+            linkTo=${(id) => linkWith({ sense: id === sense ? null : id })}
+          />`
+        }
+      <//>
+      <${Panel} title=${counts ? counted(total, "post") : "Posts"} name="results" tools=${tools}>
+        ${
+          counts &&
+          !place.undated &&
+          html`<${TimeChart} term=${term} timeline=${counts.timeline} looks=${charted} />
+            ${!sense && html`<${Undated} term=${term} timeline=${counts.timeline} />`}`
+        }
+        <${Results}
+          ...${found}
+          trail=${trail}
+          total=${total}
+          summary=${summary}
+          looks=${looks}
+          answers=${answers}
+          stream=${stream}
+        />
+      <//>
+    </div>
+  `;
+}
+
+function Results({ data, error, stale, trail, stream, total, ...shared }) {
+  if (!data) return html`<${Pending} error=${error} />`;
+  const outdated = data.labels.filter(
+    ({ id, now }) => now !== undefined && !shared.answers.has(id),
+  );
+  const first = trail.length * PAGE;
+  return html`
+    ${
+      outdated.length > 0 &&
+      html`<${RelabelOffer} term=${shared.summary.term} stream=${stream}>
+        Today's model gives another sense to ${outdated.length} of the posts on this page.
+      <//>`
+    }
+    ${report && data.total < total && html`<p class="note">This report holds ${whole(data.total)} of these posts.</p>`}
+    <div aria-busy=${stale}>
+      ${
+        data.labels.length
+          ? html`<${PostList}
+              ...${shared}
+              labels=${data.labels}
+              linkToAuthor=${(author) => linkWith({ author })}
+            />`
+          : html`<${Empty} title="No post matches" />`
+      }
+    </div>
+    <${Pages}
+      of="posts"
+      previous=${trail.length > 0 && (trail.slice(0, -1).join("_") || null)}
+      next=${!stale && data.next !== null && [...trail, data.next].join("_")}
+    >
+      ${whole(first + 1)}–${whole(first + data.labels.length)}
+    <//>
+    ${
+      !report &&
+      html`<small class="keys">
+        <kbd>j</kbd> <kbd>k</kbd> next and previous post · <kbd>c</kbd> correct · <kbd>w</kbd> why
+        ·${" "} <kbd>u</kbd> take back · <kbd>/</kbd> search
+      </small>`
+    }
+  `;
+}

@@ -1,0 +1,107 @@
+// A card for one sense: its keywords, pins, examples and topics, and what can be done to it.
+import { correct } from "../corrections/correct.js";
+import {
+  MergeDialog,
+  MoveDialog,
+  NameDialog,
+  PinDialog,
+  RouteDialog,
+  saidOf,
+} from "../corrections/dialogs.js";
+import { report } from "../data/report.js";
+import { openDialog } from "../parts/dialog.js";
+import { counted, percent } from "../parts/format.js";
+import { complain } from "../parts/notice.js";
+import { SenseName } from "../parts/parts.js";
+import { Quote } from "../parts/post.js";
+import { html } from "../vendor/libraries.min.js";
+
+const [KEYWORDS, TOPIC_KEYWORDS] = [10, 5];
+
+/** `posts` is the address of the sense's posts. */
+export function SenseCard({ sense, summary, looks, posts }) {
+  const look = looks.get(sense.id);
+  const said = saidOf(summary, sense);
+  const facts = [
+    sense.id,
+    sense.entity !== sense.name && sense.entity,
+    said.route && `routed to ${said.route.to}`,
+  ];
+  const opener = (kind, own) => () => openDialog(kind, { summary, looks, sense, ...own });
+  const apply = (edit, done) =>
+    correct(summary.term, [{ sense: sense.id, ...edit }], done).catch(complain);
+  return html`
+    <article class="panel sense" aria-label=${sense.id} style=${{ "--sense": look.colour }}>
+      <header>
+        <h3><${SenseName} look=${look} /></h3>
+        <b>${percent(sense.share)} <small>of the sample</small></b>
+      </header>
+      <small dir="auto">
+        <a href=${posts}>${counted(summary.labels[sense.id] ?? 0, "post")}</a>
+        ${facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+      </small>
+      ${sense.description && sense.description !== sense.name && html`<p dir="auto">${sense.description}</p>`}
+      <ul class="words" aria-label="Keywords">
+        ${sense.keywords.slice(0, KEYWORDS).map((keyword) => html`<li dir="auto">${keyword}</li>`)}
+      </ul>
+      <${Phrases} action="pin" title="Pinned" phrases=${said.pins} apply=${apply} />
+      <${Phrases} action="exclude" title="Excluded" phrases=${said.excludes} apply=${apply} />
+      <${Examples} posts=${sense.examples} />
+      ${
+        sense.topics.length > 0 &&
+        html`<details>
+          <summary>${counted(sense.topics.length, "topic")}</summary>
+          ${sense.topics.map((topic) => html`<${Topic} key=${topic.id} topic=${topic} sense=${sense} onMove=${opener(MoveDialog, { topic })} />`)}
+        </details>`
+      }
+      ${
+        !report &&
+        html`<footer class="tools">
+          <button onClick=${opener(NameDialog)}>${sense.named ? "Rename" : "Name"}</button>
+          ${summary.senses.length > 1 && html`<button onClick=${opener(MergeDialog)}>Merge</button>`}
+          <button onClick=${() => openDialog(PinDialog, { summary, looks, first: sense.id })}>
+            Pin
+          </button>
+          <button onClick=${opener(RouteDialog)}>Route</button>
+          ${!sense.topics.length && html`<button onClick=${() => apply({ action: "delete" }, "Deleted.")}>Delete</button>`}
+        </footer>`
+      }
+    </article>
+  `;
+}
+
+const Examples = ({ posts }) => html`
+  <ul class="examples" aria-label="Examples">
+    ${posts.map(({ text }) => html`<${Quote} text=${text} />`)}
+  </ul>
+`;
+
+const Topic = ({ topic, sense, onMove }) => html`
+  <section class="topic" aria-label=${topic.id}>
+    <header>
+      <strong dir="auto" title=${topic.id}
+        >${topic.keywords.slice(0, TOPIC_KEYWORDS).join(", ")}</strong
+      >
+      <small title="Share of this sense">${percent(topic.share, sense.share)}</small>
+      ${!report && html`<button aria-label="Move ${topic.id}" onClick=${onMove}>Move</button>`}
+    </header>
+    <${Examples} posts=${topic.examples} />
+  </section>
+`;
+
+function Phrases({ action, title, phrases, apply }) {
+  const remove = (phrase) => apply({ action, phrase, remove: true }, "Removed.");
+  return (
+    phrases &&
+    html`<ul class="words phrases" aria-label=${title}>
+      ${phrases.map(
+        ({ text }) => html`
+          <li key=${text}>
+            <small>${title}</small> <bdi>${text}</bdi>
+            ${!report && html`<button aria-label="Remove ${text}" onClick=${() => remove(text)}>×</button>`}
+          </li>
+        `,
+      )}
+    </ul>`
+  );
+}

@@ -1,0 +1,60 @@
+"""Answering questions, one key each."""
+
+from playwright.sync_api import expect
+
+from tests.running import eventually
+from tests.web.page.steps import button, panel
+
+
+def question(page):
+    return page.locator(".question .post > p")
+
+
+def press(page, key):
+    """Returns the text of the post that the key was for, once the next is shown."""
+    text = question(page).text_content()
+    page.keyboard.press(key)
+    expect(question(page)).not_to_have_text(text)
+    return text
+
+
+def saved(page, run, term, count):
+    def stored():
+        page.wait_for_timeout(1)  # lets the page's calls through a route
+        found = run.api.get("answers", term=term)["answers"]
+        return len(found) == count and {each["post"]["text"]: each["sense"] for each in found}
+
+    return eventually(stored)
+
+
+def test_keys_answer_without_waiting_and_an_answer_is_taken_back(page, run):
+    first, second = sorted(each["id"] for each in run.api.get("term", term="apple")["senses"])[:2]
+    page.goto(f"{run.api.url}#term=apple&view=review")
+    expect(question(page).locator("mark").first).to_have_text("apple", ignore_case=True)
+    page.route("**/api/correct", lambda route: route.abort())
+    given = {press(page, key): sense for key, sense in [("1", first), ("2", second)] * 2}
+    skipped, mistake = press(page, "s"), press(page, "2")
+    expect(panel(page, "Answers").get_by_text("saving…")).to_have_count(5)
+    page.unroute("**/api/correct")
+    assert saved(page, run, "apple", 5) == given | {mistake: second}
+
+    press(page, "u")
+    expect(question(page)).to_have_text(mistake)
+    press(page, "1")
+    earliest = panel(page, "Answers").get_by_role("article").last
+    expect(earliest).to_contain_text(next(iter(given)))
+    button(earliest, "Take back").click()
+    expect(question(page)).to_have_text(next(iter(given)))
+    expect(panel(page, "Question")).to_be_focused()
+    assert saved(page, run, "apple", 4) == dict(list(given.items())[1:]) | {mistake: first}
+    assert skipped not in [press(page, "s") for _ in range(12)]
+
+
+def test_with_a_wanted_meaning_it_asks_yes_or_no_and_rates_the_feed(page, run):
+    run.correct("jaguar", action="describe", sense="car", description="the British car maker")
+    page.goto(f"{run.api.url}#term=jaguar&view=review")
+    expect(panel(page, "Question")).to_contain_text("Does “jaguar” mean car here?")
+    yes, no = press(page, "y"), press(page, "n")
+    quality = run.api.get("quality", term="jaguar")["quality"]
+    assert saved(page, run, "jaguar", 2) == {yes: quality["sense"], no: "other"}
+    expect(panel(page, "How good the feed").locator("dd")).to_contain_text(["%", "%"])

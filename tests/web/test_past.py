@@ -1,0 +1,145 @@
+"""Searching, counting and exporting, on posts from many years with a few that have no time."""
+
+import csv
+import io
+from collections import Counter
+from datetime import datetime, timedelta
+
+import pytest
+
+from streamproc.senses.timeline import UNDATED
+from streamproc.web.calls.posts import EXPORTED_AT_ONCE
+from streamproc.web.counts import best_moments
+from streamproc.web.timeline import Period, start_of
+from tests.running import demo_posts, eventually, records
+from tests.web.client import client_of
+
+NEWEST = datetime(2022, 7, 11, 12, 9, 59)
+FORMULA = "=HYPERLINK(A1) jaguar"
+
+
+@pytest.fixture(scope="module")
+def run(live_run):
+    texts = [post["text"] for post in demo_posts() if "jaguar" in post["text"].lower()]
+    ages = [timedelta(hours=21 * at) for at in range(EXPORTED_AT_ONCE + 200, 0, -1)]
+    ages += [timedelta(minutes=at) for at in range(90, -1, -1)]
+    posts = [
+        {"id": f"p{at}", "text": texts[at % len(texts)], "time": f"{NEWEST - age:%FT%TZ}"}
+        for at, age in enumerate(ages)
+    ]
+    undated = [{"id": f"u{at}", "text": text} for at, text in enumerate([*texts[:6], FORMULA])]
+    with live_run("--term", "jaguar") as run:
+        run.settle([*posts, *undated], "jaguar")
+        yield run
+
+
+@pytest.fixture(scope="module")
+def without_archive(run):
+    redis = (run.streamproc.folder / ".streamproc/redis.url").read_text()
+    return client_of(run.streamproc.start("dashboard", "--redis", redis, "--port", 0))
+
+
+@pytest.fixture(params=["archive", "counters"])
+def api(request, run):
+    return run.api if request.param == "archive" else request.getfixturevalue("without_archive")
+
+
+def by_sense(labels):
+    return Counter(label["sense"] or "unsure" for label in labels)
+
+
+def test_all_time_has_every_post_each_in_the_bar_of_its_time(run, api):
+    view, labels = api.get("term", term="jaguar"), run.labels()
+    timeline = view["timeline"]
+    assert view["labels"] == by_sense(labels)
+    assert timeline["undated"] == 7
+    times = [start_of(label["time"]) for label in labels if "time" in label]
+    heights = list(map(sum, zip(*timeline["labels"].values(), strict=True)))
+    steps = zip(timeline["starts"], timeline["ends"], strict=True)
+    assert heights == [sum(start <= time < end for time in times) for start, end in steps]
+    assert sum(heights) == len(times)
+
+
+@pytest.mark.parametrize(("span", "hours"), [("hour", 1), ("day", 24), ("week", 168)])
+def test_a_span_has_the_figures_of_the_time_before_the_newest_post(run, api, span, hours):
+    since = f"{NEWEST - timedelta(hours=hours):%FT%TZ}"
+    expected = by_sense(label for label in run.labels() if label.get("time", "") > since)
+    view = api.get("term", term="jaguar", span=span)
+    assert view["labels"] == expected == api.get("overview", span=span)["terms"][0]["labels"]
+    assert {sense: sum(row) for sense, row in view["timeline"]["labels"].items()} == expected
+    assert view["timeline"]["undated"] == 0
+
+
+def test_a_bar_has_as_many_posts_as_it_is_tall_and_zooms_to_finer_steps(run):
+    timeline = run.api.get("term", term="jaguar")["timeline"]
+    sense, row = next(iter(timeline["labels"].items()))
+    at = row.index(max(row))
+    bar = {"term": "jaguar", "since": timeline["starts"][at], "until": timeline["ends"][at]}
+    assert run.api.get("search", sense=sense, **bar)["total"] == row[at]
+    zoomed = run.api.get("term", **bar)
+    assert zoomed["labels"][sense] == row[at]
+    assert zoomed["timeline"]["step"] < 31 * 86400 < timeline["step"]
+
+
+def test_pages_give_each_match_once_in_order(run):
+    query = {"term": "jaguar", "search": "forest -cat", "order": "least-sure", "limit": 40}
+    page = run.api.get("search", **query)
+    found, total = page["labels"], page["total"]
+    while page["next"]:
+        page = run.api.get("search", after=page["next"], **query)
+        found += page["labels"]
+    assert len({label["id"] for label in found}) == len(found) == total > 40
+    confidences = [label["confidence"] for label in found]
+    assert confidences == pytest.approx(sorted(confidences), abs=0.01)
+    for label in found:
+        assert {label["text"][a:b].lower() for a, b in label["marks"]} == {"forest"}
+
+
+def test_exports_and_counts_are_what_the_commands_write(run):
+    exported = run.api.send("api/export?term=jaguar&order=oldest")
+    assert exported.text == run.streamproc("posts", "jaguar").stdout
+    assert len(records(exported.text)) == len(run.labels()) > EXPORTED_AT_ONCE
+    counted = records(run.streamproc("counts", "jaguar", "--by", "month").stdout)
+    assert run.api.get("counts", term="jaguar", by="month")["counts"] == counted
+
+
+def test_a_table_has_one_header_and_no_formula(run):
+    reply = run.api.send("api/export?term=jaguar&format=csv")
+    rows = list(csv.DictReader(io.StringIO(reply.text.removeprefix("\ufeff"), newline="")))
+    assert sorted(row["id"] for row in rows) == sorted(label["id"] for label in run.labels())
+    assert f"'{FORMULA}" in {row["text"] for row in rows}
+    assert reply.headers.get_filename() == "jaguar.csv"
+    assert reply.headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_without_an_archive_the_sample_is_searched(without_archive):
+    assert not without_archive.get("overview")["has_archive"]
+    found = without_archive.get("search", term="jaguar", search="forest")["labels"]
+    assert found
+    assert all("forest" in label["text"].lower() for label in found)
+
+
+def test_an_archive_that_lacks_older_posts_gives_way_to_the_counters():
+    counted = {"2026-05-01": {"a": 50}, "2026-05-02": {"a": 50}, UNDATED: {"a": 1}}
+    corrected = {"2026-05-01T10": {"b": 49}, "2026-05-02T10": {"a": 50}}
+    assert best_moments(counted, corrected, Period()) == corrected
+    assert best_moments(counted, {"2026-05-02T10": {"a": 50}}, Period()) == counted
+
+
+def test_a_move_reaches_past_posts_by_relabelling_and_both_can_be_undone(run):
+    def counts():
+        return run.api.get("term", term="jaguar")["labels"]
+
+    before, sense = counts(), run.api.get("term", term="jaguar")["senses"][0]
+    run.correct("jaguar", action="move", topic=sense["topics"][0]["id"], sense="moved")
+    (moved,) = [s for s in run.api.get("term", term="jaguar")["senses"] if s["name"] == "moved"]
+    assert moved["share"] > 0
+    found = run.api.get("search", term="jaguar", limit=1000)["labels"]
+    assert moved["id"] in {label.get("now") or label["sense"] for label in found}
+
+    run.api.post("relabel", term="jaguar")
+    eventually(lambda: counts().get(moved["id"]))
+    run.api.post("undo", term="jaguar")
+    run.api.post("relabel", term="jaguar")
+    eventually(lambda: counts().keys() == before.keys())
+    assert sum(counts().values()) == sum(before.values())
