@@ -4,13 +4,21 @@ import dataclasses
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.posts.values import PostLike, read_value, read_values
+from streamproc.posts.values import (
+    Columns,
+    FrameLike,
+    PostLike,
+    as_frame,
+    options_for,
+    read_any,
+    read_value,
+)
 from streamproc.senses import saving
 from streamproc.senses.corrections.editor import Editor, check_routes
 from streamproc.senses.corrections.edits import Edit, edited, find_sense
@@ -29,6 +37,7 @@ from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, Repository
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE, TermSummary, summarise
+from streamproc.senses.tabulating import label_frame, label_posts
 from streamproc.senses.teacher import QUESTIONS, Teacher
 from streamproc.senses.transfer import adopt
 from streamproc.text.spellings import distinct_terms, find_term
@@ -68,7 +77,7 @@ class Senses:
     @classmethod
     def learn(
         cls,
-        posts: Iterable[PostLike],
+        posts: Iterable[PostLike] | FrameLike,
         terms: Iterable[str] = (),
         settings: Settings | None = None,
         *,
@@ -78,6 +87,7 @@ class Senses:
         questions: int = QUESTIONS,
         kb: str | Path | None = None,
         unsure_below: float = UNSURE_BELOW,
+        **columns: Unpack[Columns],
     ) -> Self:
         """Reads `posts` once, and blocks while it learns and while the `teacher` answers.
 
@@ -92,7 +102,7 @@ class Senses:
         if kb := kb or settings.kb:
             settings = dataclasses.replace(settings, kb=str(Path(kb).resolve()))
         file_learner = FileLearner(terms, settings, given)
-        for batch in read_values(posts):
+        for batch in read_any(posts, options_for(columns)):
             file_learner.add(batch)
         list(file_learner.learn())
         return cls(file_learner.repository, unsure_below)
@@ -118,20 +128,34 @@ class Senses:
     def terms(self) -> list[str]:
         return list(self.repository.tracked())
 
-    def label(self, posts: Iterable[PostLike]) -> list[Label]:
-        """One label for each post and tracked term in it, in the order of the posts."""
-        labeller = self.labeller()
-        return [label for batch in read_values(posts) for label in labeller.label(batch.posts)]
+    @overload
+    def label(
+        self, posts: FrameLike, *, likelihoods: bool = ..., **columns: Unpack[Columns]
+    ) -> Any: ...
+
+    @overload
+    def label(
+        self,
+        posts: Iterable[PostLike] | PostLike,
+        *,
+        likelihoods: bool = ...,
+        **columns: Unpack[Columns],
+    ) -> list[Label]: ...
+
+    def label(self, posts: Any, *, likelihoods: bool = False, **columns: Unpack[Columns]) -> Any:
+        """One label for each post and tracked term in it, in the order of the posts.
+
+        A frame or series gives a frame with every row, and the labels' columns beside them.
+        """
+        labeller, options = self.labeller(), options_for(columns)
+        if frame := as_frame(posts, options):
+            return label_frame(labeller, frame, likelihoods)
+        batches = read_any(posts, options)
+        return [x for batch in batches for x in label_posts(labeller, batch.posts, likelihoods)[0]]
 
     def labeller(self) -> Labeller:
         """Holds the current models."""
-        held = {model.term: model for model in self._labeller.models}
-        self._labeller.update(
-            held[term]
-            if term in held and held[term].version == version
-            else self.repository.model(term)
-            for term, version in self.repository.tracked().items()
-        )
+        self._labeller.follow(self.repository.tracked(), self.repository.model)
         return self._labeller
 
     def model(self, term: str) -> Model:

@@ -227,7 +227,7 @@ class Place:
 
     @contextmanager
     def senses(self, unsure_below: float | None = None, save: bool = False) -> Iterator["Senses"]:
-        """With `save`, a saved model is written back at the end."""
+        """With `save`, a saved model is written back at the end, and so is Kafka's changelog."""
         from streamproc.api import Senses
 
         if self.model:
@@ -240,6 +240,10 @@ class Place:
 
         with self.database() as database:
             yield Senses(open_repository(database), _unsure_below(unsure_below))
+            if save and self.redis:
+                from streamproc.pipeline.kafka.offline import save_without_worker
+
+                save_without_worker(database)
 
 
 def _places() -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct
+from streamproc.posts.mappings import Row
 
 METHODS = ("default", "lookup", "depth1", "depth2")
 
@@ -11,7 +11,7 @@ METHODS = ("default", "lookup", "depth1", "depth2")
 Profiles = Mapping[str, Mapping[str, float]]
 
 
-class Mention(Struct, gc=False):
+class Mention(Row, gc=False):
     """A name in a post. Offsets count code points; `entity` is None for an unknown name."""
 
     start: int
@@ -21,7 +21,7 @@ class Mention(Struct, gc=False):
     confidence: float
 
 
-class Links(Struct, omit_defaults=True, gc=False):
+class Links(Row, omit_defaults=True, gc=False):
     """The mentions of one post, in order and apart. `fields` is as in the post."""
 
     id: str
