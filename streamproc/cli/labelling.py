@@ -101,7 +101,7 @@ def label(
     if report_file:
         from streamproc.web.report import Report
 
-        report = Report()
+        report = Report(filtered=bool(only))
     job = FileJob(
         tracked,
         learnt,
@@ -112,7 +112,7 @@ def label(
         only,
         with_unsure,
         will_be_saved=bool(save_model),
-        watch=(lambda posts, labels, _: report.add(posts, labels)) if report else None,
+        watch=report.add if report else None,
         progress=progress.show,
     )
     columns = [*LABEL_COLUMNS, *reading.keep]
@@ -122,7 +122,7 @@ def label(
     if save_model:
         senses.save(save_model)
     if report and report_file:
-        report.write(senses, unsure_below, report_file)
+        report.save(senses, report_file)
     progress.end()
     print_senses([senses.describe(term) for term in senses.terms()], err=True)
     click.echo(f"{outcome.posts:,} posts read; {outcome.unmatched:,} held no term.", err=True)
