@@ -31,11 +31,13 @@ COLUMNS = ["id", "text", "author", "time"]
 
 # Peak memory comes from /proc, since getrusage would count this process's as well.
 CHILD = """
-import sys, time
+import resource, sys, time
 from streamproc.cli.reading import read
 read([sys.argv[1]], standalone_mode=False)
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
-print(time.process_time(), int(peak.split()[1]) / 1024, file=sys.stderr)
+child = resource.getrusage(resource.RUSAGE_CHILDREN)  # It loads a workbook.
+seconds = time.process_time() + child.ru_utime + child.ru_stime
+print(seconds, max(int(peak.split()[1]), child.ru_maxrss) / 1024, file=sys.stderr)
 """
 
 
@@ -87,6 +89,12 @@ def as_status(post):
     return {"id": post["id"], "created_at": post["time"], "content": content, "account": account}
 
 
+def as_reddit(post):
+    moment = datetime.fromisoformat(post["time"]).timestamp()
+    own = {"id": post["id"], "title": post["text"], "selftext": "", "author": post["author"]}
+    return {**own, "created_utc": moment, "subreddit": "news", "score": 1, "gildings": {}}
+
+
 def json_lines(shape, opener=open):
     def write(path, posts):
         with opener(path, "wt", encoding="utf-8") as file:
@@ -108,6 +116,16 @@ def write_archive(path, posts):
 def write_csv(path, posts):
     with open(path, "w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows(itertools.chain([COLUMNS], (post.values() for post in posts)))
+
+
+def write_export(path, posts):
+    """A table whose columns have to be judged, with times in words."""
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        table = csv.writer(file)
+        table.writerow(["Tweet Id", "Hit Sentence", "Influencer", "Post Created", "Reach"])
+        for id, text, author, moment in map(dict.values, posts):
+            when = f"{datetime.fromisoformat(moment):%d-%b-%Y %I:%M%p} EST"
+            table.writerow([f'"{id}"', text, f"@{author}", when, 12])
 
 
 def write_text(path, posts):
@@ -137,8 +155,10 @@ WRITERS = {
     "twitter-v1": json_lines(as_v1),
     "x-v2": json_lines(as_v2),
     "mastodon": json_lines(as_status),
+    "reddit": json_lines(as_reddit),
     "tweets.js": write_archive,
     "csv": write_csv,
+    "export": write_export,
     "text": write_text,
     "excel": write_excel,
     "parquet": write_parquet_file,
@@ -162,13 +182,13 @@ def time_file(path, count):
     return f"{seconds:.1f} s, {megabytes:.0f} MB"
 
 
-def time_messages(messages):
+def time_messages(messages, keep):
     """The best of seven passes, in microseconds a message."""
     passes = []
     for _ in range(7):
         start = time.process_time()
         for first in range(0, len(messages), 5000):
-            read_messages(messages[first : first + 5000], ReadOptions())
+            read_messages(messages[first : first + 5000], ReadOptions(keep=keep))
         passes.append(time.process_time() - start)
     return min(passes) / len(messages) * 1e6
 
@@ -182,10 +202,11 @@ def main():
     batches = itertools.islice(read_file(arguments.posts, ReadOptions()), 20)
     posts = [post for batch in batches for post in batch.posts]
 
-    print("| Message | CPU each |\n|---|---|")
+    print("| Message | CPU each | Keeping every field |\n|---|---|---|")
     for name, shape in MESSAGES.items():
         messages = [json.dumps(shape(post)).encode() for post in lengthened(posts, 50_000)]
-        print(f"| {name} | {time_messages(messages):.2f} µs |")
+        print(f"| {name} | {time_messages(messages, ()):.2f} µs |", end=" ")
+        print(f"{time_messages(messages, ('*',)):.2f} µs |")
 
     print("\n| Format |", " | ".join(f"{count:,} posts" for count in arguments.counts), "|")
     print("|---" * (len(arguments.counts) + 1) + "|")

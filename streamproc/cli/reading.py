@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from streamproc.logs import escaped
 from streamproc.posts.record import Batch, ReadOptions
 
 _COLUMNS = ("id", "status", "text", "author", "time", "lang", "url", "reply_to")
@@ -61,14 +62,13 @@ def read_options(command: Callable[..., Any]) -> Callable[..., Any]:
 def read_files(paths: Sequence[str], reading: ReadOptions) -> Iterator[Batch]:
     """Yield the batches of each file in turn, reporting broken lines on standard error."""
     from streamproc.posts.files import name_of, read_file
-    from streamproc.posts.output import printable
     from streamproc.posts.repeats import SharedIds
 
     ids = SharedIds()
     for path in paths:
         for batch in read_file(path, reading, ids=ids):
             for letter in batch.dead_letters:
-                click.echo(f"{name_of(path)}:{letter.place}: {printable(letter.reason)}", err=True)
+                click.echo(f"{name_of(path)}:{letter.place}: {escaped(letter.reason)}", err=True)
             yield batch
 
 

@@ -13,16 +13,16 @@ from pathlib import PurePath
 from typing import cast
 
 from streamproc.errors import StreamprocError
+from streamproc.logs import escaped
 from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS
 from streamproc.posts.formats.delimited import find_layout, read_delimited
-from streamproc.posts.formats.documents import ASSIGNMENT, read_documents
+from streamproc.posts.formats.documents import ASSIGNMENT, FENCE, read_documents
 from streamproc.posts.formats.lines import event_reader, read_lines, read_text
 from streamproc.posts.formats.parquet import read_parquet
 from streamproc.posts.formats.sampling import settled
 from streamproc.posts.formats.sheets import read_workbook
 from streamproc.posts.formats.source import Bookmark, Source, open_source
 from streamproc.posts.messages import read_messages
-from streamproc.posts.output import printable
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
 from streamproc.posts.repeats import SharedIds
 
@@ -34,7 +34,13 @@ _ARCHIVED_TWEETS = re.compile(r"(?:^|/)tweets?(?:-part\d+)?\.js$")
 _JSON_NAMES = {".json", ".jsonl", ".ndjson", ".js"}
 _TABLE_NAMES = {".csv", ".tsv", ".tab"}
 
-_ARRAY = re.compile(rb"\s*(?:\[\s*(?:[{\]]|\[\s*\{|\Z)|" + ASSIGNMENT.encode() + rb")")
+_ARRAY = re.compile(
+    rb"\s*(?:"
+    + FENCE.encode()
+    + rb"\s+)?(?:\[\s*(?:[{\]]|\[\s*\{|\Z)|"
+    + ASSIGNMENT.encode()
+    + rb")"
+)
 _OBJECT = re.compile(rb"""\s*\{\s*(?:["'}]|\Z)""")
 _OBJECT_LINE = re.compile(rb'\s*+\{\s*+".*\},?\s*+')
 _EVENTS = re.compile(rb"(?::.*\n|\s)*+event: ?[\w.]+\r?\ndata:")
@@ -69,7 +75,7 @@ def read_file(
 
 def name_of(path: str) -> str:
     """What a message calls the file."""
-    return "standard input" if path == "-" else printable(path)
+    return "standard input" if path == "-" else escaped(path)
 
 
 @contextmanager
@@ -80,7 +86,7 @@ def opened(path: str, file: io.BufferedReader | None = None) -> Iterator[Source]
         with open_source(path, file) as source:
             yield source
     except UnreadableError as error:
-        raise StreamprocError(f"{name}: {printable(str(error))}.") from None
+        raise StreamprocError(f"{name}: {escaped(str(error))}.") from None
     except OSError as error:
         raise StreamprocError(f"Cannot read {name}: {error.strerror or error}.") from error
 

@@ -25,18 +25,12 @@ _encode_lines = msgspec.json.Encoder().encode_lines
 
 # A spreadsheet would run the first kind of cell as a formula, and would round the second.
 _UNSAFE_CELL = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r]|(?:[0-9]{12,}|0[0-9]+)\Z)")
-# What a terminal may obey: control characters, and the marks that reorder a line.
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-# Those of them that JSON need not escape. A pattern is far faster if it starts with one known byte.
+# What a terminal may obey and JSON need not escape: controls, and marks that reorder a line.
+# A pattern is far faster if it starts with one known byte.
 _UNESCAPED = [
     re.compile(each)
     for each in (rb"\x7f", rb"\xc2[\x80-\x9f]", rb"\xe2(?:\x80[\xaa-\xae]|\x81[\xa6-\xa9])")
 ]
-
-
-def printable(text: str) -> str:
-    """The text with each control character spelt out, for a message."""
-    return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 class Writer:

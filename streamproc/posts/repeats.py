@@ -35,8 +35,8 @@ class SharedIds:
         if len(shared := np.flatnonzero(((differences >> 32 == 0) & (differences != 0)).any(0))):
             self._has_warned = True
             log.warning(
-                "%s: different texts share the id %.60r, so the later counts as an edit. If they "
+                "%s: different texts share the id %r, so the later counts as an edit. If they "
                 "are different posts, name another column with --id-column, or '' for none.",
                 name,
-                posts[shared[0]].id,
+                posts[shared[0]].id[:100],
             )

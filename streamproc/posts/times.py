@@ -6,6 +6,7 @@ post takes a few, so it sees each day and each zone once, and numbers are read h
 
 import logging
 import re
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta, timezone, tzinfo
 from enum import IntEnum
 from functools import cache, lru_cache
@@ -193,6 +194,8 @@ def _known_day(text: str, day_first: bool | None) -> date | None:
     text = " ".join(_BESIDE_DAY.sub(" ", text).split()).strip(" ,-")
     if parts := _NUMERIC_DATE.fullmatch(text):
         return _numeric_day(parts, day_first)
+    with suppress(ValueError):  # Twitter's form is spared the time that the library takes to load.
+        return datetime.strptime(text, "%a %b %d %Y").date()
     if not (_WORDED_DAY.fullmatch(text) and _YEAR.search(text) and any(map(str.isalpha, text))):
         return None
     moment: datetime | None = _parser().get_date_data(text).date_obj

@@ -330,6 +330,16 @@ def test_a_few_texts_under_one_id_are_edits_and_are_warned_of(read, caplog):
     assert read(as_csv([*rows, [4, "edited"]]), id_column="").posts[-1].id != "4"
 
 
+def test_short_years_that_come_first_are_recognised(read):
+    rows = [["content", "published"], *([SAYS, f"26/05/0{n} 12:00:00"] for n in (1, 2, 3))]
+    assert read(as_csv(rows)).posts[0].time == TIME
+
+
+def test_a_posts_hashtags_are_not_taken_for_posts(read):
+    with pytest.raises(StreamprocError, match="no text among"):
+        read(json.dumps({"blurb": SAYS, "hashtags": [{"text": "cats"}]}))
+
+
 def test_one_line_says_which_columns_were_taken(streamproc):
     assert streamproc("read", str(EXPORTS / "apify_tiktok.csv")).stderr.partition(" ")[2] == (
         "Columns: text from 'text', id from 'id', author from 'authorMeta/name', "
@@ -338,7 +348,7 @@ def test_one_line_says_which_columns_were_taken(streamproc):
 
 
 def test_a_text_is_not_guessed_among_several_or_without_a_header(read):
-    for header in (["n", "first", "second"], ["1", SAYS, "b"]):
+    for header in (["n", "first", "second"], ["n", "description", "second"], ["1", SAYS, "b"]):
         other = SAYS if "second" in header else "b"
         with pytest.raises(StreamprocError, match="cannot tell which column"):
             read(as_csv([header, *([n, f"{SAYS} {n}", other] for n in range(5))]), "posts.csv")

@@ -1,4 +1,5 @@
 import csv
+import json
 import os
 
 import pytest
@@ -92,3 +93,29 @@ def test_read_reports_a_broken_line_and_succeeds(tmp_path):
     assert result.exit_code == 0
     assert result.stdout == '{"id":"1","text":"a","fields":{"likes":3}}\n'
     assert result.stderr == f"{path}:2: the text is null, not a string\n"
+
+
+def test_a_star_gives_each_input_column_a_column(streamproc, tmp_path):
+    (tmp_path / "in.csv").write_text("key,text,likes,likes\n7,hello,3,4\n")
+    streamproc("read", "in.csv", "--keep", "*", "--id-column", "key", "-o", "out.csv")
+    [row] = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
+    kept = {"key": "7", "input_text": "hello", "likes": "3", "likes_4": "4", "other_fields": ""}
+    assert dict([*row.items()][8:]) == kept
+
+
+def test_a_field_that_comes_after_the_header_is_not_lost(tmp_path):
+    with open_output(str(tmp_path / "out.csv"), ["id", "*"]) as writer:
+        writer.write([Post("1", "a", fields={"n": 1})])
+        writer.write([Post("2", "b", fields={"n": 2, "late": True}), Deletion("1")])
+    rows = list(csv.reader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines()))
+    late = ["2", "2", '{"late":true}']
+    assert rows == [["id", "n", "other_fields"], ["1", "1", ""], late, ["1", "", ""]]
+
+
+def test_read_prints_no_control_character_of_a_post_or_a_name(streamproc, tmp_path):
+    text, name = "a\x1b[2J\x7f\x9b2J\u202e\\\x85é", "in\x1b]0;x\x07.jsonl"
+    (tmp_path / name).write_text(json.dumps({"text": text}) + '\n{"\\u009b": 1}\n')
+    done = streamproc("read", name)
+    assert json.loads(done.stdout)["text"] == text
+    assert ".jsonl:2: no text" in done.stderr
+    assert (done.stdout + done.stderr).replace("\n", "").isprintable()

@@ -1,6 +1,8 @@
 import csv
+import sys
 from datetime import date, datetime, time
 
+import openpyxl
 import pytest
 from arro3.core import DataType
 
@@ -207,6 +209,24 @@ def test_prose_is_a_post_a_line(read, lines):
     assert [post.text for post in read("\r\n\r\n".join(lines), "posts.txt").posts] == lines
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce the limit")
+def test_a_far_off_cell_refuses_its_workbook_and_no_more(read, tmp_path):
+    workbook = openpyxl.Workbook()
+    workbook.active.append(HEADER)
+    workbook.active["XFD5000"] = "stray"
+    workbook.save(tmp_path / "posts")
+    with pytest.raises(StreamprocError, match="stray cell"):
+        read(None)
+    with pytest.raises(StreamprocError, match="stray cell"):
+        list(read_rows(str(tmp_path / "posts"), ["text"]))
+
+
+def test_a_damaged_byte_in_utf8_costs_only_its_row(read):
+    rows = "".join(f"{n},café\n" for n in range(20))
+    batch = read(f"id,text\n{rows}".encode() + b"20,caf\xc3\n")
+    assert ({post.text for post in batch.posts}, len(batch.dead_letters)) == ({"café"}, 1)
+
+
 def test_plain_text_can_be_asked_for(read):
     assert len(read("id,text\n1,a\n", "posts.csv", plain_text=True).posts) == 2
 
@@ -216,9 +236,11 @@ def test_plain_text_can_be_asked_for(read):
     [
         f'{{"id": {ID}, "Term": "apple", "sense": "fruit"}}\n',
         f"My answers\nID;Term;Sense\n'{ID};apple; fruit\n",
+        f"```csv\nid,term,sense\n{ID},apple,fruit\n```\n",
+        f'```json\n[{{"id": {ID}, "term": "apple", "sense": "fruit"}}]\n```\n',
         as_workbook([["Notes"]], [["id", "TERM", "sense"], [ID, "apple", "fruit"]]),
     ],
-    ids=["json", "csv", "workbook"],
+    ids=["json", "csv", "fenced csv", "fenced json", "workbook"],
 )
 def test_a_side_table_is_read_in_any_format(tmp_path, content):
     path = tmp_path / "answers"

@@ -1,8 +1,6 @@
 """Undo what spreadsheets, R and Python do to a value when they save it in a table."""
 
-import ast
 import re
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,6 +11,7 @@ _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
 _DRESSED_NUMBER = re.compile(r"""(?:'|="|"|(?:x|ID: ?)(?=\d{10}))?(\d+)(?:[.,]0|["'])?""")
 # snscrape's author, once pandas has written it: a Python dict, or a link to the profile.
 _USER = re.compile(r"(?:\{.{0,80}'username': '|https://(?:twitter|x)\.com/)(\w+)")
+_BYTES = re.compile(r"""b(['"])((?:(?!\1)[ -\[\]-~]|\\[\\'nrt]|\\x[0-9a-f]{2})*+)\1""")
 _R_ESCAPE = re.compile(r"<U\+([0-9A-F]{4}|00(?:0[0-9A-F]|10)[0-9A-F]{4})>|<([89a-f][0-9a-f])>")
 _R_ESCAPES = re.compile(f"(?:{_R_ESCAPE.pattern})++")
 
@@ -52,13 +51,9 @@ def exact_text(cell: str) -> str:
     """Resolves R's `<U+2764>` and `<f0><U+009F>`, and Python's `b'...'`."""
     if "<" in cell:
         cell = _R_ESCAPES.sub(_from_r, cell)
-    if cell.startswith(("b'", 'b"')) and cell[-1] == cell[1] and cell.count(cell[1]) < 200:
-        with (
-            suppress(ValueError, SyntaxError, AttributeError, TypeError),
-            warnings.catch_warnings(),
-        ):
-            warnings.simplefilter("ignore")
-            return str(ast.literal_eval(cell).decode())
+    if literal := _BYTES.fullmatch(cell):
+        with suppress(UnicodeError):
+            return literal[2].encode().decode("unicode_escape").encode("latin-1").decode()
     return cell
 
 

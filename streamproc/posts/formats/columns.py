@@ -6,13 +6,13 @@ from typing import Any
 
 from streamproc.posts.formats import evidence
 from streamproc.posts.formats.moments import Moment, moments_in
-from streamproc.posts.formats.names import ROLES, Fit, fit, name_key, words_of
+from streamproc.posts.formats.names import ROLES, SURE, Fit, fit, name_key, words_of
 from streamproc.posts.platforms import reddit
 from streamproc.posts.record import Post, ReadOptions
 
 SAMPLE_ROWS = 1_000
 
-_TITLES = ("title", "headline", "subject", "posttitle", "submissiontitle", "reviewtitle")
+TITLES = ("title", "headline", "subject", "posttitle", "submissiontitle", "reviewtitle")
 _NAME_KEYS = ("username", "userName", "screen_name", "handle", "acct", "name", "id")
 _LOWEST_SCORE = 1.5
 _PROSE_WORDS = 5  # for a column whose name says nothing
@@ -127,7 +127,12 @@ class _Judge:
             self.columns.shared_id = next(shared, None)
 
     def fill_times(self) -> None:
-        moments = moments_in(self._names)
+        moments = [
+            moment._replace(century="20")
+            if evidence.has_year_first(self._values(moment.day))
+            else moment
+            for moment in moments_in(self._names)
+        ]
         if "time" in self._chosen:
             place = self._chosen["time"]
             self.columns.times = [] if place is None else [moments[place]]
@@ -146,7 +151,7 @@ class _Judge:
 
     def _complete_text(self) -> None:
         if "text" not in self._places:
-            prose = [at for at in self._free() if evidence.is_prose(self._values(at), _PROSE_WORDS)]
+            prose = self._prose()
             # A name that is itself prose is the first post of a table with no header.
             if len(prose) == 1 and len(words_of(self._names[prose[0]])) < 4:
                 self._places["text"] = prose[0]
@@ -160,9 +165,16 @@ class _Judge:
         free = {self._keys[at]: at for at in self._free()}
         if self.columns.is_reddit:  # One table may hold both submissions and comments.
             self.columns.other_text = free.get("selftext", free.get("body"))
-        title = next((free[key] for key in _TITLES if key in free), None)
+        title = next((free[key] for key in TITLES if key in free), None)
         if title is not None and not self._of_comments and evidence.are_titles(self._values(title)):
             self.columns.title = title
+        # A description beside some other prose may well be that of the author.
+        name = fit("text", self._names[self._places["text"]])
+        if name and name.score < SURE + 1 and self._prose():
+            del self._places["text"]
+
+    def _prose(self) -> list[int]:
+        return [at for at in self._free() if evidence.is_prose(self._values(at), _PROSE_WORDS)]
 
     def _ranked(
         self, role: str, values_of: Callable[[int], list[Any]] | None = None

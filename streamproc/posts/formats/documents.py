@@ -12,9 +12,10 @@ from streamproc.posts.formats.source import Source
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
 
 ASSIGNMENT = r"(?:window\.YTD\.|Grailbird\.data\.)[\w.]+\s*="
+FENCE = r"```\w*"  # around what was copied from a chat or a page
 
 # An array is never decoded whole: its brackets count as space between the values.
-_BETWEEN = re.compile(rf"(?:[\s\[\],;]+|{ASSIGNMENT})*+")
+_BETWEEN = re.compile(rf"(?:[\s\[\],;]+|{ASSIGNMENT}|{FENCE})*+")
 _WRAPPED = re.compile(
     rf'\{{.{{0,4096}}?"(?:{"|".join(WRAPPERS)}|children|comments)"\s*:\s*\[(?=\s*\{{)', re.S
 )

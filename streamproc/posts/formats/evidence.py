@@ -18,7 +18,8 @@ _FEWEST_CLASHES = 5  # Fewer may be edits.
 _NOT_PROSE = re.compile(
     r"[\W\d_]*|https?://\S+|true|false|[\w-]*\d[\w-]*|[\[{]\s*['\"{\]].*", re.I | re.S
 )
-_DATED = re.compile(r".*\d{4}.*\d:\d\d.*|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
+_SHORT_DATE = re.compile(r"(\d\d)[/.-]\d\d[/.-](\d\d)(?!\d)")
+_DATED = re.compile(r".{0,25}\d{4}.{0,15}\d:\d\d.{0,25}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
 
 
 def for_text(values: Values, is_sure: bool) -> float | None:
@@ -40,7 +41,7 @@ def is_prose(values: Values, words: int) -> bool:
             return False
         unspaced = sum(letter >= "\u0e00" for letter in value[:100] if letter.isalpha())
         is_long = len(value.split(None, words)) + unspaced / 2 >= words
-        return is_long and not (len(value) < 40 and _DATED.fullmatch(value))
+        return is_long and not _DATED.fullmatch(value)
 
     return _share(_filled(values), is_long) > 0.5
 
@@ -92,8 +93,17 @@ def for_time(values: Values, is_sure: bool) -> float | None:
 def is_dated(values: Values) -> bool:
     """Whether the values are times beyond doubt, whatever their column is called."""
     filled = _filled(values)
-    dated = _share(filled, lambda value: len(str(value)) < 40 and _DATED.fullmatch(str(value)))
+    dated = _share(filled, lambda value: _DATED.fullmatch(str(value)))
     return dated > 0.9 and for_time(values, is_sure=False) is not None
+
+
+def has_year_first(values: Values) -> bool:
+    """Whether dates such as 26/05/01 start with the year: it is the end that keeps changing."""
+    if not any(_SHORT_DATE.match(str(value)) for value in values[:20]):
+        return False
+    dates = [_SHORT_DATE.match(str(value)) for value in values if not is_blank(value)]
+    starts, ends = ({date[part] for date in dates if date} for part in (1, 2))
+    return all(dates) and len(starts) == 1 and len(ends) > 2
 
 
 def for_detail(values: Values, is_sure: bool) -> float | None:

@@ -19,14 +19,15 @@ class Moment(NamedTuple):
     clock: int | None = None
     zone: int | None = None
     offset: str = ""
+    century: str = ""  # goes before a date that starts with a short year
 
     def places(self) -> list[int]:
         return [place for place in (self.day, self.clock, self.zone) if place is not None]
 
     def of(self, row: Sequence[Any]) -> tuple[Any, ...]:
         """The row's time, followed by what to read instead if that cannot be read."""
-        day, clock, zone, offset = self
-        value = row[day]
+        day, clock, zone, offset, century = self
+        value = f"{century}{row[day]}" if century and row[day] else row[day]
         if clock is not None:
             date = str(value or "").removesuffix(" 00:00:00")
             if not _TIME_OF_DAY.match(str(row[clock])):

@@ -64,10 +64,10 @@ _ROLES = {
     ),
     "text": _Role(
         _scores(
-            "text 10, tweet content contents 9, message body 8.6, selftext comment 8.2, post 7.8,"
-            "caption msg 7.6, tweets texts posts sentence review 7.4, description desc 5.2,"
-            "texto texte testo tekst текст 7,"
-            "comments reviews snippet summary status title headline 4"
+            "text 10, txt tweet content contents 9, message body 8.6, selftext comment 8.2,"
+            "post 7.8, caption msg 7.6, tweets texts posts sentence review 7.4,"
+            "description desc 5.2, texto texte testo tekst текст 7,"
+            "comments reviews snippet summary status 4.6, title headline 4"
         ),
         _scores("full 1, raw .6, original hit plain 0, rendered -.5, display html -1, opening -4"),
         f"{_ELSEWHERE} link alt flair bio profile page time date",

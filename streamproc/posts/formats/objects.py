@@ -155,8 +155,7 @@ class Collector:
             value
             for key, value in item.items()
             if key not in _CONTROL_KEYS and isinstance(value, list) and value
-            if isinstance(value[0], dict)
-            and (_service_reader(value[0]) or self._has_text(value[0]))
+            if isinstance(value[0], dict) and _is_post(value[0])
         ]
         return lists[0] if len(lists) == 1 else None
 
@@ -199,6 +198,13 @@ class Collector:
             if self._options.keep:
                 record.fields = within_limit(self.keeper.pick(source, record.fields), record)
             self.batch.posts.append(checked(record, self._options.day_first))
+
+
+def _is_post(item: Json) -> bool:
+    """Whether it has more of a post than a text, which a hashtag or a link may have too."""
+    places = shapes.columns_of(tuple(shapes.leaves(item))).places
+    has_parts = "text" in places and bool({"id", "author", "time"} & places.keys())
+    return has_parts or _service_reader(item) is not None
 
 
 def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:

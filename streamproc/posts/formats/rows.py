@@ -1,18 +1,21 @@
 """Read a user's small table of something other than posts, such as answers."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from streamproc.posts.files import OLD_EXCEL, ZIP, decode_text, on_disk, opened
 from streamproc.posts.formats.cells import exact_id, is_empty
 from streamproc.posts.formats.delimited import layouts
-from streamproc.posts.formats.documents import Scanner
+from streamproc.posts.formats.documents import FENCE, Scanner
 from streamproc.posts.formats.headers import CERTAIN, Row, Score, names_in
 from streamproc.posts.formats.names import name_key
 from streamproc.posts.formats.sheets import open_sheets
 from streamproc.posts.formats.source import Source, split_lines
 from streamproc.posts.output import unguard
 from streamproc.posts.record import ReadOptions, UnreadableError
+
+_JSON = re.compile(rf"\s*(?:{FENCE}\s+)?[{{\[]".encode())
 
 Line = tuple[int, dict[str, Any]]
 HeadedRows = tuple[list[str], Iterator[Row]]
@@ -57,7 +60,9 @@ def workbook_tables(path: str, score: Score) -> Iterator[HeadedRows]:
 def _below(header: Row, rows: Iterable[Row | None]) -> HeadedRows:
     """Without empty rows, or the header again where files were joined."""
     body = (row for row in rows if row and row.line > header.line and row.cells != header.cells)
-    return names_in(header.cells), (row for row in body if not is_empty(row.cells))
+    return names_in(header.cells), (
+        row for row in body if row.cells != ["```"] and not is_empty(row.cells)
+    )
 
 
 def _lines(source: Source, path: str, required: Sequence[str]) -> Iterator[Line]:
@@ -69,7 +74,7 @@ def _lines(source: Source, path: str, required: Sequence[str]) -> Iterator[Line]
             yield from _by_name(workbook_tables(workbook, score), required)
         return
     decode_text(source, ReadOptions())
-    if source.head.lstrip().startswith((b"{", b"[")):
+    if _JSON.match(source.head):
         yield from _objects(source)
     else:
         yield from _by_name(delimited_tables(source, score), required)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from streamproc.posts.formats.columns import Columns, choose
-from streamproc.posts.formats.names import ROLES, SURE, fit
+from streamproc.posts.formats.columns import TITLES, Columns, choose
+from streamproc.posts.formats.names import ROLES, SURE, fit, name_key
 from streamproc.posts.platforms.twitter import Json
 
 _DEEPEST = 3
@@ -73,9 +73,18 @@ def announce(names: tuple[str, ...]) -> None:
         log.info("Fields: %s.", line)
 
 
+@lru_cache(8192)
+def _matters(name: str) -> bool:
+    """Leaving the other names out lets records with different extras share their columns."""
+    fits = (fit(role, name) for role in ROLES)
+    is_named = any(found and found.is_sure for found in fits)
+    return is_named or name_key(name) in (*TITLES, "subreddit", "timezone")
+
+
 def _nested(item: Json, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in item.items():
         if not isinstance(value, dict):
-            yield prefix + key, value
+            if _matters(name := prefix + key):
+                yield name, value
         elif depth > 1 and len(value) < _MOST_KEYS and key != "fields":
             yield from _nested(value, f"{prefix}{key}.", depth - 1)

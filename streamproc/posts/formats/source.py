@@ -89,6 +89,12 @@ class Source:
     def detect_encoding(self) -> str | None:
         import chardet
 
+        # A few damaged bytes in UTF-8 cost their rows, and do not make all the rest a code page.
+        text = self.head.decode(errors="replace")
+        if "\ufffd" in text and len(text) - len(text.encode("ascii", "ignore")) > 10 * text.count(
+            "\ufffd"
+        ):
+            return "utf-8"
         found = chardet.detect(self.head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)
         return found["encoding"]
 

@@ -67,7 +67,7 @@ class Table:
 
         chosen: dict[str, int | None] = {}
         if self._status is not None:  # streamproc's own output, where other columns are kept ones
-            chosen = {role: keys.index(role) if role in keys else None for role in ROLES}
+            chosen = {role: keys.index(role) for role in ROLES if role in keys}
         for role, name in overrides(options).items():
             chosen[role] = _place(name, names) if name else None
         rows = self._whole_rows(sample)
@@ -157,7 +157,7 @@ class Table:
 
     def _settle_dates(self, rows: Iterable[list[Any]]) -> None:
         """Look ahead for a date that shows whether the day or the month comes first."""
-        places = [place for moment in self.columns.times for place in moment.places()]
+        places = [at for time in self.columns.times if not time.century for at in time.places()]
         if self._options.day_first is not None or not places:
             return
         matters = False

@@ -119,11 +119,12 @@ def test_a_saved_cursor_resumes_right_after_what_was_taken(version):
             _, cursor = take(feed, 4)
         server.identity()
         server.delete(sent[0])
+        server.account("takendown")
         with closing(open_feed("bluesky", server.url, cursor)) as feed:
-            batch, last = take(feed, 8)
+            batch, last = take(feed, 9)
             assert feed.take(10, 0.05) == ([], last)
     assert ids(batch) == sent[4:]
-    assert [deletion.id for deletion in batch.deletions] == sent[:1]
+    assert [deletion.id for deletion in batch.deletions] == [sent[0], "account:did:plc:sample"]
     assert "app.bsky.feed.post" in server.requests[0].query.values()
 
 
