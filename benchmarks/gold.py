@@ -18,15 +18,16 @@ from statistics import fmean
 
 from threadpoolctl import threadpool_limits
 
-from streamproc.posts.record import Post
+from streamproc.posts.record import Batch, Post
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.learning.file_samples import FileSamples
 from streamproc.senses.learning.refit import refit
 from streamproc.senses.learning.sample import FileSample
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 
-SENSES_READ = 8  # a person names only the largest senses, so only those count
+SENSES_READ = 16  # a person names only the largest senses, so only those count
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,10 @@ def sample_of(posts: Sequence[Post], settings: Settings, keep: Sequence[str] = (
 
 def fit(term: str, posts: Sequence[Post], settings: Settings) -> Model:
     """The model that `streamproc label` learns."""
-    return refit(Model(term), sample_of(posts, settings), settings)
+    samples = FileSamples([Model(term)], settings.sample_size, {})
+    samples.add(Batch(list(posts)))
+    sample, counts = samples.of(term)
+    return refit(Model(term), sample, settings, counts)
 
 
 def label(model: Model, posts: Sequence[Post]) -> list[Label]:

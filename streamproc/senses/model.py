@@ -12,7 +12,7 @@ from streamproc.text.arrays import Keys
 MethodName = Literal["refined", "paper"]
 
 # The labeller sets this much room aside for every term.
-MAX_TOPICS = 16
+MAX_TOPICS = 32
 MAX_FEATURES = 16_383
 MAX_KEYWORDS = 1_024
 MIXED_CONFIDENCE = 0.5
@@ -22,7 +22,8 @@ class Topic(Struct, frozen=True):
     """A cluster of posts that the learner found. `examples` are post ids, the best first.
 
     Where answers, pins or a description gave it its sense, `found` is the sense that it would
-    have had without them, or "" for none.
+    have had without them, or "" for none. `phrases` are those whose posts it has, each as its side
+    and word: `left:megan`.
     """
 
     id: str
@@ -31,6 +32,7 @@ class Topic(Struct, frozen=True):
     share: float
     examples: list[str]
     found: str | None = None
+    phrases: list[str] = []
 
 
 class Sense(Struct, frozen=True):

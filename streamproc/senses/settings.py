@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from streamproc.senses.model import MethodName
 
 MIN_POSTS = 30  # a term with fewer gets no model
+SMALLEST_TOPIC = 4  # in posts
 
 
 @dataclass(frozen=True, slots=True)

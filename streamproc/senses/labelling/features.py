@@ -14,10 +14,12 @@ from streamproc.text.folding import UPPER
 from streamproc.text.keys import keys_of, prefixed
 
 LEFT, RIGHT, AUTHOR, FORM = "left:", "right:", "author:", "form:"
+SECOND_LEFT, SECOND_RIGHT = "left2:", "right2:"
 # Words further than this from the term say little of it, and a long post may hold many terms.
 REACH = 80
 LONGEST_LINK = len("and")  # a phrase may pass over one word of this many letters
-_FORM_KEYS = keys_of(["lower", "capitalised", "upper", "hashtag", "handle"])
+FORMS = ("lower", "capitalised", "upper", "hashtag", "handle")
+_FORM_KEYS = keys_of(FORMS)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,18 +39,29 @@ class Features:
 def features_of(matches: Matches) -> Iterator[Features]:
     words, rows = matches.words, np.arange(len(matches))
     first, after = words.first[matches.post], words.first[matches.post + 1]
-    left = np.searchsorted(words.end, matches.start, "right") - 1
-    right = np.searchsorted(words.start, matches.end)
+    left, right = words_beside(matches)
     first, after = np.maximum(first, left + 1 - REACH), np.minimum(after, right + REACH)
     yield Features("", np.repeat(rows, after - first), spread(first, after), words.key)
-    yield Features(LEFT, rows[left >= first], left[left >= first], words.key)
-    yield Features(RIGHT, rows[right < after], right[right < after], words.key)
+    for prefix, second, step, beside, room in (
+        (LEFT, SECOND_LEFT, -1, left, left + 1 - first),
+        (RIGHT, SECOND_RIGHT, 1, right, after - right),
+    ):
+        yield Features(prefix, rows[room > 0], beside[room > 0], words.key)
+        linked = rows[room > 1]
+        linked = linked[words.end[beside[linked]] - words.start[beside[linked]] <= LONGEST_LINK]
+        yield Features(second, linked, beside[linked] + step, words.key)
 
     yield Features(FORM, rows, _forms(matches), _FORM_KEYS)
 
     author_keys = keys_of([post.author or "" for post in matches.row_posts])
     signed = np.flatnonzero(author_keys)
     yield Features(AUTHOR, signed, signed, author_keys)
+
+
+def words_beside(matches: Matches) -> tuple[Ints, Ints]:
+    """The places of the words before and after each match, which may be another post's."""
+    left = np.searchsorted(matches.words.end, matches.start, "right") - 1
+    return left, np.searchsorted(matches.words.start, matches.end)
 
 
 def _forms(matches: Matches) -> Ints:

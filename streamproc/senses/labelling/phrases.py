@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamproc.senses.labelling.features import LEFT, LONGEST_LINK, RIGHT
+from streamproc.senses.labelling.features import LEFT, LONGEST_LINK, RIGHT, words_beside
 from streamproc.senses.labelling.matches import Matches
 from streamproc.text.arrays import Bools, Ints, Keys
 from streamproc.text.folding import EMOJI
@@ -39,6 +39,9 @@ class Phrases:
     links: Ints
     keys: Keys
 
+    def only(self, kept: Bools) -> "Phrases":
+        return Phrases(self.rows[kept], self.words[kept], self.links[kept], self.keys[kept])
+
 
 def phrases_of(matches: Matches) -> Phrases:
     """The word on each side of the term, and the one past it where that is as short as "of".
@@ -48,15 +51,14 @@ def phrases_of(matches: Matches) -> Phrases:
     """
     words, found = matches.words, []
     first, after = words.first[matches.post], words.first[matches.post + 1]
-    left = np.searchsorted(words.end, matches.start, "right") - 1
-    right = np.searchsorted(words.start, matches.end)
+    left, right = words_beside(matches)
     for prefix, step, beside in (LEFT, -1, left), (RIGHT, 1, right):
         rows = np.arange(len(matches))
         for distance in 0, 1:
             word = beside[rows] + step * distance
             in_post = (word >= first[rows]) & (word < after[rows])
             rows, word = rows[in_post], word[in_post]
-            joined = _are_joined(matches, np.minimum(word, word - step))
+            joined = are_joined(matches, np.minimum(word, word - step))
             rows, word = rows[joined], word[joined]
             links = beside[rows] if distance else np.full(len(rows), -1)
             found.append((rows, word, links, prefixed(prefix, words.key[word])))
@@ -71,7 +73,7 @@ def written(matches: Matches, phrases: Phrases, at: int) -> str:
     return words.characters.written[start:end]
 
 
-def _are_joined(matches: Matches, places: Ints) -> Bools:
+def are_joined(matches: Matches, places: Ints) -> Bools:
     """Whether each of these words runs on into the next."""
     words, characters = matches.words, matches.words.characters
     start, end = words.end[places], words.start.take(places + 1, mode="clip")
@@ -80,4 +82,4 @@ def _are_joined(matches: Matches, places: Ints) -> Bools:
     for offset in range(_LONGEST_GAP):
         code = characters.codes.take(start + offset, mode="clip")
         joined &= (start + offset >= end) | _JOINS.take(code, mode="clip")
-    return joined
+    return np.asarray(joined)

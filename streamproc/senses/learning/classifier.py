@@ -18,10 +18,8 @@ from streamproc.text.arrays import Floats, Ints, Keys
 from streamproc.text.frequencies import word_list
 from streamproc.text.vectors import rarity, word_vectors
 
-_COMMON_WORDS = 12_000
-_MOST_FROM_SAMPLE = 12_000
-_SPARSE_WEIGHT = 0.4
-_PENALTY = 0.12
+FEATURES = 5_000
+PENALTY = 0.3
 _STEPS = 25
 
 
@@ -35,21 +33,27 @@ class Classifier(NamedTuple):
 
 
 def fit_classifier(
-    corpus: Corpus, space: Space, keywords: Ints, targets: Floats, importance: Floats
+    corpus: Corpus,
+    space: Space,
+    keywords: Ints,
+    targets: Floats,
+    importance: Floats,
+    offsets: Floats | None = None,
 ) -> Classifier:
-    """`targets` has each post's topics, and `importance` how much each post counts."""
+    """`targets` has each post's topics, and `importance` how much each post counts. With
+    `offsets`, it fits what must be added to those logits."""
     columns = _columns(corpus, space, keywords)
     held, vectors, tf_idf = corpus.held[:, columns], space.vectors[columns], space.tf_idf[columns]
     lengths = np.sqrt(np.maximum(held.sum(axis=1), 1))
     dense, sparse = held @ vectors / lengths[:, None], scaled(held, 1 / lengths, tf_idf)
     dense_scale = 1 / np.sqrt(dense.var(axis=0).sum() + 1e-6)
-    sparse_scale = _SPARSE_WEIGHT / np.sqrt((sparse.data**2).sum() / len(dense) + 1e-6)
+    sparse_scale = 1 / np.sqrt((sparse.data**2).sum() / len(dense) + 1e-6)
     by_vector, by_feature, bias = _logistic_regression(
-        dense * dense_scale, sparse * sparse_scale, targets, importance
+        dense * dense_scale, sparse * sparse_scale, targets, importance, offsets
     )
     by_vector *= dense_scale
     weights = vectors @ by_vector + by_feature * (tf_idf * sparse_scale)[:, None]
-    keys, unseen = unseen_words(corpus, MAX_FEATURES - len(columns))
+    keys, unseen = unseen_words(corpus, max(FEATURES - len(columns), 0))
     return Classifier(
         np.concatenate([corpus.keys[columns], keys]),
         np.concatenate([weights, unseen @ by_vector]),
@@ -62,12 +66,12 @@ def _columns(corpus: Corpus, space: Space, keywords: Ints) -> Ints:
     """Function words are left out, so that a post of nothing else has no evidence."""
     useful = (space.tf_idf > 0) | (corpus.can_be_keyword & space.vectors.any(axis=1))
     columns = np.flatnonzero(useful)
-    commonest = np.argsort(-corpus.held.sum(axis=0)[columns], kind="stable")[:_MOST_FROM_SAMPLE]
+    commonest = np.argsort(-corpus.held.sum(axis=0)[columns], kind="stable")[:FEATURES]
     return np.union1d(columns[commonest], keywords)
 
 
 def _logistic_regression(
-    dense: Floats, sparse: csr_array, targets: Floats, importance: Floats
+    dense: Floats, sparse: csr_array, targets: Floats, importance: Floats, offsets: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """The weights of both kinds of column, and the bias, by accelerated gradient descent.
 
@@ -83,7 +87,7 @@ def _logistic_regression(
         by_vector, by_feature = weights(parts)
         return np.asarray(dense @ by_vector + sparse @ by_feature - sparse_mean @ by_feature)
 
-    share, penalty = (importance / importance.sum())[:, None], _PENALTY / importance.sum()
+    share, penalty = (importance / importance.sum())[:, None], PENALTY / importance.sum()
     # The steepest direction, by power iteration, sets the longest safe step.
     steepest = targets - targets.mean(axis=0) + np.float32(1e-3) * dense[:, :1]
     for _ in range(4):
@@ -91,12 +95,13 @@ def _logistic_regression(
     step = 1 / (np.linalg.norm(steepest) / 2 + penalty)
 
     parts = last_parts = np.zeros_like(targets)
-    bias = last_bias = np.log((share * targets).sum(axis=0) + 1e-3)
+    bias = last_bias = np.log((share * targets).sum(axis=0) + 1e-3) * (offsets is None)
+    offsets = np.zeros_like(targets) if offsets is None else offsets
     for done in range(_STEPS):
         momentum = done / (done + 3)
         parts, last_parts = parts + momentum * (parts - last_parts), parts
         bias, last_bias = bias + momentum * (bias - last_bias), bias
-        errors = share * (softmax(logits(parts) + bias) - targets)
+        errors = share * (softmax(logits(parts) + bias + offsets) - targets)
         parts, bias = parts - step * (errors + penalty * parts), bias - 1.5 * errors.sum(axis=0)
     by_vector, by_feature = weights(parts)
     return by_vector, by_feature, bias - dense_mean @ by_vector - sparse_mean @ by_feature
@@ -118,7 +123,7 @@ def unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:
 def _common_words(language: str) -> tuple[Keys, Floats]:
     listed = word_list(language)
     order = np.argsort(-listed.shares, kind="stable")
-    order = order[~listed.is_function[order]][:_COMMON_WORDS]
+    order = order[~listed.is_function[order]][:MAX_FEATURES]
     vectors = word_vectors(listed.keys[order]) * rarity(listed.shares[order])[:, None]
     known = vectors.any(axis=1)
     return listed.keys[order[known]], vectors[known]

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.features import features_of
-from streamproc.senses.labelling.matches import TermMatcher, spellings
-from streamproc.senses.labelling.rules import Rules, Ruling
+from streamproc.senses.labelling.features import Features, features_of, words_beside
+from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
+from streamproc.senses.labelling.rules import Rule, Rules, author_key
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 from streamproc.text.folding import DIGIT, EMOJI, HANGUL, UNSPACED, URL_SAFE
@@ -22,14 +22,19 @@ from streamproc.text.words import Words
 class Corpus:
     """`held` has a row for each post and a column for each feature, in the order of their keys.
 
+    `matches` has the same rows. `nearness` is as `held` but for words alone, and falls from 1 with
+    their distance from the term.
+
     The other arrays describe the features, of which only words have `spellings`. `background` is
     the share of all posts that hold a word, and `can_be_keyword` leaves out function words,
     numbers and the term itself. `languages` says how many of the words each language has.
     """
 
     posts: list[Post]
-    rulings: dict[int, Ruling]
+    matches: Matches
+    rules: dict[int, Rule]
     held: csr_array
+    nearness: csr_array
     spellings: list[str]
     keys: Keys
     prefixes: np.ndarray[tuple[int], np.dtype[np.str_]]
@@ -38,24 +43,35 @@ class Corpus:
     background: Floats
     languages: dict[str, int]
 
+    @property
+    def rulings(self) -> dict[int, Rule]:
+        return self.rules
+
     def spell(self, columns: Ints) -> list[str]:
         return [self.spellings[column] for column in columns.tolist()]
+
+    def columns_of(self, places: Ints) -> Ints:
+        """The columns of the words at these places of `matches.words`."""
+        return np.searchsorted(self.keys, self.matches.words.key[places])
 
 
 def read_corpus(
     model: Model, sample: Sequence[Post], own_background: dict[str, float] | None = None
 ) -> Corpus:
-    """The posts of the sample that hold the term and are not by a muted author."""
-    matches = TermMatcher([model]).match(sample)
-    rulings = Rules([model]).apply(matches)
-    rows = [row for row in range(len(matches)) if row not in rulings or not rulings[row].muted]
+    """The posts of the sample that hold the term and are not by a muted author.
+
+    They are sorted by text, so that nothing that is learnt depends on their order.
+    """
+    muted = set(map(author_key, model.corrections.muted))
+    heard = [post for post in sample if author_key(post.author or "") not in muted]
+    matches = TermMatcher([model]).match(sorted(heard, key=lambda post: (post.text, post.id)))
 
     kinds = list(features_of(matches))
     keys, first, column = np.unique(
         np.concatenate([kind.keys() for kind in kinds]), return_index=True, return_inverse=True
     )
     entries = np.ones(len(column), bool), (np.concatenate([kind.rows for kind in kinds]), column)
-    held = csr_array(entries, (len(matches), len(keys)))[rows].astype(np.float32)
+    held = csr_array(entries, (len(matches), len(keys))).astype(np.float32)
 
     bounds = np.cumsum([0, *(len(kind.rows) for kind in kinds)])
     prefixes = np.array([kind.prefix for kind in kinds])[
@@ -77,9 +93,11 @@ def read_corpus(
     )
     common[words] = shares
     return Corpus(
-        posts=[sample[at] for at in matches.post[rows].tolist()],
-        rulings={at: rulings[row] for at, row in enumerate(rows) if row in rulings},
+        posts=matches.row_posts,
+        matches=matches,
+        rules=Rules([model]).apply(matches),
         held=held,
+        nearness=_nearness(matches, kinds[0], column[: bounds[1]], len(keys)),
         spellings=spelt.tolist(),
         keys=keys,
         prefixes=prefixes,
@@ -88,6 +106,13 @@ def read_corpus(
         background=common,
         languages=languages,
     )
+
+
+def _nearness(matches: Matches, words: Features, columns: Ints, width: int) -> csr_array:
+    left, right = (beside[words.rows] for beside in words_beside(matches))
+    distance = 1 + np.maximum(left - words.values, words.values - right).clip(0)
+    entries = 1 / np.sqrt(distance, dtype=np.float32), (words.rows, columns)
+    return csr_array(entries, (len(matches), width)).minimum(1)
 
 
 def _use_commonest_spellings(

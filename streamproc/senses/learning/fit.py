@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamproc.senses.labelling.scoring import topic_likelihoods
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Floats, Ints, Keys
-from streamproc.text.lookup import find
+from streamproc.text.arrays import Bools, Floats, Ints, Keys
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +16,10 @@ class Fit:
     `typicality` says how good an example of each topic it is.
 
     `descent` counts the posts that each topic has from each of the last model's. `groups` says
-    which topics belong together, and `owners` which sense the corrections give each, or -1.
-    `keywords` are columns of the corpus, with their
-    `communities` (topics, or -1) and the `graph` between them.
+    which topics belong together, and `owners` which sense the corrections give each, or -1, and
+    `found` which they would give it without what they teach. `keywords` are columns of the corpus,
+    with their `communities` (topics, or -1) and the `graph` between them. With no
+    `topic_keywords`, those are the words that tell each topic's posts apart.
     """
 
     membership: Floats
@@ -26,7 +27,8 @@ class Fit:
     descent: Floats
     groups: Ints
     owners: Ints
-    topic_keywords: list[list[str]]
+    is_mixed: Bools
+    topic_phrases: list[list[str]]
     keywords: Ints
     communities: Ints
     graph: Floats
@@ -34,19 +36,16 @@ class Fit:
     weights: Floats
     bias: Floats
     memory: bytes = b""
+    found: Ints | None = None
+    topic_keywords: list[list[str]] | None = None
 
 
 def topics_by(model: Model, corpus: Corpus) -> Floats:
-    """Each post's likelihood of each of this model's topics."""
-    known, columns = find(corpus.keys, model.features)
-    held = corpus.held[:, columns]
-    sums = held @ model.weights[known].astype(np.float32)
-    if model.method == "paper":
-        return np.asarray(sums / np.maximum(sums.sum(axis=1, keepdims=True), 1), np.float32)
-    logits = sums / np.sqrt(np.maximum(held.sum(axis=1), 1))[:, None] + np.array(
-        model.bias, np.float32
-    )
-    return softmax(logits)
+    """Each post's likelihood of each of this model's topics. With no known word, all are even."""
+    likelihoods = topic_likelihoods(model, corpus.matches)
+    if model.method != "paper":
+        likelihoods[~likelihoods.any(axis=1)] = 1 / max(len(model.topics), 1)
+    return likelihoods
 
 
 def one_hot(numbers: Ints, count: int | None = None) -> Floats:
@@ -64,6 +63,11 @@ def means(numbers: Ints, values: Floats) -> Floats:
 def renumbered(numbers: Ints) -> Ints:
     """The numbers in the same order, from 0 and without gaps."""
     return np.unique(numbers, return_inverse=True)[1]
+
+
+def divided(clusters: Ints, by: Ints) -> Ints:
+    """A number for each pair of numbers that occurs."""
+    return renumbered(renumbered(clusters) * len(by) + renumbered(by))
 
 
 def largest_first(numbers: Ints) -> Ints:

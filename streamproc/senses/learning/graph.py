@@ -1,10 +1,10 @@
 """Keyword clustering: section 3.2 of Erdmann et al."""
 
-import networkx as nx
 import numpy as np
 
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.learning.fit import largest_first
 from streamproc.text.arrays import Floats, Ints
 
 
@@ -30,20 +30,28 @@ def cooccurrence_graph(corpus: Corpus, keywords: Ints, counts: KeywordCounts | N
 
 
 def cnm(weights: Floats, smallest: int, resolution: float = 1) -> Ints:
-    """Each keyword's community by Clauset, Newman and Moore's algorithm, the largest first.
+    """Each keyword's community, the largest first, by Clauset, Newman and Moore's "Finding
+    Community Structure in Very Large Networks" (2004).
 
     An isolated keyword, or one in a community of fewer than `smallest`, gets -1.
+
+    >>> two_pairs = np.array([[0, 5, 1, 0], [5, 0, 0, 0], [1, 0, 0, 5], [0, 0, 5, 0]], np.float32)
+    >>> cnm(two_pairs, smallest=2).tolist()
+    [0, 0, 1, 1]
     """
-    community = np.full(len(weights), -1)
-    graph: nx.Graph[int] = nx.Graph()
-    graph.add_weighted_edges_from(edges(weights))
-    if graph:
-        found = nx.community.greedy_modularity_communities(
-            graph, weight="weight", resolution=resolution
-        )
-        for at, members in enumerate(found):
-            if len(members) >= smallest:
-                community[list(members)] = at
+    # NetworkX finds the same communities in ten times as long, which was half of a refit.
+    shares = np.triu(weights, 1).astype(np.float64)
+    shares = (shares + shares.T) / (2 * shares.sum() or 1)
+    ends, community = shares.sum(axis=1), np.arange(len(weights))
+    gains = shares - resolution * np.outer(ends, ends)
+    np.fill_diagonal(gains, -np.inf)
+    while gains.size and gains.flat[best := int(gains.argmax())] > 0:
+        one, other = divmod(best, len(gains))
+        gains[one] = gains[:, one] = gains[one] + gains[other]
+        gains[other] = gains[:, other] = -np.inf
+        community[community == other] = one
+    is_kept = (ends > 0) & (np.bincount(community)[community] >= smallest)
+    community[is_kept], community[~is_kept] = largest_first(community[is_kept]), -1
     return community
 
 

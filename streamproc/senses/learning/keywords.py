@@ -12,13 +12,13 @@ from streamproc.text.lookup import find
 from streamproc.text.words import Words
 
 SHOWN_KEYWORDS = 10
-_FEWEST_POSTS = 2
+FEWEST_POSTS = 2
 
 
 def tf_idf(corpus: Corpus, count: int, weights: Floats | None = None) -> Ints:
     """The best keywords' columns, the best first. `weights` says how much each post counts."""
     posts = corpus.held.sum(axis=0) if weights is None else weights @ corpus.held
-    candidates = np.flatnonzero(corpus.can_be_keyword & (posts >= _FEWEST_POSTS))
+    candidates = np.flatnonzero(corpus.can_be_keyword & (posts >= FEWEST_POSTS))
     scores = posts[candidates] * -np.log(corpus.background[candidates])
     return candidates[np.argsort(-scores, kind="stable")[:count]]
 
@@ -55,18 +55,3 @@ def extract_keywords(
     found = modified_tf_idf(corpus, count, settings.keywords_per_round, settings.removed_per_round)
     suggested = autocomplete_keywords(corpus, suggestions)
     return np.concatenate([found, suggested[~np.isin(suggested, found)]])[:MAX_KEYWORDS]
-
-
-def telling_keywords(corpus: Corpus, members: Floats) -> list[list[str]]:
-    """For each column of `members`, the recurring words that tell its posts from the others."""
-    words = np.flatnonzero(corpus.can_be_keyword)
-    held = corpus.held[:, words]
-    inside, everywhere = (held.T @ members).T, held.sum(axis=0)
-    # Each word's tf-idf in those posts, times the share of its posts that they are.
-    scores = inside * -np.log(corpus.background[words]) * inside / (everywhere + 1)
-    scores[inside < np.minimum(inside.max(axis=1, keepdims=True), _FEWEST_POSTS)] = 0
-    candidates = [np.flatnonzero(row) for row in scores]
-    return [
-        corpus.spell(words[own[np.argsort(-row[own], kind="stable")[:SHOWN_KEYWORDS]]])
-        for row, own in zip(scores, candidates, strict=True)
-    ]

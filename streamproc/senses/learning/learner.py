@@ -1,5 +1,6 @@
 """Learns a term's next model from its sample."""
 
+import logging
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,17 +10,22 @@ from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 from streamproc.posts.record import Post
 from streamproc.senses.learning.corpus import Corpus, read_corpus
 from streamproc.senses.learning.counts import KeywordCounts
+from streamproc.senses.learning.first_model import first_model
 from streamproc.senses.learning.fit import Fit, one_hot
 from streamproc.senses.learning.graph import edges, strongest
 from streamproc.senses.learning.identity import sense_ids, topic_ids, without_overruled_claims
-from streamproc.senses.learning.keywords import telling_keywords
+from streamproc.senses.learning.names import MIXED, Vocabulary
 from streamproc.senses.learning.paper import fit_paper
 from streamproc.senses.learning.refined import fit_refined
+from streamproc.senses.learning.topics import EDGES_PER_KEYWORD
 from streamproc.senses.model import Graph, Model, Sense, Topic
 from streamproc.senses.settings import MIN_POSTS, Settings
 
-_NAME_WORDS, _EXAMPLES, _EDGES_SHOWN = 3, 5, 6
-_STEM_LETTERS = 5
+log = logging.getLogger(__name__)
+
+ENOUGH_POSTS = 2 * MIN_POSTS  # for two meanings to show; from fewer, one sense proves nothing
+TOO_FEW = "too few posts to tell"
+_EXAMPLES = 5
 
 
 def learn(
@@ -31,30 +37,38 @@ def learn(
 ) -> Model:
     """The next model, or `model` itself if there is too little to learn from."""
     if len(sample) < MIN_POSTS:
-        return model
+        return first_model(model, sample)
     corpus = read_corpus(model, sample, settings.background)
     if len(corpus.posts) < MIN_POSTS:
-        return model
-    method = fit_paper if settings.method == "paper" else fit_refined
+        return first_model(model, sample)
+    # The paper's votes have no place for a description.
+    is_described = any(sense.description for sense in model.corrections.senses)
+    name = "refined" if is_described else settings.method
+    method = fit_paper if name == "paper" else fit_refined
     # The matrices are small, and the result should not depend on the number of cores.
     with threadpool_limits(1):
         fit = method(model, corpus, settings, counts, suggestions)
     if fit is None:
-        return model
+        return first_model(model, sample)
+
     senses, senses_made = sense_ids(model, fit)
     model = without_overruled_claims(model, fit, senses)
     ids, topics_made = topic_ids(model, fit, senses)
-    shares = (fit.membership.sum(axis=0) / max(fit.membership.sum(), 1)).tolist()
+    vocabulary = Vocabulary(corpus)
+    keywords = fit.topic_keywords or [vocabulary.keywords(own > 0) for own in fit.membership.T]
+    sizes = (counts or KeywordCounts()).weights_of(corpus.posts) @ fit.membership
+    shares = (sizes / (sizes.sum() or 1)).tolist()
+    examples, found = _examples(corpus, fit), _found(model, fit)
     return replace(
         model,
-        method=settings.method,
+        method=name,
         sample_size=len(corpus.posts),
-        senses=_senses(model, corpus, fit, senses),
-        topics=list(map(Topic, ids, senses, fit.topic_keywords, shares, _examples(corpus, fit))),
+        senses=_senses(model, vocabulary, fit, senses),
+        topics=list(map(Topic, ids, senses, keywords, shares, examples, found, fit.topic_phrases)),
         graph=Graph(
             corpus.spell(fit.keywords),
             fit.communities.tolist(),
-            edges(strongest(fit.graph, _EDGES_SHOWN)),
+            edges(strongest(fit.graph, EDGES_PER_KEYWORD)),
         ),
         features=fit.features,
         weights=fit.weights.astype(np.float16),
@@ -65,24 +79,27 @@ def learn(
     )
 
 
-def _senses(model: Model, corpus: Corpus, fit: Fit, ids: list[str]) -> list[Sense]:
-    """A sense keeps its name for as long as those words are among its keywords."""
+def _senses(model: Model, vocabulary: Vocabulary, fit: Fit, ids: list[str]) -> list[Sense]:
     corrected = {sense.id for sense in model.corrections.senses}
     senses = {sense.id: sense for sense in model.senses if sense.id in {*ids, *corrected}}
-    keywords = telling_keywords(corpus, fit.membership @ one_hot(fit.groups))
+    members = fit.membership @ one_hot(fit.groups) > 0
     for group, its_id in sorted(set(zip(fit.groups.tolist(), ids, strict=True))):
-        old, words = senses.get(its_id), keywords[group]
-        if not (old and (old.named or set(old.name.split(", ")) <= set(words))):
-            senses[its_id] = Sense(its_id, _name(words) or its_id)
+        old = senses.get(its_id, Sense(its_id, ""))
+        if old.named:
+            continue
+        if len(set(ids)) == 1 and len(members) < ENOUGH_POSTS:
+            senses[its_id] = Sense(its_id, TOO_FEW, mixed=True)
+            if old.name != TOO_FEW:
+                log.warning(
+                    "%s: %d posts are too few to tell whether it has several meanings",
+                    *(model.term, len(members)),
+                )
+        elif fit.is_mixed[fit.groups == group].all():
+            senses[its_id] = Sense(its_id, MIXED, mixed=True)
+        else:
+            name = vocabulary.name(members[:, group], old.name)
+            senses[its_id] = Sense(its_id, name or MIXED, mixed=not name)
     return list(senses.values())
-
-
-def _name(keywords: list[str]) -> str:
-    """The first keywords, without "snakes" after "snake"."""
-    stems: dict[str, str] = {}
-    for keyword in keywords:
-        stems.setdefault(keyword.removesuffix("s")[:_STEM_LETTERS], keyword)
-    return ", ".join([*stems.values()][:_NAME_WORDS])
 
 
 def _examples(corpus: Corpus, fit: Fit) -> list[list[str]]:
@@ -92,3 +109,11 @@ def _examples(corpus: Corpus, fit: Fit) -> list[list[str]]:
         best = rows[np.argsort(-typicality[rows], kind="stable")[:_EXAMPLES]]
         examples.append([corpus.posts[row].id for row in best.tolist()])
     return examples
+
+
+def _found(model: Model, fit: Fit) -> list[str | None]:
+    """For each topic that was taught its sense, the one that it would have had."""
+    ids = [*(sense.id for sense in model.senses), ""]
+    found = fit.owners if fit.found is None else fit.found
+    pairs = zip(fit.owners.tolist(), found.tolist(), strict=True)
+    return [None if owner in (-1, was) else ids[was] for owner, was in pairs]

@@ -45,6 +45,8 @@ def fit_paper(
         topic_keywords=[
             corpus.spell(keywords[communities == at])[:SHOWN_KEYWORDS] for at in clusters
         ],
+        is_mixed=np.zeros(len(clusters), bool),
+        topic_phrases=[[] for _ in clusters],
         keywords=keywords,
         communities=communities,
         graph=graph,

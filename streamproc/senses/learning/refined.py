@@ -1,25 +1,29 @@
-"""The default method: Erdmann's keywords, graph and CNM, then the steps that label every post."""
+"""The default method: Erdmann's keywords, graph and CNM, then the steps from topics to meanings."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from streamproc.senses.learning.answers import Lessons, teach
+from streamproc.senses.learning.beliefs import teach
+from streamproc.senses.learning.carried import ties_of, with_phrases_carried
 from streamproc.senses.learning.classifier import fit_classifier
+from streamproc.senses.learning.closeness import closeness_of
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.counts import KeywordCounts
-from streamproc.senses.learning.fit import Fit, largest_first, means, one_hot, renumbered
-from streamproc.senses.learning.grouping import Ties, group_topics, limit_topics
-from streamproc.senses.learning.keywords import extract_keywords, telling_keywords
-from streamproc.senses.learning.lineage import Lineage, carry_over, old_senses, remember, steadied
-from streamproc.senses.learning.space import Space, place_posts
-from streamproc.senses.learning.topics import find_topics, keyword_graph
+from streamproc.senses.learning.fit import Fit, divided, largest_first, one_hot, renumbered
+from streamproc.senses.learning.grouping import group_topics, limit_groups, limit_topics
+from streamproc.senses.learning.keywords import extract_keywords
+from streamproc.senses.learning.lineage import carry_over, remember, steadied
+from streamproc.senses.learning.mixed import mixed_posts, pooled
+from streamproc.senses.learning.phrases import recurring_phrases
+from streamproc.senses.learning.space import place_posts
+from streamproc.senses.learning.topics import find_topics, keyword_graph, with_phrases
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
-from streamproc.text.arrays import Floats, Ints
 
 KEYWORDS = 300
-_LESSON_IMPORTANCE = 3.0
 
 
 def fit_refined(
@@ -29,33 +33,50 @@ def fit_refined(
     counts: KeywordCounts | None,
     suggestions: Sequence[str],
 ) -> Fit | None:
+    """`found`, `origin`, `topic`, `group`, `claimed` and `owner` have a number for each post."""
+    # 1. Find topics, as if nothing had been learnt before.
     keywords = extract_keywords(corpus, settings.keywords or KEYWORDS, settings, suggestions)
     if not len(keywords):
         return None
-    space = place_posts(corpus, settings.seed)
+    space, phrases = place_posts(corpus, settings.seed), recurring_phrases(corpus)
     graph = keyword_graph(corpus, space, keywords, counts)
-    lineage = carry_over(model, corpus, space, find_topics(corpus, space, keywords, graph))
+    found = with_phrases(space, find_topics(corpus, space, keywords, graph), phrases.of_post)
+    closeness = closeness_of(corpus, space, phrases, found)
 
-    group, claimed = _grouped(model, space, lineage)
+    # 2. Keep the last model's topics, and add the new ones.
+    lineage = carry_over(model, corpus, space, found)
+    origin = with_phrases_carried(model, corpus, phrases, lineage.topic)
+    topic = divided(origin, phrases.of_post)
 
-    lessons = Lessons(model, corpus, space)
-    owner = teach(lessons, lineage.topic, group, claimed)
-    group = largest_first(np.where(owner >= 0, owner, len(model.senses) + group))
-    topic = limit_topics(space, renumbered(lineage.topic * len(group) + group), group)
-    membership = one_hot(largest_first(topic))
-    groups = (membership.T @ one_hot(group)).argmax(axis=1)
-    owners = owner[one_hot(group).argmax(axis=0)][groups]
+    # 3. Group them into senses.
+    ties = ties_of(model, replace(lineage, topic=origin), topic)
+    group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
+    is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)
+    like, group = pooled(space, topic, group, is_mixed, (phrases.of_post < 0) & (claimed < 0))
+    origin, topic, is_mixed = origin[like], renumbered(topic[like]), is_mixed[like]
 
-    targets, importance = _targets(space, membership, owners, lessons)
-    classifier = fit_classifier(corpus, space, keywords, targets, importance)
+    # 4. Let descriptions, pins and answers move posts.
+    taught = teach(model, corpus, space, topic, group, claimed)
+    group = renumbered(np.where(taught.owner >= 0, taught.owner, len(model.senses) + group))
+    group = largest_first(limit_groups(closeness, group, taught.owner >= 0))
+
+    # 5. Fit a small model to the result.
+    topic = largest_first(limit_topics(closeness, divided(topic, group), group, origin))
+    membership = one_hot(topic)
+    groups = group[membership.argmax(axis=0)]
+    owners = (membership.T @ one_hot(taught.owner + 1)).argmax(axis=1) - 1
+    train = partial(fit_classifier, corpus, space, keywords)
+    classifier = taught.adjusted(train(*taught.targets(membership, owners)), owners, groups, train)
     old = len(model.topics)
     fit = Fit(
         membership=membership,
         typicality=classifier.likelihoods * (space.meaning @ (membership.T @ space.meaning).T),
-        descent=membership.T @ one_hot(np.where(lineage.topic < old, lineage.topic, -1), old),
-        groups=renumbered(groups),
+        descent=membership.T @ one_hot(np.where(origin < old, origin, -1), old),
+        groups=groups,
         owners=owners,
-        topic_keywords=telling_keywords(corpus, membership),
+        found=taught.found(membership),
+        is_mixed=(np.bincount(group, is_mixed) > np.bincount(group) / 2)[groups] & (owners < 0),
+        topic_phrases=phrases.names_by(membership),
         keywords=keywords,
         communities=(corpus.held[:, keywords].T @ membership).argmax(axis=1),
         graph=graph,
@@ -65,30 +86,4 @@ def fit_refined(
         memory=remember(space, membership),
     )
     # What the user teaches must take effect at once.
-    return fit if len(lessons.rows) else steadied(fit, model)
-
-
-def _grouped(model: Model, space: Space, lineage: Lineage) -> tuple[Ints, Ints]:
-    """Each post's group of topics, and the sense that the user's placing of topics gives it."""
-    places, topic = np.unique(lineage.topic, return_inverse=True)
-    was, claimed = old_senses(model, places)
-    senses = np.arange(len(model.senses))
-    # The user has seen the old topics, and has left those of other senses out of a placed one.
-    is_open = (claimed < 0)[:, None] & ((was < 0)[:, None] | ~np.isin(senses, claimed))
-    ties = Ties(means(topic, lineage.old_senses), claimed, is_open | (was[:, None] == senses))
-    group, owner = group_topics(space, topic, ties)
-    return group[topic], owner[topic]
-
-
-def _targets(
-    space: Space, membership: Floats, owners: Ints, lessons: Lessons
-) -> tuple[Floats, Floats]:
-    """A post that the user has given a sense counts more, and for that sense's nearest topic."""
-    targets, importance = membership.copy(), np.ones(len(membership), np.float32)
-    allowed = owners == lessons.senses[:, None]
-    rows, allowed = lessons.rows[allowed.any(axis=1)], allowed[allowed.any(axis=1)]
-    centres = membership.T @ space.position / membership.sum(axis=0)[:, None]
-    nearness = space.position[rows] @ centres.T + membership[rows]
-    targets[rows] = one_hot(np.where(allowed, nearness, -np.inf).argmax(axis=1), len(owners))
-    importance[rows] = _LESSON_IMPORTANCE
-    return targets, importance
+    return fit if taught.is_active else steadied(fit, model)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
-from streamproc.senses.labelling.features import AUTHOR, FORM, LEFT, RIGHT
 from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats
 from streamproc.text.vectors import (
     DIMENSIONS,
@@ -17,37 +17,32 @@ from streamproc.text.vectors import (
     unit,
     word_vectors,
 )
+from streamproc.text.words import Words
 
 AXES = 64
 NEIGHBOURS = 20
-_POSTS_PER_NEIGHBOUR = 4  # in a small sample, the neighbours must not span all its meanings
-_SMOOTHINGS = 2
-_OWN_WEIGHT = 2  # how many neighbours a post itself counts for
-_CLUE_WEIGHTS = {LEFT: 1.5, RIGHT: 1.5, AUTHOR: 1.0, FORM: 2.0}
-_RECURRENCE = 0.15  # a word that recurs in the sample is likelier to be about the term
-_UNKNOWN_WORD_WEIGHT = 0.5
-# The pairs are for a small sample and a large one, and `by_size` goes between them.
-_SMALL_AND_LARGE = 70, 110
-_WORDING_WEIGHT = 0.5, 0.8
+SMOOTHINGS = 2
+RELATED_WEIGHT = 3.0  # the extra weight of a word whose vector is the term's own
+CLUE_WEIGHT = 1.5  # of the words beside the term, its letter case and the author, against a word
+WORDING_WEIGHT = 0.8
 # Taking all of the mean away would hide a rare meaning among the other posts unlike the majority.
-_CENTRING = 1.0, 0.5
-_SHORT_POST = 0.4  # the length of its word vectors' sum, over the sum of their lengths
+CENTRING = 0.5
 _ROWS_AT_ONCE = 1000
 
 
 @dataclass(frozen=True, slots=True)
 class Space:
-    """`vectors` and `tf_idf` weigh the corpus's features. The others have a row for each post.
+    """`term` is the term's own vector, and `vectors` and `tf_idf` weigh the corpus's features.
 
-    `meaning` is the direction of its words' vectors, which compares across samples, and `wording`
-    is its tf-idf vector. `position` joins the two, and is averaged with the post's `neighbours`.
-    Long posts all look alike, and `brevity` scales their meanings down to make up for it.
+    The others have a row for each post. `meaning` is the direction of its words' vectors, which
+    compares across samples, and `wording` is its tf-idf vector. `position` joins the two, and is
+    averaged over the post's `neighbours`.
     """
 
+    term: Floats
     vectors: Floats
     tf_idf: Floats
     meaning: Floats
-    brevity: Floats
     wording: csr_array
     position: Floats
     neighbours: csr_array
@@ -55,33 +50,27 @@ class Space:
 
 def place_posts(corpus: Corpus, seed: int = 0) -> Space:
     held, posts = corpus.held, corpus.held.sum(axis=0)
-    recurrence = (1 + posts) ** _RECURRENCE
-    vectors = _word_vectors(corpus, posts) * (rarity(corpus.background) * recurrence)[:, None]
-    sums = held @ vectors
-    agreement = np.linalg.norm(sums, axis=1) / (held @ np.linalg.norm(vectors, axis=1) + 1e-9)
-    meaning, brevity = unit(sums), np.minimum(agreement / _SHORT_POST, 1)
+    term = unit(word_vectors(Words(corpus.matches.terms).key).sum(axis=0, keepdims=True))[0]
+    vectors = _word_vectors(corpus, posts)
+    weights = rarity(corpus.background) * (1 + RELATED_WEIGHT * (vectors @ term).clip(0))
+    vectors *= weights[:, None]
+    meaning = unit(corpus.nearness @ vectors)
 
-    tf_idf = corpus.can_be_keyword * rarity(corpus.background * np.float32(0.5))
-    for prefix, weight in _CLUE_WEIGHTS.items():
-        tf_idf[corpus.prefixes == prefix] = weight
-    tf_idf *= np.log((len(corpus.posts) + 1) / (posts + 0.5)) * recurrence * (posts > 1)
+    tf_idf = corpus.can_be_keyword * rarity(corpus.background)
+    tf_idf[corpus.prefixes != ""] = CLUE_WEIGHT
+    tf_idf *= np.log((len(corpus.posts) + 1) / (posts + 0.5)) * (posts > 1)
     wording = scaled(held, 1 / np.sqrt(held @ tf_idf**2 + 1e-12), tf_idf)
 
     position = _main_axes(
-        unit(meaning - by_size(corpus, _CENTRING) * meaning.mean(axis=0)),
-        wording[:, np.flatnonzero(tf_idf)] * by_size(corpus, _WORDING_WEIGHT),
+        unit(meaning - CENTRING * meaning.mean(axis=0)),
+        wording[:, np.flatnonzero(tf_idf)] * WORDING_WEIGHT,
         seed,
     )
-    count = min(NEIGHBOURS, len(position) // _POSTS_PER_NEIGHBOUR)
-    neighbours = _nearest(position, count)
-    own = _OWN_WEIGHT * neighbours.sum(axis=1)[:, None] / count
-    for _ in range(_SMOOTHINGS):
-        position = unit(neighbours @ position + own * position)
-    return Space(vectors, tf_idf, meaning, brevity, wording, position, neighbours)
-
-
-def by_size(corpus: Corpus, values: tuple[float, float]) -> float:
-    return float(np.interp(len(corpus.posts), _SMALL_AND_LARGE, values))
+    # In a small sample, the neighbours must not span all its meanings.
+    neighbours = _nearest(position, min(NEIGHBOURS, len(position) // SMALLEST_TOPIC))
+    for _ in range(SMOOTHINGS):
+        position = unit(neighbours @ position)
+    return Space(term, vectors, tf_idf, meaning, wording, position, neighbours)
 
 
 def scaled(matrix: csr_array, rows: ArrayLike, columns: Floats) -> csr_array:
@@ -99,8 +88,8 @@ def _word_vectors(corpus: Corpus, posts: Floats) -> Floats:
     vectors[unknown] = stem_vectors(corpus.spell(unknown))
     recurring = unknown[~vectors[unknown].any(axis=1) & (posts[unknown] > 1)]
     # In a language with no word list, only the sample tells which words are too common to count.
-    idf = np.minimum(np.log(len(corpus.posts) / posts[recurring]) / 2, 1)[:, None]
-    vectors[recurring] = _UNKNOWN_WORD_WEIGHT * idf * arbitrary_vectors(corpus.keys[recurring])
+    idf = np.minimum(np.log(len(corpus.posts) / posts[recurring]) / 4, 1 / 2)[:, None]
+    vectors[recurring] = idf * arbitrary_vectors(corpus.keys[recurring])
     return vectors
 
 

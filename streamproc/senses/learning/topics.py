@@ -6,16 +6,16 @@ from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.fit import one_hot, renumbered
 from streamproc.senses.learning.graph import cnm, cooccurrence_graph, strongest
-from streamproc.senses.learning.space import Space, by_size
+from streamproc.senses.learning.space import Space
+from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
-SMALLEST_TOPIC = 4
-_EDGES_PER_KEYWORD = 6
+EDGES_PER_KEYWORD = 6
 # Well above CNM's usual 1, so that a rare meaning gets a community of its own.
-_RESOLUTION = 2.0, 4.0
+RESOLUTION = 4.0
 _ROUNDS = 10
-_SIZE_PULL = 0.02  # a post between two topics is likelier to be of the larger
+SIZE_PULL = 0.02  # a post between two topics is likelier to be of the larger
 
 
 def keyword_graph(
@@ -28,17 +28,25 @@ def keyword_graph(
     npmi = np.log(together / (np.outer(each, each) / posts + 0.5))
     npmi /= np.log(posts / np.minimum(together, posts - 0.5))
     places = _places(corpus, space, keywords)
-    return strongest(places @ places.T + npmi.clip(0, 1), _EDGES_PER_KEYWORD)
+    return strongest(places @ places.T + npmi.clip(0, 1), EDGES_PER_KEYWORD)
 
 
 def find_topics(corpus: Corpus, space: Space, keywords: Ints, graph: Floats) -> Ints:
     """Each post's topic."""
-    communities = cnm(graph, resolution=by_size(corpus, _RESOLUTION), smallest=1)
+    communities = cnm(graph, resolution=RESOLUTION, smallest=1)
     if communities.max(initial=-1) < 0:
         return np.zeros(len(corpus.posts), np.int64)
     centres = unit(one_hot(communities).T @ _places(corpus, space, keywords))
     topic = (space.position @ centres.T).argmax(axis=1)
     return renumbered(settle(space.position, topic))
+
+
+def with_phrases(space: Space, topic: Ints, phrase: Ints) -> Ints:
+    """Gives each phrase's posts a topic of their own, and settles the posts that are left."""
+    topic, rest = np.where(phrase < 0, topic, topic.max() + 1 + phrase), phrase < 0
+    if rest.any():
+        topic[rest] = settle(space.position[rest], topic[rest])
+    return renumbered(topic)
 
 
 def settle(position: Floats, topic: Ints, pull: Floats | None = None) -> Ints:
@@ -51,7 +59,7 @@ def settle(position: Floats, topic: Ints, pull: Floats | None = None) -> Ints:
         members = one_hot(topic, count)
         nearness = position @ unit(members.T @ position).T + (0 if pull is None else pull)
         sizes = members.sum(axis=0)
-        nearness += _SIZE_PULL * np.log(sizes + 1)
+        nearness += SIZE_PULL * np.log(sizes + 1)
         nearness[:, sizes < min(SMALLEST_TOPIC, sizes.max())] = -np.inf
         before, topic = topic, nearness.argmax(axis=1)
         if np.array_equal(before, topic):

@@ -1,0 +1,38 @@
+"""What the last model, and the user's placing of its topics, mean for a new fit's grouping."""
+
+import numpy as np
+
+from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.fit import means
+from streamproc.senses.learning.grouping import Ties
+from streamproc.senses.learning.lineage import Lineage, old_senses
+from streamproc.senses.learning.phrases import RecurringPhrases
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Ints
+
+
+def with_phrases_carried(
+    model: Model, corpus: Corpus, phrases: RecurringPhrases, origin: Ints
+) -> Ints:
+    """Each post's topic, numbered as in `Lineage`.
+
+    A phrase's posts go to the old topic that had the phrase, or its word as a keyword. Otherwise
+    they are a new topic, wherever the last model would have put them.
+    """
+    had = {name: at for at, old in enumerate(model.topics) for name in old.phrases}
+    origin, first_new = origin.copy(), max(len(model.topics), origin.max() + 1)
+    for at, (name, word) in enumerate(zip(phrases.names, corpus.spell(phrases.words), strict=True)):
+        rows = phrases.of_post == at
+        usual = int(np.bincount(origin[rows]).argmax())
+        is_keyword = usual < len(model.topics) and word in model.topics[usual].keywords
+        origin[rows] = had.get(name, usual if is_keyword else first_new + at)
+    return origin
+
+
+def ties_of(model: Model, lineage: Lineage, topic: Ints) -> Ties:
+    """`topic` is each post's, and divides those of the lineage."""
+    was, claimed = old_senses(model, lineage.topic[np.unique(topic, return_index=True)[1]])
+    senses = np.arange(len(model.senses))
+    # The user has seen the old topics, and has left those of other senses out of a placed one.
+    is_open = (claimed < 0)[:, None] & ((was < 0)[:, None] | ~np.isin(senses, claimed))
+    return Ties(means(topic, lineage.old_senses), claimed, is_open | (was[:, None] == senses))

@@ -1,0 +1,44 @@
+"""Pools the groups whose posts have no meaning in common, and takes out those with a clue."""
+
+import numpy as np
+
+from streamproc.senses.learning.fit import means, one_hot, renumbered
+from streamproc.senses.learning.space import Space
+from streamproc.text.arrays import Bools, Floats, Ints
+
+# The mean cosine between a group's posts, times the share of their neighbours that are its own.
+MIXED_BELOW = 0.04
+
+
+def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
+    """Marks the posts of the mixed groups. A phrase is a meaning in common, whatever else."""
+    members = one_hot(group)
+    inside = ((space.neighbours @ members) * members).sum(axis=1) / space.neighbours.sum(axis=1)
+    own, phrased = means(group, np.stack([inside, in_phrase], axis=1, dtype=np.float32)).T
+    return np.asarray((_cohesion(space, group) * own < MIXED_BELOW) & (phrased < 1 / 2))[group]
+
+
+def pooled(
+    space: Space, topic: Ints, group: Ints, is_mixed: Bools, may_take: Bools
+) -> tuple[Ints, Ints]:
+    """For each post, the one whose topic it takes, and its group. The mixed groups become one.
+
+    A mixed post leaves for a topic that it is as like as the topic's own posts are, unless they
+    lack `may_take`.
+    """
+    first = np.unique(topic, return_index=True)[1]
+    cohesion = _cohesion(space, topic)
+    is_open = (may_take & ~is_mixed)[first] & (cohesion > MIXED_BELOW)
+    likeness = np.where(is_open, space.meaning @ means(topic, space.meaning).T, 0)
+    best = (likeness / np.sqrt(cohesion.clip(MIXED_BELOW))).argmax(axis=1)
+    rows = np.arange(len(topic))
+    leaves = is_mixed & is_open[best] & (likeness[rows, best] > cohesion[best])
+    like = np.where(leaves, first[best], rows)
+    return like, renumbered(np.where(is_mixed, -1, group)[like])
+
+
+def _cohesion(space: Space, cluster: Ints) -> Floats:
+    """The mean cosine between two posts of each cluster."""
+    sums, sizes = one_hot(cluster).T @ space.meaning, np.bincount(cluster)
+    pairs = (sums**2).sum(axis=1) - np.bincount(cluster, (space.meaning**2).sum(axis=1))
+    return np.asarray(pairs / (sizes * (sizes - 1)).clip(1), np.float32)

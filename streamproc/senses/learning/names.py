@@ -1,0 +1,142 @@
+"""Names a group of posts by how they write the term, and else by their telling words.
+
+>>> from streamproc.posts.record import Post
+>>> from streamproc.senses.learning.corpus import read_corpus
+>>> from streamproc.senses.model import Model
+>>> texts = ["Martin Luther King lol 🙏", "@dream Martin Luther King lol 🙏", "martin luther king"]
+>>> corpus = read_corpus(Model("king"), [Post(text, text) for text in texts])
+>>> Vocabulary(corpus).name(np.ones(3, bool))
+'Martin Luther King'
+"""
+
+from collections import Counter
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.senses.labelling.features import words_beside
+from streamproc.senses.labelling.phrases import are_joined
+from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.keywords import FEWEST_POSTS, SHOWN_KEYWORDS
+from streamproc.senses.learning.phrases import TOO_COMMON, telling_phrases
+from streamproc.text.arrays import Bools, Floats, Ints
+from streamproc.text.filler import is_filler
+from streamproc.text.folding import EMOJI, fold
+from streamproc.text.lookup import find
+from streamproc.text.vectors import word_vectors
+
+MIXED = "mixed"
+PARTS = 3  # a name has at most this many, and each is in at least a third as many posts as any
+_STEM_LETTERS = 5
+_LONGEST_NAME_WORDS = 5
+
+
+class Vocabulary:
+    """The words and phrases of a corpus that can be shown: no filler, emoji or handles."""
+
+    def __init__(self, corpus: Corpus) -> None:
+        self._corpus, words = corpus, corpus.matches.words
+        characters, posts = words.characters, len(corpus.posts)
+        is_plain = characters.tag[words.start] != ord("@")
+        is_plain &= characters.kinds[words.start] & EMOJI == 0
+        is_content = corpus.is_word & ~is_filler(word_vectors(corpus.keys))
+
+        uses = telling_phrases(corpus)
+        is_named = characters.tag[corpus.matches.start[uses.rows]] != ord("@")
+        uses = uses.only(
+            is_named & is_plain[uses.words] & is_content[corpus.columns_of(uses.words)]
+        )
+        self._uses, self._use_columns = uses, corpus.columns_of(uses.words)
+        self._in_phrase = _held(uses.rows, self._use_columns, corpus)
+
+        row_of_post = np.full(len(corpus.matches.posts), -1)
+        row_of_post[corpus.matches.post] = np.arange(posts)
+        places, columns = find(corpus.keys, words.key)
+        rows = row_of_post[words.post[places]]
+        kept = is_plain[places] & (is_content & corpus.can_be_keyword)[columns] & (rows >= 0)
+        self._held = _held(rows[kept], columns[kept], corpus).maximum(self._in_phrase)
+        self._everywhere = corpus.held.sum(axis=0)
+
+    def keywords(self, members: Bools) -> list[str]:
+        """The recurring words that tell these posts from the others, the best first."""
+        return self._corpus.spell(self._telling(members, members)[0])
+
+    def name(self, members: Bools, last: str = "") -> str:
+        """The `last` name stays for as long as each of its parts tells these posts apart."""
+        best, _ = self._telling(members, members)
+        fitting = {fold(part) for at in best for part in self._spellings(at, members)}
+        if set(fold(last).split(", ")) <= fitting:
+            return last
+
+        # As in the modified tf-idf, each part is for the posts that the others leave.
+        parts, left, most = dict[str, str](), members.copy(), 0.0
+        while len(parts) < PARTS:
+            best, posts = self._telling(left, members)
+            if not len(best) or posts[0] * PARTS < (most := max(most, posts[0])):
+                break
+            stem = self._corpus.spellings[best[0]].removesuffix("s")[:_STEM_LETTERS]
+            parts.setdefault(stem, self._spellings(best[0], members)[0])
+            left[self._held[:, best[:1]].nonzero()[0]] = False
+        return ", ".join(dict.fromkeys(parts.values()))
+
+    def _telling(self, counted: Bools, members: Bools) -> tuple[Ints, Floats]:
+        """The best columns for the `counted` ones of the `members`, and how many hold each.
+
+        A word scores its tf-idf in them, in which a use in a phrase counts twice, times the share
+        of its posts that are members.
+        """
+        posts, phrased = (counted.astype(np.float32) @ m for m in (self._held, self._in_phrase))
+        at = np.flatnonzero(posts >= FEWEST_POSTS)
+        own = (members.astype(np.float32) @ self._held)[at] / (self._everywhere[at] + 1)
+        scores = (posts + phrased)[at] * -np.log(self._corpus.background[at]) * own
+        best = at[np.argsort(-scores, kind="stable")[:SHOWN_KEYWORDS]]
+        return best, posts[best]
+
+    def _spellings(self, column: int, members: Bools) -> list[str]:
+        """The word and its commonest phrase. The phrase is first if it is a usual way to use it."""
+        word = self._corpus.spellings[column]
+        at = np.flatnonzero((self._use_columns == column) & members[self._uses.rows])
+        if not len(at):
+            return [word]
+        [(key, uses)] = Counter(self._uses.keys[at].tolist()).most_common(1)
+        phrase = self._written(at[self._uses.keys[at] == np.uint64(key)])
+        posts = members[self._held[:, [column]].nonzero()[0]].sum()
+        return [phrase, word] if uses >= max(FEWEST_POSTS, posts / PARTS) else [word, phrase]
+
+    def _written(self, at: Ints) -> str:
+        """How these uses of a phrase write it, with the further words that most of them have."""
+        matches, words = self._corpus.matches, self._corpus.matches.words
+        rows, word = self._uses.rows[at], self._uses.words[at]
+        left, right = (beside[rows] for beside in words_beside(matches))
+        ends = np.stack([np.minimum(word, left + 1), np.maximum(word, right - 1)])
+        for side, step in (0, -1), (1, 1):
+            while (ends[1] - ends[0]).min() + 1 < _LONGEST_NAME_WORDS:
+                goes_on = self._goes_on(ends[side], step)
+                if goes_on.sum() < max(FEWEST_POSTS, len(at) * 2 / 3):
+                    break
+                ends = ends[:, goes_on]
+                ends[side] += step
+        spans = zip(words.start[ends[0]].tolist(), words.end[ends[1]].tolist(), strict=True)
+        forms = Counter(
+            " ".join(words.characters.written[start:end].replace("#", " ").split())
+            for start, end in spans
+        )
+        return max(forms, key=lambda form: (" " in form, not form.isupper(), forms[form]))
+
+    def _goes_on(self, places: Ints, step: int) -> Bools:
+        """Marks those of the words that run on into the commonest next word."""
+        corpus, words = self._corpus, self._corpus.matches.words
+        following = (places + step).clip(0, len(words.key) - 1)
+        keys = words.key[following]
+        [(key, _)] = Counter(keys.tolist()).most_common(1)
+        _, column = find(corpus.keys, np.array([key], np.uint64))
+        is_fit = (corpus.background[column] < TOO_COMMON).any() and (
+            words.end[following] - words.start[following] > 1
+        )
+        joined = are_joined(corpus.matches, np.minimum(places, following)) & (following != places)
+        return np.asarray(joined & is_fit & (keys == np.uint64(key)))
+
+
+def _held(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:
+    entries = np.ones(len(rows), bool), (rows, columns)
+    return csr_array(entries, corpus.held.shape).astype(np.float32)

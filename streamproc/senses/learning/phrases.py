@@ -1,0 +1,95 @@
+"""Finds the phrases that recur in a sample, and gives each its posts.
+
+A phrase nearly always has one meaning: Yarowsky, "One Sense per Collocation" (1993).
+
+>>> from streamproc.posts.record import Post
+>>> from streamproc.senses.learning.corpus import read_corpus
+>>> from streamproc.senses.model import Model
+>>> texts = [f"the fox saw {n} hens" for n in range(3)] + [f"Megan Fox at {n}" for n in range(4)]
+>>> corpus = read_corpus(Model("fox"), [Post(text, text) for text in texts])
+>>> phrases = recurring_phrases(corpus)
+>>> phrases.names, phrases.of_post.tolist()
+(['left:megan'], [0, 0, 0, 0, -1, -1, -1])
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.senses.labelling.features import LEFT, RIGHT
+from streamproc.senses.labelling.phrases import Phrases, phrases_of
+from streamproc.senses.learning.corpus import Corpus
+from streamproc.senses.learning.fit import one_hot
+from streamproc.senses.settings import SMALLEST_TOPIC
+from streamproc.text.arrays import Bools, Floats, Ints
+
+# A function word can make a phrase, as in "Big Mac", unless it is in this share of all posts.
+TOO_COMMON = 0.02
+
+
+@dataclass(frozen=True, slots=True)
+class RecurringPhrases:
+    """`of_post` gives each post's phrase or -1. `held` has a row for each post and a column for
+    each phrase that recurs, since a post may have several: "Martin Luther King Jr".
+
+    The others have an entry for each phrase that has posts. `words` has the column of its other
+    word, `leads` whether that comes before the term, and `bound` the share of the word's posts in
+    which it stands there. A name is a side and a word, as in `left:megan`.
+    """
+
+    of_post: Ints
+    held: csr_array
+    words: Ints
+    leads: Bools
+    bound: Floats
+    names: list[str]
+
+    def names_by(self, membership: Floats) -> list[list[str]]:
+        """For each topic, the phrases that have more of their posts there than elsewhere."""
+        topics = (one_hot(self.of_post).T @ membership).argmax(axis=1).tolist()
+        pairs = list(zip(topics, self.names, strict=True))
+        return [[name for at, name in pairs if at == topic] for topic in range(membership.shape[1])]
+
+
+def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
+    matches, uses = corpus.matches, telling_phrases(corpus)
+    _, first, phrase, posts = np.unique(uses.keys, True, True, True)
+    places = uses.words[first]
+    words = corpus.columns_of(places)
+    bound = _bound(corpus, words, posts)
+
+    recurring = np.flatnonzero(posts >= SMALLEST_TOPIC)
+    recurring = recurring[np.argsort(-(bound * np.log1p(posts))[recurring], kind="stable")]
+    entries = np.ones(len(phrase), bool), (phrase, uses.rows)
+    held = csr_array(entries, (len(posts), len(matches)))[recurring].astype(np.float32)
+    of_post, chosen = np.full(len(matches), -1), list[int]()
+    for each, rows in zip(recurring, np.split(held.indices, held.indptr[1:-1]), strict=False):
+        rows = rows[of_post[rows] < 0]
+        if len(rows) >= SMALLEST_TOPIC:
+            of_post[rows] = len(chosen)
+            chosen.append(each)
+
+    leads = (matches.words.start[places] < matches.start[uses.rows[first]])[chosen]
+    sides = [LEFT if each else RIGHT for each in leads]
+    names = list(map(str.__add__, sides, matches.words.folded(places[chosen])))
+    return RecurringPhrases(of_post, csr_array(held.T), words[chosen], leads, bound[chosen], names)
+
+
+def telling_phrases(corpus: Corpus) -> Phrases:
+    """The uses of phrases that pass over no content word, and that end in one or in a word that
+    mostly stands beside the term."""
+    uses, words = phrases_of(corpus.matches), corpus.matches.words
+    direct = uses.links < 0
+    direct[~direct] = ~corpus.can_be_keyword[corpus.columns_of(uses.links[~direct])]
+    uses = uses.only(direct)
+    _, phrase, posts = np.unique(uses.keys, return_inverse=True, return_counts=True)
+    columns = corpus.columns_of(uses.words)
+    is_bound = corpus.is_word[columns] & (_bound(corpus, columns, posts[phrase]) > 1 / 2)
+    is_bound &= words.end[uses.words] - words.start[uses.words] > 1
+    is_bound &= corpus.background[columns] < TOO_COMMON
+    return uses.only(corpus.can_be_keyword[columns] | is_bound)
+
+
+def _bound(corpus: Corpus, words: Ints, beside: Ints) -> Floats:
+    return np.asarray(beside / (corpus.held.sum(axis=0)[words] + 1), np.float32).clip(max=1)
