@@ -61,6 +61,13 @@ class Past:
 
         return self._figures.get((edition(model), asked), count)
 
+    def figures_for(self, model: Model, query: Query) -> Figures:
+        """Of the posts that a search finds."""
+        return self._figures.get(
+            (edition(model), query),
+            lambda: figures_of(archived_moments(self.posts(model), query), model),
+        )
+
     def settled(self, term: str, period: Period) -> Period:
         """A span ends at the newest post, so that an old export reads like a live feed."""
         return period if period.span == "all" else period.ending_at(self._newest(term))

@@ -14,7 +14,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import LABEL_COLUMNS
 from streamproc.web.calls.call import Call, PeriodCall, Process
 from streamproc.web.calls.replies import Reply
-from streamproc.web.counts import RETIRED, archived_moments, bounded, figures_of
+from streamproc.web.counts import RETIRED, bounded
 from streamproc.web.live import Live
 from streamproc.web.views import highlighted
 
@@ -87,7 +87,7 @@ class Counts(_Filtered):
         archive, query = self.query(live)
         if self.by:
             return {"counts": archive.counts(query, self.by)}
-        return figures_of(archived_moments(archive, query), live.senses.model(self.term))
+        return live.past.figures_for(live.senses.model(self.term), query)
 
 
 class Export(_Filtered):

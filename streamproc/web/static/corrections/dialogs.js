@@ -157,3 +157,30 @@ export function NewSenseDialog({ summary, post, onAnswered }) {
     <//>
   `;
 }
+
+export const AliasDialog = (shared) => html`
+  <${CorrectionDialog}
+    ...${shared}
+    title="Another spelling of “${shared.summary.term}”"
+    action="Add"
+    done="Added."
+    edits=${(form) => [{ action: "alias", ...form }]}
+    direct
+  >
+    <${Field} title="Spelling" name="alias" />
+    <p>New posts that hold it are labelled as if they held the term.</p>
+  <//>
+`;
+
+export const MuteDialog = ({ author, ...shared }) => html`
+  <${CorrectionDialog}
+    ...${shared}
+    title="Mute an author"
+    action="Mute"
+    done="Muted."
+    edits=${(form) => [{ action: "mute", ...form }]}
+  >
+    <${Field} title="Author" name="author" defaultValue=${author} />
+    <p>Their posts become unsure, and stay out of routes and of learning.</p>
+  <//>
+`;

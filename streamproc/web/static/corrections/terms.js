@@ -52,14 +52,14 @@ export function AddTermsDialog() {
             <${Field}
               title=${term ? `What do you mean by “${term}”?` : "What do you mean by it?"}
               name="meaning-${at}"
-              placeholder=${at ? "" : "the sandwich chain"}
+              placeholder=${term ? "" : "the sandwich chain"}
               optional
             />
             <${Field}
               title="Short name"
               name="name-${at}"
               maxlength=${LONGEST_NAME}
-              placeholder=${at ? "" : "restaurant"}
+              placeholder=${term ? "" : "restaurant"}
               optional
             />
           </div>

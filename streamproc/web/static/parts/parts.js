@@ -1,6 +1,7 @@
 // Small pieces that every view uses. Text from users only ever enters the page as a text node.
 import { linkWith } from "../data/address.js";
 import { server } from "../data/api.js";
+import { report } from "../data/report.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
 import { whole } from "./format.js";
 
@@ -115,3 +116,17 @@ export function useKeys(actions) {
     actions[key](event);
   });
 }
+
+/** Short texts, each with a button that removes it unless the page is a report. */
+export const Removable = ({ title, texts, onRemove }) =>
+  texts &&
+  html`<ul class="words phrases" aria-label=${title}>
+    ${texts.map(
+      (text) => html`
+        <li key=${text}>
+          <small>${title}</small> <bdi>${text}</bdi>
+          ${!report && html`<button aria-label="Remove ${text}" onClick=${() => onRemove(text)}>×</button>`}
+        </li>
+      `,
+    )}
+  </ul>`;

@@ -5,7 +5,7 @@ import { Pending, SenseName } from "../parts/parts.js";
 import { lookOf } from "../parts/post.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
 
-const WEIGHTS = 6;
+const [WEIGHTS, LEAST_WEIGHT] = [6, 0.05];
 const CAUSES = {
   mute: "Its author is muted.",
   answer: "You have answered this post.",
@@ -27,7 +27,9 @@ export function Explanation({ summary: { term, model }, looks, post: { id, text,
   if (!why) return html`<div class="explanation"><${Pending} error=${error} /></div>`;
 
   const side = (candidate, sign) => {
-    const weights = why.weights.filter(({ weight }) => sign * weight > 0).slice(0, WEIGHTS);
+    const weights = why.weights
+      .filter(({ weight }) => sign * weight >= LEAST_WEIGHT)
+      .slice(0, WEIGHTS);
     const look = lookOf(candidate, looks);
     return html`
       <div style=${{ "--sense": look.colour }}>

@@ -1,6 +1,6 @@
 // A term's labelled posts: filter them, chart them, correct them and download them.
 import { Legend, TimeChart, Undated } from "../charts/shares.js";
-import { RouteDialog } from "../corrections/dialogs.js";
+import { MuteDialog, RouteDialog } from "../corrections/dialogs.js";
 import { RelabelOffer } from "../corrections/relabel.js";
 import { given, linkWith } from "../data/address.js";
 import { download, refresh, useData } from "../data/api.js";
@@ -20,14 +20,14 @@ const onlyAnswers = (sent) =>
   sent?.edits?.every(({ action, sense }) => action === "answer" && sense);
 
 export function Posts({ summary, looks, answers, place, stream }) {
-  const { term, sense, search, author, order } = place;
+  const { term, sense, author, order } = place;
   const filters = filtersOf(place);
   const query = given({ ...filters, sense, order });
   // The address keeps the way to this page, so that the one before it can be found.
   const trail = place.page?.split("_") ?? [];
   const page = { ...query, after: trail.at(-1), limit: PAGE };
   const found = useData("search", page, { ignores: onlyAnswers });
-  const { data: counts } = useData("counts", filters, { seconds: search || author ? 15 : 3 });
+  const { data: counts } = useData("counts", filters, { seconds: 3 });
   const chosen = summary.senses.find(({ id }) => id === sense);
   const charted = sense ? new Map([...looks].filter(([id]) => id === sense)) : looks;
   const total = counts && (sense ? (counts.labels[sense] ?? 0) : sum(Object.values(counts.labels)));
@@ -37,6 +37,7 @@ export function Posts({ summary, looks, answers, place, stream }) {
     html`
       <div class="tools">
         <button class="quiet" onClick=${refresh}>Refresh</button>
+        ${author && html`<button onClick=${() => openDialog(MuteDialog, { summary, looks, author })}>Mute</button>`}
         ${chosen && html`<button onClick=${() => openDialog(RouteDialog, { summary, sense: chosen })}>Route</button>`}
         ${Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(
           ([format, name]) => html`

@@ -12,7 +12,7 @@ import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
 import { counted, percent } from "../parts/format.js";
 import { complain } from "../parts/notice.js";
-import { SenseName } from "../parts/parts.js";
+import { Removable, SenseName } from "../parts/parts.js";
 import { Quote } from "../parts/post.js";
 import { html } from "../vendor/libraries.min.js";
 
@@ -30,6 +30,13 @@ export function SenseCard({ sense, summary, looks, posts }) {
   const opener = (kind, own) => () => openDialog(kind, { summary, looks, sense, ...own });
   const apply = (edit, done) =>
     correct(summary.term, [{ sense: sense.id, ...edit }], done).catch(complain);
+  const phrases = (title, action, own) => html`
+    <${Removable}
+      title=${title}
+      texts=${own?.map(({ text }) => text)}
+      onRemove=${(phrase) => apply({ action, phrase, remove: true }, "Removed.")}
+    />
+  `;
   return html`
     <article class="panel sense" aria-label=${sense.id} style=${{ "--sense": look.colour }}>
       <header>
@@ -44,14 +51,22 @@ export function SenseCard({ sense, summary, looks, posts }) {
       <ul class="words" aria-label="Keywords">
         ${sense.keywords.slice(0, KEYWORDS).map((keyword) => html`<li dir="auto">${keyword}</li>`)}
       </ul>
-      <${Phrases} action="pin" title="Pinned" phrases=${said.pins} apply=${apply} />
-      <${Phrases} action="exclude" title="Excluded" phrases=${said.excludes} apply=${apply} />
+      ${phrases("Pinned", "pin", said.pins)} ${phrases("Excluded", "exclude", said.excludes)}
+      <${Removable}
+        title="Spelt"
+        texts=${said.aliases}
+        onRemove=${(alias) => apply({ action: "alias", alias, remove: true }, "Removed.")}
+      />
       <${Examples} posts=${sense.examples} />
       ${
         sense.topics.length > 0 &&
-        html`<details>
+        html`<details
+          onToggle=${({ target }) => target.parentElement.scrollIntoView({ block: "nearest" })}
+        >
           <summary>${counted(sense.topics.length, "topic")}</summary>
-          ${sense.topics.map((topic) => html`<${Topic} key=${topic.id} topic=${topic} sense=${sense} onMove=${opener(MoveDialog, { topic })} />`)}
+          <div class="topics">
+            ${sense.topics.map((topic) => html`<${Topic} key=${topic.id} topic=${topic} sense=${sense} onMove=${opener(MoveDialog, { topic })} />`)}
+          </div>
         </details>`
       }
       ${
@@ -88,20 +103,3 @@ const Topic = ({ topic, sense, onMove }) => html`
     <${Examples} posts=${topic.examples} />
   </section>
 `;
-
-function Phrases({ action, title, phrases, apply }) {
-  const remove = (phrase) => apply({ action, phrase, remove: true }, "Removed.");
-  return (
-    phrases &&
-    html`<ul class="words phrases" aria-label=${title}>
-      ${phrases.map(
-        ({ text }) => html`
-          <li key=${text}>
-            <small>${title}</small> <bdi>${text}</bdi>
-            ${!report && html`<button aria-label="Remove ${text}" onClick=${() => remove(text)}>×</button>`}
-          </li>
-        `,
-      )}
-    </ul>`
-  );
-}

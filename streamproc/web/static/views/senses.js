@@ -12,6 +12,7 @@ import { Empty, Learning, Panel, Pending, Problem } from "../parts/parts.js";
 import { LabelledPost } from "../parts/post.js";
 import { html, useEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { PostList } from "./list.js";
+import { Rules } from "./rules.js";
 import { SenseCard } from "./sense.js";
 
 const [LATEST, COMPARED] = [12, 300];
@@ -34,7 +35,6 @@ export function Senses({ summary, looks, answers, place, stream }) {
               <${TimeChart} term=${term} timeline=${timeline} looks=${looks} shares />
               <${Undated} term=${term} timeline=${timeline} />
               <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} />
-              ${!report && html`<${Outdated} summary=${summary} stream=${stream} />`}
               ${!Object.keys(labels).length && html`<${Empty} title="No posts in this period" />`}
             <//>
           </div>`
@@ -42,6 +42,7 @@ export function Senses({ summary, looks, answers, place, stream }) {
             <${Learning} posts=${summary.posts} needed=${stream.posts_needed} />
           </div>`
     }
+    ${!report && html`<${Outdated} summary=${summary} stream=${stream} />`}
     <div class="bar">
       <h2>
         Senses${" "}
@@ -61,7 +62,8 @@ export function Senses({ summary, looks, answers, place, stream }) {
     ${
       !report &&
       html`<div class="split ragged">
-        <${LatestPosts} ...${shared} answers=${answers} /> <${TryPost} ...${shared} />
+        <${LatestPosts} ...${shared} answers=${answers} />
+        <div class="stack"><${TryPost} ...${shared} /><${Rules} ...${shared} /></div>
       </div>`
     }
   `;
@@ -74,8 +76,8 @@ function Outdated({ summary: { term, model }, stream }) {
   return (
     50 * outdated > data?.labels.length &&
     html`<${RelabelOffer} term=${term} stream=${stream}>
-      These are the labels as published. Today's model gives another sense to ${outdated} of the
-      latest ${data.labels.length}.
+      The counts are of labels as they were published. Today's model gives another sense to
+      ${outdated} of the latest ${data.labels.length}.
     <//>`
   );
 }

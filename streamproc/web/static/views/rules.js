@@ -1,0 +1,37 @@
+// What the user has said of a term as a whole: other spellings, muted authors and refits.
+import { correct } from "../corrections/correct.js";
+import { AliasDialog, MuteDialog } from "../corrections/dialogs.js";
+import { openDialog } from "../parts/dialog.js";
+import { counted } from "../parts/format.js";
+import { complain } from "../parts/notice.js";
+import { Panel, Removable } from "../parts/parts.js";
+import { html } from "../vendor/libraries.min.js";
+
+export function Rules({ summary, looks }) {
+  const { aliases, muted, frozen, teacher_answers } = summary.corrections;
+  const apply = (edit, done) => correct(summary.term, [edit], done).catch(complain);
+  const remove = (action, field) => (text) =>
+    apply({ action, [field]: text, remove: true }, "Removed.");
+  const opener = (kind) => () => openDialog(kind, { summary, looks });
+  return html`
+    <${Panel} title="The whole term">
+      <${Removable} title="Also spelt" texts=${aliases} onRemove=${remove("alias", "alias")} />
+      <${Removable} title="Muted" texts=${muted} onRemove=${remove("mute", "author")} />
+      <div class="tools">
+        <button onClick=${opener(AliasDialog)}>Add a spelling</button>
+        <button onClick=${opener(MuteDialog)}>Mute an author</button>
+        <button
+          onClick=${() => apply({ action: "freeze", frozen: !frozen }, frozen ? "Refits go on." : "Refits are stopped.")}
+        >
+          ${frozen ? "Resume refits" : "Stop refits"}
+        </button>
+        ${
+          teacher_answers &&
+          html`<button onClick=${() => apply({ action: "drop_teacher" }, "Dropped.")}>
+            Drop the teacher's ${counted(teacher_answers.length, "answer")}
+          </button>`
+        }
+      </div>
+    <//>
+  `;
+}
