@@ -22,9 +22,9 @@ from urllib.parse import quote
 import psutil
 from msgspec.structs import replace
 
+from streamproc.senses.timeline import coarsened
 from streamproc.store.private import visit_state
 from streamproc.store.repository import RedisRepository
-from streamproc.store.timeline import MOST_MOMENTS
 
 COMMAND = [sys.executable, "-m", "streamproc"]
 PAGES, WINDOWS, WINDOW_SECONDS = 20, 10, 6
@@ -81,13 +81,15 @@ def learn(posts, state, *flags):
 
 
 def enlarge(state, terms):
-    """Copies the one term's model and counts, and fills every timeline to its limit."""
+    """Copies the one term's model and counts, and gives every term ten full years of timeline."""
     with visit_state(Path(state)) as database:
         repository, writes = RedisRepository(database), database.redis.pipeline()
         (hot,) = repository.tracked()
         model = repository.model(hot)
-        hours = [datetime(2026, 1, 1) + timedelta(hours=at) for at in range(MOST_MOMENTS)]
-        timeline = {f"{hour:%FT%H} {sense.id}": 50 for hour in hours for sense in model.senses}
+        times = [datetime(2026, 1, 1) - timedelta(minutes=at) for at in range(600)]
+        times += [times[0] - timedelta(hours=at) for at in range(10 * 365 * 24)]
+        moments = set(coarsened([f"{time:%FT%R}" for time in times]))
+        timeline = {f"{moment} {sense.id}": 50 for moment in moments for sense in model.senses}
         for term in [hot, *(f"copy{at}" for at in range(terms - 1))]:
             repository.publish(replace(model, term=term, version=1), [])
             writes.sadd(database.key("terms"), term).delete(database.key_of("timeline", term))
@@ -109,10 +111,13 @@ def time_calls(state, texts):
         calls = {
             "overview": ("api/overview",),
             **{name: (f"api/{name}{query}",) for name in ("term", "graph", "posts", "questions")},
+            **{name: (f"api/{name}{query}",) for name in ("search", "counts", "export")},
+            "search, a word": (f"api/search{query}&search=today",),
             "label, one text": ("api/label", {"term": term, "posts": [f"{term} {texts[0]}"]}),
             "label, a batch": ("api/label", {"posts": texts}),
             "correct, name": ("api/correct", edit(action="name", name="named")),
             "correct, pin": ("api/correct", edit(action="pin", phrase="today")),
+            "explain": ("api/explain", {"term": term, "post": f"{term} {texts[0]}"}),
             "metrics": ("metrics",),
         }
         results = {}

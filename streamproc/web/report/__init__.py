@@ -46,9 +46,6 @@ class Report:
             if len(timeline) > _MOST_ENTRIES:
                 self._timelines[term] = _folded(timeline)
 
-    def write(self, senses: Senses, unsure_below: float, path: str | Path) -> None:
-        self.save(senses, path)
-
     def save(self, senses: Senses, path: str | Path) -> None:
         terms = [term for term in senses.terms() if term in self._timelines or not self._filtered]
         for term in terms:

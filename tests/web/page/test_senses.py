@@ -94,9 +94,7 @@ def test_a_move_shows_its_posts_first_and_is_undone_from_the_history(page, run):
     submit(page, "Move")
     (grown,) = [each for each in senses_of(run, "python") if each["id"] == other["id"]]
     assert grown["share"] > other["share"]
-    expect(card(page, other["id"]).locator("header b")).not_to_have_text(
-        f"{other['share']:.0%} of the sample"
-    )
+    expect(card(page, other["id"]).locator("header b")).not_to_have_text(f"{other['share']:.0%}")
 
     link(page, "History").click()
     page.get_by_role("button", name="Undo move").click()

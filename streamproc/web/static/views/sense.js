@@ -41,12 +41,15 @@ export function SenseCard({ sense, summary, looks, posts }) {
     <article class="panel sense" aria-label=${sense.id} style=${{ "--sense": look.colour }}>
       <header>
         <h3><${SenseName} look=${look} /></h3>
-        <b>${percent(sense.share)} <small>of the sample</small></b>
+        <b>${percent(sense.share)}</b>
       </header>
-      <small dir="auto">
-        <a href=${posts}>${counted(summary.labels[sense.id] ?? 0, "post")}</a>
-        ${facts.filter(Boolean).map((fact) => ` · ${fact}`)}
-      </small>
+      <div class="facts">
+        <small dir="auto">
+          <a href=${posts}>${counted(summary.labels[sense.id] ?? 0, "post")}</a>
+          ${facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+        </small>
+        <small>of the sample</small>
+      </div>
       ${sense.description && sense.description !== sense.name && html`<p dir="auto">${sense.description}</p>`}
       <ul class="words" aria-label="Keywords">
         ${sense.keywords.slice(0, KEYWORDS).map((keyword) => html`<li dir="auto">${keyword}</li>`)}
