@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.features import AUTHOR, FORM, features_of
+from streamproc.senses.labelling.features import AUTHOR, FORM, FORMS, features_of
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.rules import Rule
@@ -16,7 +16,6 @@ from streamproc.text.arrays import Floats
 
 Cause = Literal["mute", "answer", "teacher", "pin", "weights", "no model", "no clue", "too unsure"]
 _KEYWORDS = 8
-FORMS = ("lower", "capitalised", "upper", "hashtag", "handle")
 
 
 class Candidate(Struct):

@@ -1,3 +1,6 @@
+import tomllib
+from collections import Counter
+
 import pytest
 from msgspec.structs import replace
 
@@ -88,3 +91,72 @@ def test_a_posts_control_codes_never_reach_the_terminal(streamproc, model):
     shown += streamproc("senses", "jaguar", *model).stdout
     assert "[bold]" in shown
     assert "\x1b" not in shown
+
+
+def test_the_history_lists_corrections_and_undo_takes_them_back(streamproc, model):
+    before = label(model, CAT)
+    streamproc("name", "jaguar", before.sense, "cat", *model)
+    streamproc("unname", "jaguar", "cat", *model)
+    assert "Would undo correction 2" in streamproc("undo", "jaguar", "-n", *model).stdout
+    assert "Undid correction 2" in streamproc("undo", "jaguar", *model).stdout
+    assert label(model, CAT).name == "cat"
+    listed = records(streamproc("corrections", "history", "jaguar", "--json", *model).stdout)
+    assert [(each["number"], each.get("undone")) for each in listed] == [(1, None), (2, True)]
+    assert "is not empty" in streamproc("delete", "jaguar", "cat", *model, status=1).stderr
+
+
+def test_a_dry_run_lists_the_posts_that_then_change(streamproc, model, learnt):
+    cat, car = (label(model, text).sense for text in (CAT, CAR))
+    (effect,) = records(streamproc("merge", "jaguar", cat, car, "-n", "--json", *model).stdout)
+    cats = {each["id"] for each in learnt.labels if each["sense"] == cat}
+    listed = {post["id"] for shift in effect["shifts"] for post in shift["changed"]}
+    sampled = {post.id for post in Senses.load(model[1]).repository.sample("jaguar")}
+    assert listed >= cats & sampled != set()
+    assert len(listed - cats) < 5
+
+
+@pytest.mark.parametrize("kind", ["move", "answers"])
+def test_a_saved_models_counts_follow_a_correction_and_its_undoing(learnt, kind):
+    def counted():
+        return +Counter({each.id: each.labels for each in senses.describe("jaguar").senses})
+
+    senses, posts = Senses.load(learnt.model), records(DEMO_FILE.read_text("utf-8"))
+    before, cats = counted(), [post for post in posts if "rainforest" in post["text"]]
+    topic = senses.model("jaguar").topics[0].id
+    said = {"move": [edits.Move(topic, "new")], "answers": [edits.Answer(x, "new") for x in cats]}
+    senses.correct("jaguar", *said[kind])
+    labels = [each for each in senses.label(posts) if each.term == "jaguar" and each.sense]
+    assert counted() == Counter(each.sense for each in labels)
+    new = next(each for each in senses.describe("jaguar").senses if each.name == "new")
+    assert new.share == pytest.approx(new.labels / len(labels), abs=0.03)
+    assert new.labels > 0
+    senses.undo("jaguar")
+    assert counted() == before
+
+
+def test_explain_shows_the_rule_the_topic_and_the_words(streamproc, model):
+    shown = streamproc("explain", "jaguar", CAR, *model).stdout
+    assert all(
+        part in shown for part in ("weights decided", "Topic: jaguar-t", "Runner-up", "engine")
+    )
+    streamproc("mute", "jaguar", "ann", *model)
+    (why,) = records(
+        streamproc("explain", "jaguar", CAR, "--author", "ann", "--json", *model).stdout
+    )
+    assert why["cause"] == "mute"
+
+
+def test_no_output_or_error_has_a_raw_control_character(streamproc, model):
+    odd = "a\x1b[2J\x9b\u202eb"
+    streamproc("pin", "jaguar", odd, "engine", *model)
+    runs = [
+        streamproc("corrections", "export", *model),
+        streamproc("corrections", "history", "jaguar", *model),
+        streamproc("senses", "--json", *model),
+        streamproc("explain", "jaguar", CAR, *model),
+        streamproc("merge", "jaguar", "nothing", odd, *model, status=1),
+    ]
+    for done in runs:
+        assert "[2J" in done.stdout + done.stderr
+        assert not set("\x1b\x9b\u202e") & set(done.stdout + done.stderr)
+    assert tomllib.loads(runs[0].stdout)["terms"]["jaguar"]["senses"][0]["name"] == odd

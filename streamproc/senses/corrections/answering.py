@@ -8,7 +8,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.record import OTHER, By, checksum
-from streamproc.senses.corrections.senses import changed, declared, find_sense, named, put
+from streamproc.senses.corrections.senses import changed, declared, find_sense, name_key, named, put
 from streamproc.senses.model import Model
 
 MOST_ANSWERS = 5_000
@@ -75,7 +75,7 @@ def _sense_for(model: Model, sense: str, by: By) -> tuple[Model, str | None]:
     """
     said = model.corrections
     is_open = by == "teacher" or said.others or any(each.description for each in said.senses)
-    if is_open and sense.strip().casefold() == OTHER and not named(model, OTHER):
+    if is_open and name_key(sense) == OTHER and not named(model, OTHER):
         return model, None
     model = correct(put(model, declared(model, sense, by)))
     return model, find_sense(model, sense)

@@ -30,7 +30,7 @@ def correct(model: Model) -> Model:
         senses.setdefault(its_id, Sense(its_id, its_id))
         # A claim on a topic that has faded away waits for the next topic like it.
         waiting = [
-            TopicClaim(claim.keywords)
+            replace(claim, id=None)
             for claim in corrected.topics
             if claim.id not in topics and not any(resembles(claim, topic) for topic in own)
         ]
@@ -57,7 +57,7 @@ def correct(model: Model) -> Model:
 
 
 def claim_on(topic: Topic) -> TopicClaim:
-    return TopicClaim(topic.keywords[:_CLAIM_KEYWORDS], topic.id)
+    return TopicClaim(topic.keywords[:_CLAIM_KEYWORDS], topic.id, topic.phrases)
 
 
 def resembles(claim: TopicClaim, topic: Topic) -> bool:
@@ -96,4 +96,7 @@ def _inherited_id(own: list[Topic], topics: list[Topic], taken: set[str | None])
 
 
 def _overlap(claim: TopicClaim, topic: Topic) -> int:
+    """A topic's main phrase says more of it than any keywords."""
+    if topic.phrases and topic.phrases[0] in claim.phrases:
+        return _CLAIM_KEYWORDS
     return len({*map(fold, claim.keywords)} & {*map(fold, topic.keywords[:_CLAIM_KEYWORDS])})

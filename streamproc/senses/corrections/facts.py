@@ -58,8 +58,8 @@ def _facts_of_sense(its_id: str, sense: SenseCorrections) -> Iterator[Fact]:
     for phrase in sense.excludes:
         yield Fact("exclude", json.dumps([phrase.text, phrase.match_case, its_id]), its_id)
     for claim in sense.topics:
-        keywords = json.dumps(claim.keywords)
-        yield Fact("claim", claim.id or keywords, its_id, keywords)
+        words = json.dumps([claim.keywords, claim.phrases])
+        yield Fact("claim", claim.id or words, its_id, words)
 
 
 def without_facts(said: Corrections) -> Corrections:
@@ -102,10 +102,11 @@ def _with(sense: SenseCorrections, fact: Fact) -> SenseCorrections:
             return replace(sense, route=Route(*json.loads(fact.value)))
         case "claim":
             topic = None if fact.subject == fact.value else fact.subject
-            sense.topics.append(TopicClaim(json.loads(fact.value), topic))
+            keywords, phrases = json.loads(fact.value)
+            sense.topics.append(TopicClaim(keywords, topic, phrases))
         case "pin" | "exclude":
-            phrases = sense.pins if fact.kind == "pin" else sense.excludes
-            phrases.append(Phrase(*json.loads(fact.subject)[:2]))
+            own = sense.pins if fact.kind == "pin" else sense.excludes
+            own.append(Phrase(*json.loads(fact.subject)[:2]))
         case _:
             (sense.aliases if fact.kind == "alias" else sense.answers).append(fact.subject)
     return sense

@@ -17,10 +17,11 @@ class Phrase(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
 
 
 class TopicClaim(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """A topic that belongs to a sense. Its keywords find it again where the id is unknown."""
+    """A topic that belongs to a sense. Where the id is unknown, its keywords or phrases find it."""
 
     keywords: list[str]
     id: str | None = None
+    phrases: list[str] = []
 
 
 class Route(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

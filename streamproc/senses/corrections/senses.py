@@ -1,6 +1,7 @@
 """Finds, declares and stores the corrected senses that edits speak of."""
 
 import re
+import unicodedata
 from typing import Any
 
 from msgspec.structs import replace
@@ -22,8 +23,13 @@ def find_sense(model: Model, sense: str) -> str:
 
 
 def named(model: Model, name: str) -> SenseCorrections | None:
-    key, senses = name.strip().casefold(), model.corrections.senses
-    return next((sense for sense in senses if sense.name and sense.name.casefold() == key), None)
+    key, senses = name_key(name), model.corrections.senses
+    return next((sense for sense in senses if sense.name and name_key(sense.name) == key), None)
+
+
+def name_key(name: str) -> str:
+    """Equal for names that a reader would take for the same."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def existing(model: Model, sense: str) -> SenseCorrections:
@@ -51,7 +57,7 @@ def is_id(model: Model, sense: str) -> bool:
 
 
 def checked_name(model: Model, name: str) -> str:
-    name = name.strip()
+    name = " ".join(name.split())
     if not 0 < len(name) <= LONGEST_NAME or is_id(model, name) or name == UNSURE:
         raise StreamprocError(
             f"{name[:LONGEST_NAME]!r} cannot be a name: use 1 to {LONGEST_NAME} characters, "

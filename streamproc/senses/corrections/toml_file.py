@@ -30,7 +30,7 @@ from streamproc.senses.corrections.record import (
     SenseCorrections,
     TopicClaim,
 )
-from streamproc.senses.corrections.senses import MOST_DECLARED_SENSES, checked_name
+from streamproc.senses.corrections.senses import MOST_DECLARED_SENSES, checked_name, name_key
 from streamproc.senses.model import Model
 
 FORMAT = 2
@@ -66,11 +66,11 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
 
     def apply(self, model: Model) -> Model:
         old = model.corrections
-        ids = {sense.name.casefold(): sense.id for sense in old.senses if sense.name}
+        ids = {name_key(sense.name): sense.id for sense in old.senses if sense.name}
         senses, seen = [], set()
         for sense in self.senses:
             name = None if sense.name is None else checked_name(model, sense.name)
-            key = (name or "").casefold()
+            key = name_key(name or "")
             topics = [_still_valid(claim, model) for claim in sense.topics]
             # A second sense of the same name is merged into the first below.
             own = None if key in seen else name
@@ -185,4 +185,4 @@ def _claims(model: Model, sense: SenseCorrections) -> list[TopicClaim]:
 def _still_valid(claim: TopicClaim, model: Model) -> TopicClaim:
     """On another system the same id is another topic."""
     same = any(topic.id == claim.id and resembles(claim, topic) for topic in model.topics)
-    return claim if same else TopicClaim(claim.keywords)
+    return claim if same else replace(claim, id=None)

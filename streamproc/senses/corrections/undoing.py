@@ -10,6 +10,7 @@ from streamproc.errors import StreamprocError
 from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.facts import LEARNT, corrections_from, facts_of
 from streamproc.senses.corrections.record import Correction, Fact
+from streamproc.senses.corrections.senses import name_key
 from streamproc.senses.model import Model, Sense
 
 
@@ -104,7 +105,7 @@ def _senses_in(facts: Sequence[Fact]) -> set[str]:
 
 
 def _names_in(facts: Sequence[Fact]) -> set[str]:
-    return {json.loads(fact.value)[0].casefold() for fact in facts if fact.kind == "name"}
+    return {name_key(json.loads(fact.value)[0]) for fact in facts if fact.kind == "name"}
 
 
 def _named_in(facts: Sequence[Fact]) -> set[str]:
