@@ -68,7 +68,8 @@ class Model(Struct, frozen=True, eq=False):
     of strings would be slow to load. `weights` has a row for each, and a column for each of
     `topics`. The two counters only grow, so that no id is used twice. `memory` is the learner's
     note to its next run, and holds no post's text. `suggestions` are the completions that the
-    last fit was given.
+    last fit was given. `related_words` has, for each description that is an entity's title, words
+    that the knowledge base has about it.
     """
 
     term: str
@@ -87,6 +88,7 @@ class Model(Struct, frozen=True, eq=False):
     corrections: Corrections = Corrections()
     memory: bytes = b""
     suggestions: list[str] = []
+    related_words: dict[str, str] = {}
 
 
 def sense_id(term: str, number: int) -> str:
