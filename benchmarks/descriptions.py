@@ -93,16 +93,28 @@ def taught_undescribed(case: Case) -> Figures:
     return scored(case, fitted(edited(model, edits), posts), True) | {"ignored": not edits}
 
 
-def at_random(case: Case) -> Figures:
-    choose, names = random.Random(case.term).choice, [*case.descriptions, OTHER]
+def verdict(case: Case, answer: Callable[[Post], str | None]) -> Figures:
     consultation, asked = Consultation(fitted(case.model(), case.posts), case.posts), []
 
-    def teacher(term: str, meanings: Mapping[str, str], posts: Sequence[Post]) -> list[str]:
+    def teacher(term: str, meanings: Mapping[str, str], posts: Sequence[Post]) -> list[str | None]:
         asked.extend(posts)
-        return [choose(names) for _ in posts]
+        return list(map(answer, posts))
 
     consultation.ask(teacher, QUESTIONS)
     return {"ignored": consultation.is_random, "questions": len(asked)}
+
+
+def honest(case: Case) -> Figures:
+    return verdict(case, lambda post: case.meaning.get(post.id))
+
+
+def at_random(case: Case) -> Figures:
+    choose = random.Random(case.term).choice
+    return verdict(case, lambda _: choose([*case.descriptions, OTHER]))
+
+
+def always_other(case: Case) -> Figures:
+    return verdict(case, lambda _: OTHER)
 
 
 def trials(cases: list[Case]) -> dict[str, tuple[Callable[[Case], Figures], list[Case]]]:
@@ -118,7 +130,9 @@ def trials(cases: list[Case]) -> dict[str, tuple[Callable[[Case], Figures], list
         "answers": (reviewed, ambiguous),
         "teacher": (taught, ambiguous),
         "teacher-undescribed": (taught_undescribed, whole),
+        "teacher-honest": (honest, wanted + whole),
         "teacher-at-random": (at_random, wanted + whole),
+        "teacher-always-other": (always_other, ambiguous + whole),
     }
 
 

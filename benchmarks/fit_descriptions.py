@@ -72,7 +72,7 @@ def place(cases: Sequence[Case]) -> list[Placed]:
 
 def description_clues(each: Placed) -> list[weights.Clues]:
     model = each.case.model()
-    return prior.clues_of(model, each.corpus, each.space, list(descriptions_of(model).values()))
+    return prior.clues_of(each.corpus, each.space, list(descriptions_of(model).values()))
 
 
 def first_model_clues(each: Placed) -> list[weights.Clues]:

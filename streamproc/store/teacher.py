@@ -15,15 +15,17 @@ _TAKE = """
 local wanted, first, daily, day = tonumber(ARGV[1]), tonumber(ARGV[2]), ARGV[3], ARGV[4]
 local now = tonumber(redis.call('TIME')[1])
 local posts, limit, since = unpack(redis.call('HMGET', KEYS[1], 'posts', 'limit', 'since'))
-posts, limit = math.max(tonumber(posts or 0), tonumber(ARGV[5])), tonumber(limit or 0)
+posts = math.max(tonumber(posts or 0), tonumber(ARGV[5]))
+limit = tonumber(limit or 0)
 if posts < first then
     limit, since = first, now
 elseif now - tonumber(since or 0) >= tonumber(day) then
     limit, since = posts + daily, now
 end
+local kept = posts < first and 0 or limit
 local granted = math.max(math.min(wanted, limit - posts), 0)
 if ARGV[6] == 'take' and granted > 0 then
-    redis.call('HSET', KEYS[1], 'posts', posts + granted, 'limit', limit, 'since', since)
+    redis.call('HSET', KEYS[1], 'posts', posts + granted, 'limit', kept, 'since', since)
 end
 return {granted, posts}
 """

@@ -88,11 +88,11 @@ def teach(
     """`group` is each post's group of topics, and `claimed` the sense that the user has put that
     group in, or -1."""
     held = _held(model, corpus, group, claimed)
-    if not (corpus.rulings or any(sense.description for sense in model.corrections.senses)):
+    if not (corpus.rules or any(sense.description for sense in model.corrections.senses)):
         senses, certain = np.unique(claimed, return_inverse=True)
         return Taught(claimed, held, senses, one_hot(certain), space.position, False)
 
-    beliefs = Beliefs(model, corpus, space, held, corpus.rulings)
+    beliefs = Beliefs(model, corpus, space, held, corpus.rules)
     likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
     # The classifier smooths its targets again, which would leave it less sure than it should be.
     likelihoods = likelihoods**2 / (likelihoods**2).sum(axis=1, keepdims=True)

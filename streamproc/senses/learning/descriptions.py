@@ -1,8 +1,8 @@
 """Reads a sense's description: its telling words, their direction, and how it writes the term.
 
 >>> from streamproc.senses.model import Model
->>> read_description(Model("fox"), "actress", "Megan Fox, the film star").words
-['megan', 'star', 'film', 'actress']
+>>> sorted(read_description(Model("fox"), "actress", "Megan Fox, the film star").words)
+['actress', 'film', 'megan', 'star']
 """
 
 import re

@@ -6,13 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
-from streamproc.senses.learning.classifier import unseen_words
+from streamproc.senses.learning.classifier import FEATURES, unseen_words
 from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.descriptions import Description, descriptions_of
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.weights import Clues, weigh
 from streamproc.senses.model import (
-    MAX_FEATURES,
     MAX_TOPICS,
     Graph,
     Model,
@@ -69,8 +68,8 @@ def vocabulary(
     own = [keys for each in descriptions for keys in (each.keys, each.phrases)]
     own_keys = np.unique(np.concatenate(own))
     vectors = word_vectors(corpus.keys) * rarity(corpus.background)[:, None]
-    seen = np.flatnonzero(corpus.can_be_keyword & vectors.any(axis=1))[: MAX_FEATURES // 4]
-    common, common_vectors = unseen_words(corpus, MAX_FEATURES - len(seen) - len(own_keys))
+    seen = np.flatnonzero(corpus.can_be_keyword & vectors.any(axis=1))[: FEATURES // 2]
+    common, common_vectors = unseen_words(corpus, FEATURES - len(seen))
     keys = np.concatenate([corpus.keys[seen], common, own_keys])
     vectors = np.concatenate([vectors[seen], common_vectors, word_vectors(own_keys)])
     keys, first = np.unique(keys, return_index=True)

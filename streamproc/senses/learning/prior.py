@@ -11,36 +11,29 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import csr_array
 
-from streamproc.senses.labelling.matches import TermMatcher
-from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.descriptions import Description, is_capital
+from streamproc.senses.learning.phrases import telling_phrases
 from streamproc.senses.learning.space import Space
 from streamproc.senses.learning.weights import Clues, weigh
-from streamproc.senses.model import Model
 from streamproc.text.arrays import Floats
-from streamproc.text.lookup import find
 from streamproc.text.vectors import rarity, unit
 
 ON_TOPIC = 0.15  # past about this cosine, a post is no more on the description's topic
 RARE = 0.04  # a meaning or a name in under this share of the posts is as good as absent
 
 
-def log_odds(
-    model: Model, corpus: Corpus, space: Space, descriptions: Sequence[Description]
-) -> Floats:
+def log_odds(corpus: Corpus, space: Space, descriptions: Sequence[Description]) -> Floats:
     """A row for each post, and a column for each description."""
     return np.stack(
-        [weigh("description", each) for each in clues_of(model, corpus, space, descriptions)], 1
+        [weigh("description", each) for each in clues_of(corpus, space, descriptions)], 1
     )
 
 
-def clues_of(
-    model: Model, corpus: Corpus, space: Space, descriptions: Sequence[Description]
-) -> list[Clues]:
+def clues_of(corpus: Corpus, space: Space, descriptions: Sequence[Description]) -> list[Clues]:
     """Among several descriptions it matters more which fits best, and less whether any does, so
     each clue has a second weight for that."""
-    posts, rivalry = _Posts(model, corpus, space), 1 - 1 / len(descriptions)
+    posts, rivalry = _Posts(corpus, space), 1 - 1 / len(descriptions)
     return [
         own | {f"{name}, with rivals": rivalry * values for name, values in own.items()}
         for own in map(posts.clues, descriptions)
@@ -50,21 +43,19 @@ def clues_of(
 class _Posts:
     """What the clues need of the posts, whatever the description."""
 
-    def __init__(self, model: Model, corpus: Corpus, space: Space) -> None:
+    def __init__(self, corpus: Corpus, space: Space) -> None:
         self._corpus, self._space, self._vectors = corpus, space, unit(space.vectors)
-        matches, count = TermMatcher([model]).match(corpus.posts), len(corpus.posts)
-        phrases, words = phrases_of(matches), matches.words
-        found, columns = find(corpus.keys, words.key[phrases.words])
-        found, columns = (each[corpus.can_be_keyword[columns]] for each in (found, columns))
-        self._rows, self._phrases = phrases.rows[found], phrases.keys[found]
-        entries = np.ones(len(found), np.float32), (self._rows, columns)
+        matches, words, count = corpus.matches, corpus.matches.words, len(corpus.posts)
+        phrases = telling_phrases(corpus)
+        self._rows, self._phrases = phrases.rows, phrases.keys
+        entries = np.ones(len(self._rows)), (self._rows, corpus.columns_of(phrases.words))
         self._beside = csr_array(entries, corpus.held.shape)
 
         capital = is_capital(matches, matches.start)
         # A post that is all in small letters says nothing by writing the term so.
         uses_capitals = np.bincount(words.post, is_capital(matches, words.start), count) > 0
         self._case = np.where(capital, 0.5, -0.5) * uses_capitals
-        in_name = self._rows[is_capital(matches, words.start[phrases.words[found]])]
+        in_name = self._rows[is_capital(matches, words.start[phrases.words])]
         self._in_name = capital & (np.bincount(in_name, minlength=count) > 0)
         typical = self._around(space.meaning @ unit(space.meaning.sum(axis=0)[None])[0])
         self._typical = typical - typical.mean()

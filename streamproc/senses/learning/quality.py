@@ -56,7 +56,7 @@ def feed_quality(
         return None
     place = [each.id for each in model.senses].index(wanted.id or "")
     held = found_senses(model, corpus)
-    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rulings)
+    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rules)
     likelihoods, column = beliefs.likelihoods(), beliefs.senses.tolist().index(place)
     in_feed, is_wanted = likelihoods.argmax(axis=1) == column, likelihoods[:, column]
     gain, right = _gain(beliefs, likelihoods, open_posts(corpus), column), is_wanted[in_feed].sum()

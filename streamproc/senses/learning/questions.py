@@ -24,7 +24,7 @@ def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
     if len(corpus.posts) < MIN_POSTS:
         return [corpus.posts[row] for row in np.flatnonzero(is_open)[:count].tolist()]
     held = found_senses(model, corpus)
-    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rulings)
+    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rules)
     rows = best_questions(beliefs, beliefs.likelihoods(), is_open, count)
     return [corpus.posts[row] for row in rows.tolist()]
 
@@ -32,7 +32,7 @@ def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
 def open_posts(corpus: Corpus) -> Bools:
     """Those that no answer or pin has settled."""
     is_open = np.ones(len(corpus.posts), bool)
-    is_open[[row for row, rule in corpus.rulings.items() if rule.sense or rule.is_other]] = False
+    is_open[[row for row, rule in corpus.rules.items() if rule.sense or rule.is_other]] = False
     return is_open
 
 

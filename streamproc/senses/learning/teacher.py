@@ -13,7 +13,6 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, Describe, DropTeacher, Edit, Name, edited
 from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.corrections.senses import checked_name, named
-from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.learning.answers import Beliefs
 from streamproc.senses.learning.beliefs import found_senses
@@ -21,7 +20,7 @@ from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.questions import best_questions, open_posts
 from streamproc.senses.learning.space import Space, place_posts
-from streamproc.senses.learning.trust import PROOF, Twins
+from streamproc.senses.learning.trust import PROOF, Answers, Checks
 from streamproc.senses.model import MAX_TOPICS, Model
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.senses.teacher import Teacher, TeacherError
@@ -47,7 +46,6 @@ class Consultation:
     def __init__(self, model: Model, sample: Sequence[Post], skip: Collection[str] = ()) -> None:
         self._first = self._model = model
         self._corpus = corpus = read_corpus(model, sample)
-        self._matches = TermMatcher([model]).match(corpus.posts)
         self._rows = {post.id: row for row, post in enumerate(corpus.posts)}
         self._is_open = open_posts(corpus)
         self._is_open[[row for post, row in self._rows.items() if post in skip]] = False
@@ -85,13 +83,14 @@ class Consultation:
                 self._note(row, reply)
             if self._is_large:
                 taught = self._model.corrections.teacher_answers
-                self._evidence = self._twins().evidence({self._rows.get(p, -1) for p in taught})
+                teachers = {self._rows[post] for post in taught if post in self._rows}
+                self._evidence = self._checks.evidence(self._answered(), teachers)
 
     def edits(self) -> list[Edit]:
         if self.is_random:
             log.warning(
-                "%s: ignoring the teacher, whose answers for like posts agree no better than "
-                "chance. Try a larger model.",
+                "%s: ignoring the teacher, whose answers pass checks no more often than "
+                "random ones would. Try a larger model.",
                 self._model.term,
             )
             return [DropTeacher("teacher")] if self._first.corrections.teacher_answers else []
@@ -116,26 +115,27 @@ class Consultation:
 
     def _beliefs(self) -> Beliefs:
         held, rules = found_senses(self._model, self._corpus), Rules([self._model])
-        return Beliefs(self._model, self._corpus, self._space, held, rules.apply(self._matches))
+        return Beliefs(
+            self._model, self._corpus, self._space, held, rules.apply(self._corpus.matches)
+        )
 
-    def _answered(self) -> dict[int, str]:
+    def _answered(self) -> Answers:
         said = self._model.corrections
-        places = said.answers()
-        return {
-            self._rows[post]: str(places[post])
-            for post in said.answered_texts
-            if post in self._rows
+        ids = {
+            post: None if at is None else said.senses[at].id for post, at in said.answers().items()
         }
+        return {self._rows[post]: ids[post] for post in said.answered_texts if post in self._rows}
 
-    def _twins(self) -> Twins:
-        return Twins(self._corpus, self._space, self._answered())
+    @cached_property
+    def _checks(self) -> Checks:
+        return Checks(self._first, self._corpus, self._space)
 
     def _choose(self, count: int) -> list[int]:
         if not self._is_large:
             return list(np.flatnonzero(self._is_open)[:count].tolist())
         # A teacher that has proved sound is checked less, and one in doubt more.
         share = np.interp(self._evidence, [0, PROOF], [0.5, 0.1])
-        checks = self._twins().checks(self._is_open, int(share * count))
+        checks = self._checks.choose(self._answered(), self._is_open, int(share * count))
         self._is_open[checks] = False
         beliefs = self._beliefs()
         rows = best_questions(beliefs, beliefs.likelihoods(), self._is_open, count - len(checks))
