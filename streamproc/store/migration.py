@@ -30,8 +30,11 @@ def migrate(database: Database) -> None:
             log.info("Upgrading the state in Redis from format %d to %d", found, found + 1)
             for step in STEPS[found]:
                 step(database)
-            # Without the token, workers of the earlier release look at the format again and stop.
-            redis.pipeline().set(key("format"), found + 1).delete(key("verified")).execute()
+            writes = redis.pipeline().set(key("format"), found + 1)
+            # With another token, workers of the earlier release look at the format again and stop.
+            if token := redis.get(key("verified")):
+                writes.set(key("verified"), token + b"+")
+            writes.execute()
 
 
 def _stored_format(database: Database) -> int:

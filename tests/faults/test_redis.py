@@ -135,7 +135,10 @@ def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(scenar
     published = Counter(each["term"] for each in scenario.read())
     assert published["zebra"] == 20
     assert scenario.counts("posts") == published
+    assert published["apple"] > 100
     assert scenario.counts("totals")["labels"] == published.total()
+    labelled = {each["id"] for each in scenario.read()}
+    assert scenario.counts("totals")["unmatched"] == 420 - len(labelled)
 
 
 def test_nothing_is_lost_or_doubled_when_a_lagging_replica_is_promoted(scenario, own_redis):

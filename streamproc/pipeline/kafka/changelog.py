@@ -129,7 +129,9 @@ class KafkaChangelog:
             parts = max(-(-len(packed) // step), unsaved[name].parts)
             # Parts that are no longer needed are deleted, since they may hold a post's text.
             for part in range(parts):
-                messages.append((self._key(name, part), packed[part * step :][:step] or None))
+                messages.append(
+                    (self._key(name, part), packed[part * step : (part + 1) * step] or None)
+                )
             written[name] = Receipt(serial, parts, unsaved[name].stamp)
             if (size := size + len(packed)) > _TRANSACTION_BYTES:
                 break

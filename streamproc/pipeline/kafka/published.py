@@ -4,11 +4,14 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Literal
 
 import msgspec
 from confluent_kafka import OFFSET_END
 
 from streamproc.pipeline.kafka.cluster import Cluster
+from streamproc.posts.record import Post
+from streamproc.senses.corrections.record import checksum
 from streamproc.senses.labelling.labeller import Label
 
 # Marks the labels that `relabel` publishes, which are never counted.
@@ -20,6 +23,7 @@ class _Published(msgspec.Struct, gc=False):
     term: str
     sense: str | None
     name: str | None
+    text: str
 
 
 _decode = msgspec.json.Decoder(_Published).decode
@@ -46,7 +50,7 @@ class PublishedLabels:
         self._chunks = cluster.read(starts, group)
         # With no name, it is a temporary file that not even `kill -9` leaves behind.
         self._table = sqlite3.connect("", check_same_thread=False)
-        self._table.execute("CREATE TABLE labels (id, term, sense, name)")
+        self._table.execute("CREATE TABLE labels (id, term, sense, name, checksum)")
         self._table.execute("CREATE INDEX by_post ON labels (id, term)")
 
     def load_more(self) -> bool:
@@ -56,8 +60,9 @@ class PublishedLabels:
                 self._oldest[at] = min(self._oldest[at], message.timestamp()[1])
             if RELABEL_HEADER not in (message.headers() or ()):
                 with suppress(ValueError):  # a deletion
-                    rows.append(msgspec.structs.astuple(_decode(message.value() or b"")))
-        self._table.executemany("INSERT INTO labels VALUES (?, ?, ?, ?)", rows)
+                    x = _decode(message.value() or b"")
+                    rows.append((x.id, x.term, x.sense, x.name, checksum(x.text)))
+        self._table.executemany("INSERT INTO labels VALUES (?, ?, ?, ?, ?)", rows)
         return messages is not None
 
     def restore(self, labels: Sequence[Label]) -> list[bool]:
@@ -74,6 +79,21 @@ class PublishedLabels:
                 self._table.execute("DELETE FROM labels WHERE rowid = ?", (row,))
             counted.append(bool(found) or may_have_expired)
         return counted
+
+    def others(self, posts: Sequence[Post], labels: Sequence[Label]) -> list[Label]:
+        """What these posts were labelled with and are no longer, as for a term since removed."""
+        firsts = "SELECT min(rowid), term, sense, name FROM labels WHERE id = ? AND checksum = ?"
+        now, others = {(label.id, label.term) for label in labels}, []
+        for post in posts:
+            found = self._table.execute(f"{firsts} GROUP BY term", (post.id, checksum(post.text)))
+            for row, term, sense, name in found.fetchall():
+                if (post.id, term) not in now:
+                    self._table.execute("DELETE FROM labels WHERE rowid = ?", (row,))
+                    status: Literal["labelled", "unsure"] = "labelled" if sense else "unsure"
+                    others.append(
+                        Label(post.id, term, status, sense, name, 0, [], None, "", time=post.time)
+                    )
+        return others
 
     def close(self) -> None:
         self._chunks.close()

@@ -90,6 +90,7 @@ def test_sasl_and_the_documented_acls_are_enough(secured, broker, redis, streamp
 
 def test_a_missing_acl_is_named_at_the_start(secured):
     name, output = secured.name, secured.output
+    secured.produce([{"id": "1", "text": "apple"}])
     cases = [("Topic", output, "Read", f"Read on the topic {output}")]
     if LONG:
         cases = [("Topic", f"{name}*", "Create", f"on the topic {output}.changelog"), *cases]
