@@ -1,7 +1,6 @@
 """The Python API. The commands and the dashboard are built on it."""
 
 import dataclasses
-from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack, overload
@@ -20,28 +19,25 @@ from streamproc.posts.values import (
     read_value,
 )
 from streamproc.senses import saving
-from streamproc.senses.corrections.editor import Editor, check_routes
-from streamproc.senses.corrections.edits import Edit, edited, find_sense
+from streamproc.senses.corrections.editor import Editor
+from streamproc.senses.corrections.edits import Edit
 from streamproc.senses.corrections.given import Answers, Given, Meanings
 from streamproc.senses.corrections.record import Correction
-from streamproc.senses.corrections.toml_file import (
-    export_corrections,
-    parse_corrections,
-)
+from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
+from streamproc.senses.describing import describe
 from streamproc.senses.display import as_html
-from streamproc.senses.evaluation import Effect, SenseScore, handles, precision_and_recall, shares
-from streamproc.senses.events import Event, heirs
+from streamproc.senses.evaluation import Effect, SenseScore, evaluate
+from streamproc.senses.events import Event
 from streamproc.senses.explanation import Explanation, explain
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
 from streamproc.senses.model import Model
-from streamproc.senses.repository import MemoryRepository, Repository
+from streamproc.senses.repository import MemoryRepository, Repository, track_checked
 from streamproc.senses.settings import Settings
-from streamproc.senses.summary import UNSURE, TermSummary, summarise
+from streamproc.senses.summary import TermSummary
 from streamproc.senses.tabulating import label_frame, label_posts
 from streamproc.senses.teacher import QUESTIONS, Teacher
-from streamproc.senses.transfer import adopt
+from streamproc.senses.transfer import adopt, import_all
 from streamproc.text.spellings import distinct_terms, find_term
-from streamproc.text.terms import check_terms
 
 if TYPE_CHECKING:
     from streamproc.senses.learning.quality import FeedQuality
@@ -160,22 +156,10 @@ class Senses:
 
     def model(self, term: str) -> Model:
         """`term` may be in any of its spellings."""
-        terms = self.terms()
-        if (found := find_term(term, terms)) is None:
-            raise StreamprocError(f"{term!r} is not tracked. These are: {', '.join(terms[:20])}.")
-        return self.repository.model(found)
+        return self.repository.model(self._tracked(term))
 
     def describe(self, term: str) -> TermSummary:
-        model, repository = self.model(term), self.repository
-        examples = {post for topic in model.topics for post in topic.examples}
-        labels, counted_as = Counter[str](), heirs(model, repository.history(model.term))
-        for sense, count in repository.label_counts(model.term).items():
-            labels[counted_as.get(sense, sense)] += count
-        # Topics know nothing of the posts that pins and answers decide.
-        sample = repository.sample(model.term) if model.corrections.senses else []
-        found = shares(model, sample, repository.weights(model.term)) if sample else None
-        posts = repository.posts(model.term, examples)
-        return summarise(model, posts, labels, found, repository.is_live)
+        return describe(self.repository, self.model(term))
 
     def explain(self, term: str, post: PostLike) -> Explanation:
         """Why the post gets its label. A bare text stands for the sampled post that has it."""
@@ -186,7 +170,7 @@ class Senses:
         return explain(model, same[0] if same else read_value(post), self._unsure_below)
 
     def history(self, term: str) -> list[Event]:
-        return self.repository.history(self.model(term).term)
+        return self.repository.history(self._tracked(term))
 
     def questions(self, term: str, count: int = 10) -> list[Post]:
         """The posts whose answers would teach the most."""
@@ -230,20 +214,17 @@ class Senses:
     def start_with(self, meanings: Meanings) -> None:
         """For a worker's start: tracks these terms and describes their meanings, but for those
         that the last start gave too, which users may have corrected since."""
-        for term, described in meanings.items():
-            self._editor(self.add_term(term)).start_with(described)
+        terms = track_checked(self.repository, list(meanings))
+        for term, described in zip(terms, meanings.values(), strict=True):
+            Editor(self.repository, term).start_with(described)
 
     def add_term(self, term: str) -> str:
         """Returns the term as it is tracked, which may be by another of its spellings."""
-        terms = self.terms()
-        if tracked := find_term(term, terms):
-            return tracked
-        check_terms([*terms, term])
-        return self.repository.track(term)
+        return track_checked(self.repository, [term])[0]
 
     def remove_term(self, term: str) -> None:
-        """Its posts are dropped. Its counts and corrections stay, in case it is added again."""
-        self.repository.untrack(self.model(term).term)
+        """Its sample is dropped. Its counts, corrections and answers stay, for its return."""
+        self.repository.untrack(self._tracked(term))
 
     def export_corrections(self) -> str:
         """Every term's corrections, as TOML."""
@@ -253,42 +234,25 @@ class Senses:
 
     def import_corrections(self, toml: str, *, dry_run: bool = False) -> list[Effect]:
         """Replaces the corrections of each term in the text, and tracks those that are new."""
-        known = self.terms()
-        terms = Given(parse_corrections(toml)).spelt_as(known).corrections
-        check_terms({*known, *terms})
-        reserved = self.repository.reserved_routes()
-        for term, said in terms.items():  # finds every mistake before anything changes
-            old = self.repository.model(term) if term in known else Model(term)
-            check_routes(old, edited(old, [said]), reserved)
-        if dry_run:
-            return [self.correct(t, said, dry_run=True) for t, said in terms.items() if t in known]
-        tracked = self.repository.track_all(list(terms))
-        return [
-            Editor(self.repository, term).correct([said])
-            for term, said in zip(tracked, terms.values(), strict=True)
-        ]
+        return import_all(self.repository, parse_corrections(toml), dry_run)
 
     def evaluate(self, term: str, answers: Iterable[tuple[PostLike, str]]) -> list[SenseScore]:
         """Precision and recall for each sense that the answers name, by its name or its id.
 
         An answer that names no sense, such as "other", is right for any sense that none names.
         """
-        model, pairs = self.model(term), list(answers)
-        called, labeller = handles(model), self.labeller()
-        senses = {sense: called.get(find_sense(model, sense)) for _, sense in pairs}
-        unknown = [sense for sense, known in senses.items() if not known]
-        scored = []
-        for post, sense in pairs:
-            labels = labeller.label([read_value(post)])
-            given = next((called[each.sense] for each in labels if each.term == model.term), None)
-            if given not in (None, UNSURE, *senses.values()) and len(unknown) == 1:
-                given = unknown[0]
-            if given:
-                scored.append((senses[sense] or sense, given))
-        return precision_and_recall(model.term, scored)
+        pairs = [(read_value(post), sense) for post, sense in answers]
+        return evaluate(self.model(term), pairs, self._unsure_below)
+
+    def _tracked(self, term: str) -> str:
+        if self.repository.is_tracked(term):
+            return term
+        if (found := find_term(term, terms := self.terms())) is None:
+            raise StreamprocError(f"{term!r} is not tracked. These are: {', '.join(terms[:20])}.")
+        return found
 
     def _editor(self, term: str, dry_run: bool = False) -> Editor:
-        return Editor(self.repository, self.model(term).term, dry_run)
+        return Editor(self.repository, self._tracked(term), dry_run)
 
 
 def _unpickled(saved: bytes, unsure_below: float) -> Senses:

@@ -2,42 +2,13 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from streamproc.cli import options
-from streamproc.cli.printing import one_line, print_effect, print_json, print_table, with_escapes
+from streamproc.cli.trials import Trial, trial_options
 
-if TYPE_CHECKING:
-    from streamproc.senses.evaluation import Effect
-
-
-@dataclass(frozen=True)
-class _Trial:
-    """Whether a correction is only tried, and how its effect is shown."""
-
-    dry_run: bool
-    as_json: bool
-
-    def show(self, effect: "Effect", before: str = "", after: str = "") -> None:
-        if self.as_json:
-            print_json(effect)
-            return
-        if before:
-            click.echo(one_line(before))
-        print_effect(effect, self.dry_run)
-        if after and not self.dry_run:
-            click.echo(after)
-
-
-_trial = options.gathered(
-    "trial",
-    lambda dry_run, as_json: _Trial(dry_run, as_json),
-    click.option("-n", "--dry-run", is_flag=True, help="Only show which posts would change."),
-    options.json_option,
-)
 _remove = click.option("--remove", is_flag=True, help="Take it back.")
 _match_case = click.option("--match-case", is_flag=True, help="Only with these capitals.")
 
@@ -47,7 +18,7 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
 
     def decorate(describe: Callable[..., list[dict[str, Any]]]) -> click.Command:
         @functools.wraps(describe)
-        def command(term: str, trial: _Trial, place: options.Place, **values: Any) -> None:
+        def command(term: str, trial: Trial, place: options.Place, **values: Any) -> None:
             import msgspec
 
             from streamproc.senses.corrections.edits import AnyEdit
@@ -57,7 +28,7 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
                 effect = senses.correct(term, *edits, dry_run=trial.dry_run)
             trial.show(effect)
 
-        shared = (_trial, options.place_options)
+        shared = (trial_options, options.place_options)
         return click.command()(
             options.stacked(command, click.argument("term"), *parameters, *shared)
         )
@@ -166,86 +137,3 @@ def delete(sense: str) -> list[dict[str, Any]]:
 def drop_teacher() -> list[dict[str, Any]]:
     """Drop all of the teacher's answers, names and descriptions."""
     return [{"action": "drop_teacher"}]
-
-
-@click.command()
-@click.argument("term")
-@click.argument("number", type=int, required=False)
-@_trial
-@options.place_options
-def undo(term: str, number: int | None, trial: _Trial, place: options.Place) -> None:
-    """Take back your last correction, or one from `corrections history`."""
-    with place.senses(save=not trial.dry_run) as senses:
-        effect = senses.undo(term, number, dry_run=trial.dry_run)
-    verb = "Would undo" if trial.dry_run else "Undid"
-    trial.show(effect, before=f"{verb} correction {effect.number}: {effect.summary}")
-
-
-@click.command()
-@click.argument("term")
-@click.argument("version", type=int, required=False)
-@_trial
-@options.place_options
-def rollback(term: str, version: int | None, trial: _Trial, place: options.Place) -> None:
-    """Go back to the last fit, or to a given version, and freeze it."""
-    with place.senses(save=not trial.dry_run) as senses:
-        effect = senses.roll_back(term, version, dry_run=trial.dry_run)
-    trial.show(effect, after="The model is frozen until you run `streamproc freeze TERM --off`.")
-
-
-@click.command()
-@click.option("--add", metavar="TERM", multiple=True, help="Repeatable.")
-@click.option("--remove", metavar="TERM", multiple=True, help="Repeatable.")
-@options.place_options
-def terms(add: tuple[str, ...], remove: tuple[str, ...], place: options.Place) -> None:
-    """List the tracked terms, and add or remove some without a restart."""
-    with place.senses(save=bool(add or remove)) as senses:
-        for term in add:
-            senses.add_term(term)
-        for term in remove:
-            senses.remove_term(term)
-        for term in senses.terms():
-            click.echo(one_line(term))
-
-
-@click.group()
-def corrections() -> None:
-    """List the corrections made, export them as one TOML file, or import it."""
-
-
-@corrections.command("history")
-@click.argument("term")
-@options.json_option
-@options.place_options
-def list_corrections(term: str, as_json: bool, place: options.Place) -> None:
-    """List a term's corrections, with the numbers that `undo` takes."""
-    with place.senses() as senses:
-        history = senses.corrections(term)
-    if as_json:
-        for entry in history:
-            print_json(entry)
-        return
-    rows = [(e.number, e.time, e.by, "undone" if e.undone else "", e.summary) for e in history]
-    print_table(("number", "time", "by", "state", "correction"), rows)
-
-
-@corrections.command("export")
-@options.place_options
-def export_corrections(place: options.Place) -> None:
-    """Print every term's corrections."""
-    with place.senses() as senses:
-        click.echo(with_escapes(senses.export_corrections()).encode(), nl=False)
-
-
-@corrections.command("import")
-@click.argument("file")
-@_trial
-@options.place_options
-def import_corrections(file: str, trial: _Trial, place: options.Place) -> None:
-    """Replace the corrections of each term in FILE, and track those that are new."""
-    from streamproc.cli.side_files import read_toml
-
-    with place.senses(save=not trial.dry_run) as senses:
-        effects = senses.import_corrections(read_toml(file), dry_run=trial.dry_run)
-    for effect in effects:
-        trial.show(effect)

@@ -16,6 +16,7 @@ from streamproc.cli import (
     explaining,
     ingesting,
     inspecting,
+    keeping,
     labelling,
     reading,
     relabelling,
@@ -40,12 +41,12 @@ _SECTIONS = {
     ],
     "Correct": [
         correcting.describe, reviewing.review, correcting.name, correcting.merge, correcting.move,
-        correcting.pin, correcting.exclude, correcting.mute, correcting.undo, correcting.unname,
-        correcting.delete, correcting.drop_teacher, correcting.corrections,
+        correcting.pin, correcting.exclude, correcting.mute, keeping.undo, correcting.unname,
+        correcting.delete, correcting.drop_teacher, keeping.corrections,
     ],
     "Rely on it": [
-        correcting.route, correcting.terms, correcting.alias, correcting.freeze,
-        correcting.rollback, relabelling.relabel, archiving.archive,
+        correcting.route, keeping.terms, correcting.alias, correcting.freeze,
+        keeping.rollback, relabelling.relabel, archiving.archive,
     ],
 }  # fmt: skip
 

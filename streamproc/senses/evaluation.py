@@ -1,12 +1,13 @@
 """Compares labels: with a user's own answers, or with those of another model."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.record import Correction
+from streamproc.senses.corrections.senses import find_sense
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
@@ -53,6 +54,22 @@ class Effect(Struct):
     summary: str | None = None
 
 
+def evaluate(
+    model: Model, answers: Sequence[tuple[Post, str]], unsure_below: float
+) -> list[SenseScore]:
+    """Posts that lack the term are left out."""
+    called, labeller = handles(model), Labeller([model], unsure_below)
+    senses = {sense: called.get(find_sense(model, sense)) for _, sense in answers}
+    unknown = [sense for sense, known in senses.items() if not known]
+    labelling, scored = labeller.label_matches(labeller.matcher.match([p for p, _ in answers])), []
+    for at, label in zip(labelling.matches.post.tolist(), labelling.labels, strict=True):
+        right, given = answers[at][1], called[label.sense]
+        if given not in (UNSURE, *senses.values()) and len(unknown) == 1:
+            given = unknown[0]
+        scored.append((senses[right] or right, given))
+    return precision_and_recall(model.term, scored)
+
+
 def precision_and_recall(term: str, pairs: Sequence[tuple[str, str]]) -> list[SenseScore]:
     """Each pair is a post's right sense and the one that it was given."""
     answers, labels = Counter(right for right, _ in pairs), Counter(given for _, given in pairs)
@@ -79,19 +96,6 @@ def handles(model: Model) -> dict[str | None, str]:
 def senses_given(model: Model, posts: Sequence[Post]) -> dict[str, str | None]:
     """The sense id, or None if unsure, of each of these posts that holds the term, by its id."""
     return {label.id: label.sense for label in Labeller([model]).label(posts)} if posts else {}
-
-
-def shares(model: Model, sample: Sequence[Post], weights: Mapping[str, float]) -> dict[str, float]:
-    """Each sense's share of the sample as the model labels it, rules and all."""
-    senses, total, found = (
-        senses_given(model, sample),
-        sum(weights.get(p.id, 1) for p in sample),
-        dict[str, float](),
-    )
-    for post in sample:
-        if sense := senses.get(post.id):
-            found[sense] = found.get(sense, 0) + weights.get(post.id, 1) / total
-    return found
 
 
 def effect(old: Model, new: Model, sample: Sequence[Post], entry: Correction | None) -> Effect:

@@ -1,8 +1,10 @@
 """Where terms' models and samples are kept. A saved model and a live system look the same."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Protocol
+
+from msgspec.structs import replace
 
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.events import Event
@@ -10,12 +12,12 @@ from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
 from streamproc.senses.recounting import DrawnLabel, drawn_from, recounted
 from streamproc.senses.settings import Settings
+from streamproc.senses.versions import versions_to_keep
 from streamproc.text.folding import fold
 from streamproc.text.spellings import distinct_terms, find_term, term_key
+from streamproc.text.terms import check_terms
 
 MOST_EVENTS = 1000
-_MOST_VERSIONS = 8
-_FITS_FOR_UNDO = 10
 _DELETIONS_REMEMBERED = 100_000
 
 
@@ -28,6 +30,9 @@ class Repository(Protocol):
 
     def tracked(self) -> dict[str, int]:
         """Each tracked term with the version of its model."""
+
+    def is_tracked(self, term: str) -> bool:
+        """Under just this spelling."""
 
     def track(self, term: str) -> str:
         """Returns the spelling that is tracked: that of a term known before, if it is one."""
@@ -74,38 +79,19 @@ class Repository(Protocol):
         """Names that the stream itself reads from or writes to."""
 
 
+def track_checked(repository: Repository, spellings: Sequence[str]) -> list[str]:
+    """`track_all`, which first raises for a term that cannot be found, or for too many."""
+    tracked = list(repository.tracked())
+    check_terms({*tracked, *as_known(spellings, tracked)})
+    return repository.track_all(spellings)
+
+
 def as_known(spellings: Sequence[str], known: Sequence[str]) -> list[str]:
     """Each spelling as the first of the known terms, or of the spellings, that it stands for."""
     alike: dict[str, list[str]] = {}
     for term in distinct_terms([*known, *spellings]):
         alike.setdefault(fold(term_key(term)), []).append(term)
     return [find_term(each, alike.get(fold(term_key(each)), ())) or each for each in spellings]
-
-
-def worth_keeping(versions: Iterable[int], current: int) -> list[int]:
-    """The last few versions, and ever fewer further back: refits are frequent, room is not."""
-
-    def lifetime(version: int) -> int:
-        span = 1
-        while version and version % (span * 4) == 0:
-            span *= 4
-        return max(3, 4 * span)
-
-    alive = sorted(each for each in versions if current - each < lifetime(each))
-    # Of versions with the same lifetime, the oldest reaches furthest.
-    oldest = {lifetime(each): each for each in reversed(alive)}
-    return sorted({*oldest.values(), *alive[-3:]})[-_MOST_VERSIONS:]
-
-
-def versions_to_keep(versions: Iterable[int], model: Model) -> set[int]:
-    """With `model` published: those worth keeping, and those that undoing would go back to."""
-    standing = [entry for entry in model.corrections.history if not entry.undone]
-    refitted = [entry.model for entry in standing if entry.fits]
-    return {
-        *worth_keeping([*versions, model.version], model.version),
-        *refitted[-_FITS_FOR_UNDO:],
-        *(entry.model for entry in standing[-1:]),
-    }
 
 
 @dataclass
@@ -145,6 +131,9 @@ class MemoryRepository:
 
     def tracked(self) -> dict[str, int]:
         return {term: each.models[-1].version for term, each in self.terms.items() if each.tracked}
+
+    def is_tracked(self, term: str) -> bool:
+        return term in self.terms and self.terms[term].tracked
 
     def track(self, term: str) -> str:
         return self.track_all([term])[0]
@@ -240,5 +229,7 @@ class MemoryRepository:
 def with_posts(sample: Sequence[Post], more: Sequence[Post]) -> list[Post]:
     """The sample with these posts in it. One that is there already keeps its author and time."""
     posts = {post.id: post for post in sample}
-    posts |= {p.id: p for p in more if p.id not in posts or posts[p.id].text != p.text}
+    for post in more:
+        if post.id not in posts or posts[post.id].text != post.text:
+            posts[post.id] = replace(post, fields=None) if post.fields else post
     return list(posts.values())

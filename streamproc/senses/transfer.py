@@ -1,26 +1,48 @@
 """Moves what was learnt and said of a term to another repository, or to another spelling."""
 
 import logging
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from streamproc.senses.corrections.editor import Editor, check_routes
 from streamproc.senses.corrections.edits import edited
 from streamproc.senses.corrections.facts import LEARNT, facts_of
+from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.history import recorded
 from streamproc.senses.corrections.toml_file import TermCorrections, exported
+from streamproc.senses.evaluation import Effect
 from streamproc.senses.events import changes
 from streamproc.senses.model import Model
-from streamproc.senses.repository import Repository, as_known
+from streamproc.senses.repository import Repository, as_known, track_checked
 from streamproc.text.terms import check_terms
 
 log = logging.getLogger(__name__)
 
 
+def import_all(
+    repository: Repository, corrections: Mapping[str, TermCorrections], dry_run: bool
+) -> list[Effect]:
+    """Finds every mistake before anything changes. A dry run leaves out terms that are new."""
+    known = repository.tracked()
+    terms = Given(corrections).spelt_as(list(known)).corrections
+    check_terms({*known, *terms})
+    reserved = repository.reserved_routes()
+    for term, said in terms.items():
+        old = repository.model(term) if term in known else Model(term)
+        check_routes(old, edited(old, [said]), reserved)
+    tracked = list(terms) if dry_run else repository.track_all(list(terms))
+    return [
+        Editor(repository, term, dry_run).correct([said])
+        for term, said in zip(tracked, terms.values(), strict=True)
+        if term in known or not dry_run
+    ]
+
+
 def adopt(repository: Repository, source: Repository) -> None:
     """Tracks the source's terms. Those with no senses yet get its models and samples."""
     theirs = list(source.tracked())
-    check_terms({*repository.tracked(), *as_known(theirs, list(repository.tracked()))})
-    for given, term in zip(theirs, repository.track_all(theirs), strict=True):
+    for given, term in zip(theirs, track_checked(repository, theirs), strict=True):
         sample = source.sample(given)
         deleted = repository.deleted(sample)
         sample = [post for post in sample if post.id not in deleted]
@@ -31,6 +53,7 @@ def adopt(repository: Repository, source: Repository) -> None:
                 senses_made=max(new.senses_made, old.senses_made),
                 topics_made=max(new.topics_made, old.topics_made),
             )
+            check_routes(old, new, repository.reserved_routes())
             if repository.publish(new, changes(old, new), sample):
                 break
         else:

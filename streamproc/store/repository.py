@@ -12,9 +12,10 @@ from streamproc.senses.events import Event
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
 from streamproc.senses.packing import pack, unpack
-from streamproc.senses.repository import MOST_EVENTS, as_known, versions_to_keep, with_posts
+from streamproc.senses.repository import MOST_EVENTS, as_known, with_posts
 from streamproc.senses.settings import Settings
 from streamproc.senses.transfer import join_spellings
+from streamproc.senses.versions import versions_to_keep
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.keys import KeyFamily
 from streamproc.store.keywords import as_weights, read_keyword_counts
@@ -22,6 +23,9 @@ from streamproc.store.names import follow_names
 from streamproc.store.post_index import index_posts
 from streamproc.store.remembered import RememberedPosts
 
+_DROPPED_WITH_A_TERM: list[KeyFamily] = [
+    "sample", "admitted", "arrivals", "weights", "words", "pairs", "phrases", "since",
+]  # fmt: skip
 _decode_post = msgspec.json.Decoder(Post).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 
@@ -46,6 +50,9 @@ class RedisRepository:
         versions = as_numbers(found)
         return {term: versions.get(term, 0) for term in sorted(map(bytes.decode, terms))}
 
+    def is_tracked(self, term: str) -> bool:
+        return bool(self._redis.sismember(self._key("terms"), term))
+
     def track(self, term: str) -> str:
         return self.track_all([term])[0]
 
@@ -65,17 +72,7 @@ class RedisRepository:
 
     def untrack(self, term: str) -> None:
         writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
-        for family in (
-            "sample",
-            "admitted",
-            "arrivals",
-            "words",
-            "pairs",
-            "since",
-            "weights",
-            "phrases",
-        ):
-            writes.delete(self._key_of(family, term))
+        writes.delete(*(self._key_of(family, term) for family in _DROPPED_WITH_A_TERM))
         for name in ("waiting", "reviewed", "looked", "sample-notes"):
             writes.hdel(self._key(name), term)
         writes.execute()
@@ -164,7 +161,7 @@ class RedisRepository:
         stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
         known = self.posts(term, (kept - stored).union(post.id for post in answered))
         posts = {post.id: post for post in with_posts(list(known.values()), answered)}
-        is_tracked = self._redis.sismember(self._key("terms"), term)
+        is_tracked = self.is_tracked(term)
         writes.multi()
         follow_names(writes, self.database, model, events)
         index_posts(writes, self.database, term, [posts[post.id] for post in answered])

@@ -106,3 +106,11 @@ def test_a_teacher_is_asked_no_more_than_allowed_and_can_be_dropped():
     assert [entry.by for entry in senses.corrections("jaguar")] == ["user", "teacher"]
     senses.correct("jaguar", edits.DropTeacher())
     assert senses.model("jaguar").corrections.answers() == {}
+
+
+def test_a_posts_other_keys_are_not_saved(tmp_path):
+    posts = [{"id": post.id, "text": post.text, "owner": object()} for post in POSTS[:3]]
+    senses = Senses.learn(posts, ["jaguar"], answers={"jaguar": {POSTS[0].id: "mine"}})
+    senses.correct("jaguar", edits.Answer(posts[1] | {"id": "new"}, "mine"))
+    senses.save(tmp_path / "model")
+    assert {post.fields for post in senses.repository.sample("jaguar")} == {None}

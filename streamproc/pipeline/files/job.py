@@ -17,7 +17,7 @@ from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
 from streamproc.senses.recounting import Draw
-from streamproc.senses.repository import MemoryRepository
+from streamproc.senses.repository import MemoryRepository, track_checked
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE
 
@@ -78,7 +78,7 @@ class FileJob:
 
             check_knowledge_base(self.settings)
             repository.learning = replace(repository.learning, kb=self.settings.kb)
-        repository.track_all(list(self.given.meanings))
+        track_checked(repository, list(self.given.meanings))
         given = self.given.spelt_as(senses.terms())
         wanted = {post for answers in given.answers.values() for post in answers}
         posts = {post.id: post for batch in batches for post in batch.posts if post.id in wanted}

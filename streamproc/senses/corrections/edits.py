@@ -29,7 +29,6 @@ from streamproc.senses.corrections.senses import (
     put,
     topics_of,
 )
-from streamproc.senses.corrections.senses import find_sense as find_sense
 from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.labelling.rules import author_key
 from streamproc.senses.model import Model

@@ -31,7 +31,7 @@ from streamproc.senses.labelling.routes import Router
 from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense, Topic
 from streamproc.senses.packing import pack
-from streamproc.senses.repository import worth_keeping
+from streamproc.senses.versions import worth_keeping
 from tests.small import grouping, jaguar, label_of
 
 

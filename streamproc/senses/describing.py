@@ -1,0 +1,35 @@
+"""Gathers from a repository what the summary of a term shows."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+from streamproc.posts.record import Post
+from streamproc.senses.evaluation import senses_given
+from streamproc.senses.events import heirs
+from streamproc.senses.model import Model
+from streamproc.senses.repository import Repository
+from streamproc.senses.summary import TermSummary, summarise
+
+
+def describe(repository: Repository, model: Model) -> TermSummary:
+    labels, counted_as = Counter[str](), heirs(model, repository.history(model.term))
+    for sense, count in repository.label_counts(model.term).items():
+        labels[counted_as.get(sense, sense)] += count
+    # Topics know nothing of the posts that pins and answers decide.
+    sample = repository.sample(model.term) if model.corrections.senses else []
+    shares = _shares(model, sample, repository.weights(model.term)) if sample else None
+    examples = repository.posts(model.term, {post for t in model.topics for post in t.examples})
+    return summarise(model, examples, labels, shares, repository.is_live)
+
+
+def _shares(model: Model, sample: Sequence[Post], weights: Mapping[str, float]) -> dict[str, float]:
+    """Each sense's share of the sample as the model labels it, rules and all."""
+    senses, total, found = (
+        senses_given(model, sample),
+        sum(weights.get(p.id, 1) for p in sample),
+        dict[str, float](),
+    )
+    for post in sample:
+        if sense := senses.get(post.id):
+            found[sense] = found.get(sense, 0) + weights.get(post.id, 1) / total
+    return found
