@@ -1,6 +1,6 @@
 """The commands that only look: `senses`, `status` and `evaluate`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +12,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post, ReadOptions
 
 if TYPE_CHECKING:
+    from streamproc.senses.teacher import Usage
     from streamproc.store.status import Status
 
 _RARE_TOTALS = {
@@ -48,17 +49,22 @@ def senses(term: str | None, history: bool, as_json: bool, place: options.Place)
 @options.live_options
 def status(as_json: bool, place: options.Place) -> None:
     """Show lag, rates and the ages of models."""
+    from msgspec.structs import asdict
+
     from streamproc.store.repository import open_repository
+    from streamproc.store.routes import failed_routes
     from streamproc.store.status import read_status
+    from streamproc.store.teacher import teacher_usage
 
     with place.database() as database:
         found = read_status(open_repository(database).database)
+        teacher, routes = teacher_usage(database), failed_routes(database)
     if as_json:
-        print_json(found)
+        print_json(asdict(found) | {"teacher": teacher, "failed_routes": routes})
         return
     totals = {name: n for name, n in found.totals.items() if name not in _RARE_TOTALS}
     click.echo(", ".join(f"{n:,} {name.replace('_', ' ')}" for name, n in totals.items()))
-    for line in _troubles(found):
+    for line in (*_troubles(found, routes), *_teacher_lines(teacher)):
         click.echo(one_line(line))
     click.echo()
     if found.workers:
@@ -73,12 +79,31 @@ def status(as_json: bool, place: options.Place) -> None:
     )
 
 
-def _troubles(found: "Status") -> Iterator[str]:
+def _troubles(found: "Status", failed_routes: Mapping[str, str]) -> Iterator[str]:
     if found.dead_letter_reason:
         yield f"The commonest reason for a dead letter: {found.dead_letter_reason}"
+    for route, reason in failed_routes.items():
+        yield f"Nothing is sent to the route {route}: {reason}"
     for name, meaning in _RARE_TOTALS.items():
         if found.totals[name]:
             yield f"{found.totals[name]:,} {meaning}."
+
+
+def _teacher_lines(by_term: Mapping[str, "Usage"]) -> Iterator[str]:
+    def total(name: str) -> str:
+        return f"{sum(getattr(usage, name) for usage in by_term.values()):,}"
+
+    if by_term:
+        yield (
+            f"The teacher was asked about {total('posts')} posts in {total('requests')} requests, "
+            f"of which {total('failures')} failed. It read {total('prompt_tokens')} tokens and "
+            f"wrote {total('completion_tokens')}."
+        )
+    for term, usage in by_term.items():
+        if usage.ignored:
+            yield f"{term}: the teacher's answers look random, and are ignored."
+        if usage.error:
+            yield f"{term}: the last request to the teacher failed: {usage.error}"
 
 
 @click.command()

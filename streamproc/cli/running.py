@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -12,6 +13,7 @@ from streamproc.cli import options
 from streamproc.cli.help_sections import in_sections
 from streamproc.cli.kafka_options import group_option, kafka_options, topic_options
 from streamproc.cli.reading import read_options
+from streamproc.cli.teacher_options import teacher_options
 from streamproc.logs import start_logging
 from streamproc.posts.record import ReadOptions
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from streamproc.pipeline.kafka.cluster import Cluster, Topics
     from streamproc.pipeline.run import Serve
     from streamproc.senses.settings import Settings
+    from streamproc.services.teacher import TeacherOptions
 
 
 _SECTIONS = {
@@ -37,6 +40,7 @@ _SECTIONS = {
 @click.command(cls=in_sections(_SECTIONS, "Other options"))
 @options.term_options
 @options.meaning_options
+@teacher_options
 @click.option(
     "--input",
     "source",
@@ -82,6 +86,7 @@ _SECTIONS = {
 def run(
     terms: tuple[str, ...],
     meanings: dict[str, dict[str, str]],
+    teacher: "TeacherOptions | None",
     source: str | None,
     output: str | None,
     saved: str | None,
@@ -129,8 +134,11 @@ def run(
         json_logs,
         meanings,
         saved,
+        teacher,
     )
-    serve = None if port is None else _server(host, port, unsure_below)
+    state = place.state or options.DEFAULT_STATE
+    archive = state if source and not (options.is_flag("kafka") or no_archive) else None
+    serve = None if port is None else _server(host, port, unsure_below, archive)
     if source and options.is_flag("kafka") and options.is_flag("source"):
         raise click.UsageError("Give --input or --kafka. To fill Kafka, use `streamproc ingest`.")
     if source and not options.is_flag("kafka"):
@@ -144,7 +152,6 @@ def run(
         if source in FEEDS and drain:
             raise click.UsageError("A live feed has no end, so --drain cannot be used with it.")
         posts = open_input(source, feed_url, reading, drain)  # before a state folder is made
-        state = place.state or options.DEFAULT_STATE
         with own_state(state, place.prefix) as database:
             run_embedded(database, state, posts, output, worker, serve, archive=not no_archive)
     elif connect and place.redis:
@@ -157,7 +164,7 @@ def run(
         raise click.UsageError("Give --input to run embedded, or both --kafka and --redis.")
 
 
-def _server(host: str, port: int, unsure_below: float) -> "Serve":
+def _server(host: str, port: int, unsure_below: float, archive: Path | None) -> "Serve":
     from streamproc.web.server import server_for
 
-    return server_for(host, port, os.environ.get("STREAMPROC_TOKEN"), unsure_below)
+    return server_for(host, port, os.environ.get("STREAMPROC_TOKEN"), unsure_below, archive)

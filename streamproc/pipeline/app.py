@@ -26,6 +26,7 @@ from streamproc.pipeline.child import ChildProcess
 from streamproc.pipeline.heartbeat import Heartbeat
 from streamproc.pipeline.transport import Delivery
 from streamproc.pipeline.worker import Labelled, Worker
+from streamproc.store.rises import CHECK_SECONDS, RiseWatcher
 
 _COMPACT_SECONDS = 600
 _READY = "ready"
@@ -41,6 +42,7 @@ class Parts:
 
     worker: Worker
     heartbeat: Heartbeat
+    rises: RiseWatcher
     children: Sequence[ChildProcess]
     services: Sequence[AbstractAsyncContextManager[object]]
     stop: Callable[[], None]
@@ -106,13 +108,16 @@ async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
 
     @app.timer(1.0)  # type: ignore[untyped-decorator]
     async def heartbeat() -> None:
-        await asyncio.to_thread(parts.heartbeat.beat)
+        await _aside(parts.heartbeat.beat)
+
+    @app.timer(CHECK_SECONDS)  # type: ignore[untyped-decorator]
+    async def watch_for_rises() -> None:
+        await _aside(parts.rises.check)
 
     @app.timer(_COMPACT_SECONDS)  # type: ignore[untyped-decorator]
     async def compact() -> None:
         if parts.compact:
-            with suppress(RedisError):  # the worker says what is wrong
-                await asyncio.to_thread(parts.compact)
+            await _aside(parts.compact)
 
     @app.service
     class Connections(faust.Service):
@@ -144,3 +149,9 @@ async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
             raise app.crash_reason
     finally:
         await app.stop()
+
+
+async def _aside(job: Callable[[], None]) -> None:
+    """Runs a timer's job off the event loop. When Redis is down, the worker says so."""
+    with suppress(RedisError):
+        await asyncio.to_thread(job)

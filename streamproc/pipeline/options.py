@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from streamproc.posts.record import ReadOptions
 from streamproc.senses.labelling.labeller import UNSURE_BELOW
 from streamproc.senses.settings import Settings
+
+if TYPE_CHECKING:
+    from streamproc.services.teacher import TeacherOptions
 
 REFIT_EVERY = 300.0
 
@@ -28,3 +32,4 @@ class WorkerOptions:
     json_logs: bool = False
     meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     model: str | None = None
+    teacher: "TeacherOptions | None" = None

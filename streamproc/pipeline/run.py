@@ -1,6 +1,5 @@
 """Puts a worker together, on Kafka or embedded, and runs it."""
 
-import logging
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
@@ -28,10 +27,11 @@ from streamproc.senses.labelling.routes import Router
 from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
 from streamproc.store.ledger import Ledger
-from streamproc.store.preparation import warn_if_forgetful
 from streamproc.store.private import Compactor, private_files
 from streamproc.store.remembered import RememberedPosts
 from streamproc.store.repository import RedisRepository
+from streamproc.store.requirements import check_redis
+from streamproc.store.rises import RiseWatcher
 
 # Makes the web server that runs beside a worker.
 Serve = Callable[[Database, Health], AbstractAsyncContextManager[object]]
@@ -46,9 +46,9 @@ def run_on_kafka(
     serve: Serve | None = None,
 ) -> None:
     """Blocks until it is stopped. Raises StreamprocError if a drain finds only dead letters."""
-    warn_if_forgetful(database)
+    check_redis(database)
     with closing(KafkaTransport(cluster, topics, group, Ledger(database), options)) as transport:
-        health = _run(_worker(database, transport, options), options, serve)
+        health = _run(make_worker(database, transport, options), options, serve)
     if options.drain:
         health.refuse_only_dead_letters(
             f"They are in {topics.dead_letters}. To read {topics.input} again, correct the options "
@@ -79,7 +79,7 @@ def run_embedded(
         outputs.journal.undo()
         note_output(state, database, outputs.output)
         source.start(ledger.checkpoints())
-        worker = _worker(database, EmbeddedTransport(source, outputs), options)
+        worker = make_worker(database, EmbeddedTransport(source, outputs), options)
         worker.between_batches = _relabeller(worker, outputs).step
         health = _run(
             worker,
@@ -112,7 +112,7 @@ def _run(
     compact: Callable[[], None] | None = None,
 ) -> Health:
     database = worker.ledger.database
-    set_up = database.url, database.prefix, options, logging.getLogger("streamproc").level
+    set_up = database.url, database.prefix, options
     learner = ChildProcess("learner", "streamproc.pipeline.learner", set_up, options.json_logs)
     heartbeat, children = Heartbeat(database, worker.health), [learner, *children]
     try:
@@ -121,7 +121,8 @@ def _run(
         from streamproc.pipeline.app import Parts, run_app
 
         services = [*services, *([serve(database, worker.health)] if serve else [])]
-        run_app(Parts(worker, heartbeat, children, services, stop or worker.stopping.set, compact))
+        stop, rises = stop or worker.stopping.set, RiseWatcher(database)
+        run_app(Parts(worker, heartbeat, rises, children, services, stop, compact))
     finally:
         for child in children:
             child.stop()
@@ -130,7 +131,7 @@ def _run(
     return worker.health
 
 
-def _worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
+def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
     saved = [Senses.load(options.model)] if options.model else []
     if not (options.terms or options.kb or saved or database.check()):
         raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")

@@ -8,7 +8,7 @@ from uuid import uuid4
 from msgspec import Struct
 
 from streamproc.entities.record import Links
-from streamproc.posts.record import Batch, DeadLetter, Deletion
+from streamproc.posts.record import Batch, DeadLetter, Deletion, Post
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
 from streamproc.store.setup import KafkaSetup
@@ -52,8 +52,11 @@ class PublishedSenses(Protocol):
     def load_more(self) -> bool:
         """Blocks for a moment. False once all are there."""
 
-    def restore(self, labels: Sequence[Label]) -> Sequence[bool] | None:
+    def restore(self, labels: Sequence[Label]) -> Sequence[bool]:
         """Gives each label the sense that was published for it, and says which to count."""
+
+    def others(self, posts: Sequence[Post], labels: Sequence[Label]) -> Sequence[Label]:
+        """What went out for these posts besides `labels`, as for a term that has been removed."""
 
 
 # A checkpoint's name, with its value before a batch and after it. "" is unset.
@@ -74,10 +77,6 @@ class Delivery:
     published: PublishedSenses | None = None
     id: str = field(default_factory=lambda: uuid4().hex)
 
-    @property
-    def marks(self) -> Checkpoints:
-        return self.checkpoints
-
     def is_empty(self) -> bool:
         return not (self.batch.size() or self.checkpoints)
 
@@ -87,11 +86,8 @@ class Results:
     """All that a batch publishes: for each place, its records in the order to be sent."""
 
     labels: Sequence[Label | Deletion] = ()
-    deletions: Sequence[Deletion] = ()
     routed: Mapping[str, Sequence[Label | Deletion]] = field(default_factory=dict)
-    links: Sequence[Links] | None = None
     dead_letters: Sequence[DeadLetterRecord] = ()
-    withdrawn: dict[str, list[Deletion]] = field(default_factory=dict)
     mentions: Sequence[Links | Deletion] = ()
 
 

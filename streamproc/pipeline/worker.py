@@ -8,11 +8,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from itertools import compress
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
 from confluent_kafka import KafkaException
 from redis import RedisError
 
@@ -20,7 +18,8 @@ from streamproc.entities.record import Links
 from streamproc.pipeline.health import Health
 from streamproc.pipeline.models import LiveModels
 from streamproc.pipeline.offering import Offering
-from streamproc.pipeline.screening import Screened, rows_of, screen
+from streamproc.pipeline.screening import Screened, screen
+from streamproc.pipeline.tallying import label_and_tally
 from streamproc.pipeline.transport import (
     Delivery,
     InterruptionError,
@@ -31,9 +30,7 @@ from streamproc.pipeline.transport import (
 )
 from streamproc.pipeline.withdrawals import place
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.counts import BatchCounter, Tally
-from streamproc.senses.labelling.labeller import Label
-from streamproc.senses.labelling.matches import Matches
+from streamproc.senses.labelling.counts import BatchCounter
 from streamproc.store.dead_letters import count_reasons
 from streamproc.store.ledger import Entry, Ledger
 from streamproc.store.remembered import RememberedPosts
@@ -127,23 +124,22 @@ class Worker:
                 screened = self._screen(delivery)
 
             # 2. Label, and work out all that the batch publishes and counts.
-            matches, labels, tallies = screened.matches, [], []
-            for part in screened.parts:
-                own_labels, own_tally = self._label(part, delivery)
-                labels += own_labels
-                tallies.append(own_tally)
+            while delivery.published and delivery.published.load_more():
+                self.offering.note_recount()
+                self.health.beat("recounting")
+                self._keep_alive()
+            tallied = label_and_tally(delivery, screened, self.models.labeller, self._counter)
+            matches, labels = screened.matches, tallied.labels
             placed = place(self.remembered.placements, matches, labels, self.models.router)
             links = self.linker.link(matches.posts) if self.linker else []
             results = Results(
                 labels=[*placed.labels, *deletions],
                 routed={name: [*records, *deletions] for name, records in placed.routed.items()},
                 mentions=[*links, *deletions] if self.linker else (),
-                links=[*links, *deletions] if self.linker else None,  # type: ignore[list-item]
                 dead_letters=[*delivery.dead_letters, *screened.refused],
             )
             additions = [placed.addition, self.remembered.addition(deletions)]
-            totals = _totals(delivery, screened, tallies)
-            entry = Entry(delivery.checkpoints, totals, tallies, additions)
+            entry = Entry(delivery.checkpoints, tallied.totals, tallied.tallies, additions)
             return Labelled(delivery, results, entry, matches.posts, links, started)
         return None
 
@@ -190,21 +186,6 @@ class Worker:
         matcher = self.models.labeller.matcher
         return screen(delivery.batch, matcher, self.remembered, every_post=bool(self.linker))
 
-    def _label(self, matches: Matches, delivery: Delivery) -> tuple[list[Label], Tally]:
-        """In a recount, each label has the sense that it went out with, and counts if it did."""
-        labeller = self.models.labeller
-        counted = labelling = labeller.label_matches(matches)
-        if published := delivery.published:
-            while published.load_more():
-                self.offering.note_recount()
-                self.health.beat("recounting")
-                self._keep_alive()
-            went_out = published.restore(labelling.labels)
-            if went_out is not None and not all(went_out):
-                rows, own = np.array(went_out, bool), [*compress(labelling.labels, went_out)]
-                counted = replace(labelling, labels=own, matches=rows_of(matches, rows))
-        return labelling.labels, self._counter.tally(counted, labeller.models, time.time())
-
     def _keep_notes(self, batch: Labelled, reasons: Sequence[str]) -> None:
         """These need not be exact, so a crash may lose a batch of them."""
         count_reasons(self.ledger.database, reasons)
@@ -237,14 +218,3 @@ class Worker:
         self.transport.handle_fault(fault)
         self.health.wait(service, reason)
         self.stopping.wait(_RETRY_SECONDS)
-
-
-def _totals(delivery: Delivery, screened: Screened, tallies: Sequence[Tally]) -> dict[str, int]:
-    return {
-        "posts": len(delivery.batch.posts) - len(screened.refused),
-        "unmatched": screened.matches.unmatched(),
-        "suppressed": screened.suppressed,
-        "labels": sum(sum(counts.values()) for each in tallies for counts in each.senses.values()),
-        "deletions": len(delivery.batch.deletions),
-        "dead_letters": len(delivery.dead_letters) + len(screened.refused),
-    }

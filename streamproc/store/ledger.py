@@ -13,16 +13,20 @@ import msgspec
 
 from streamproc.senses.labelling.counts import Tally
 from streamproc.store.database import Database
+from streamproc.store.names import ADD_BY_NAME, name_keys
 from streamproc.store.window import APPENDING, Addition, pack_additions
 
-# A hash's key, some of its fields, and what to add to each.
-Increments = list[tuple[str, list[str], list[int]]]
+# A hash's key, some of its fields, and what to add to each. Senses add the keys of their names.
+_Increment = tuple[str, list[str], list[int]]
+Increments = list[_Increment | tuple[*_Increment, str, str]]
 
 # A state folder has one worker, so its batches can share an id.
 EMBEDDED_BATCH = "embedded"
 
 # Many fields a call cost Redis a third less than one HINCRBY each. Lua unpacks only so many.
-_ADDING = """
+_ADDING = (
+    ADD_BY_NAME
+    + """
 local function add(increments)
   for _, hash in ipairs(cmsgpack.unpack(increments)) do
     local key, fields, amounts = hash[1], hash[2], hash[3]
@@ -39,9 +43,11 @@ local function add(increments)
       end
       if size > 0 then redis.call('HSET', key, unpack(sums)) end
     end
+    if hash[4] then add_by_name(hash[4], hash[5], fields, amounts) end
   end
 end
 """
+)
 _STAGING = """
 local checkpoints, pending, lengths = unpack(KEYS)
 local staged, batch = ARGV[1], ARGV[2]
@@ -128,8 +134,6 @@ class Ledger:
         if self.stage(batch := uuid4().hex, Entry({name: (old, new)})):
             self.apply(batch)
 
-    marks, move_mark = checkpoints, move_checkpoint
-
     def set_note(self, note: bytes) -> None:
         """Keeps a note with the embedded run's batch. Applying the batch removes it."""
         self._redis.hset(self.database.key_of("staged", EMBEDDED_BATCH), "note", note)
@@ -144,7 +148,9 @@ class Ledger:
 
     def _increments(self, entry: Entry) -> Increments:
         totals = entry.totals
-        increments = [(self.database.key("totals"), list(totals), list(totals.values()))]
+        increments: Increments = [
+            (self.database.key("totals"), list(totals), list(totals.values()))
+        ]
         for tally in entry.tallies:
             increments += self._increments_of(tally)
         return increments
@@ -153,10 +159,13 @@ class Ledger:
         key, key_of = self.database.key, self.database.key_of
         hashes = {key("posts"): {term: sum(each.values()) for term, each in tally.senses.items()}}
         hashes[key("sampling")] = tally.sampling
-        hashes |= {key_of("senses", term): counts for term, counts in tally.senses.items()}
         hashes |= {key_of("timeline", term): counts for term, counts in tally.timeline.items()}
         return [
             *((name, list(counts), list(counts.values())) for name, counts in hashes.items()),
+            *(
+                (key_of("senses", term), [*own], [*own.values()], *name_keys(self.database, term))
+                for term, own in tally.senses.items()
+            ),
             *((key_of("words", term), *counts) for term, counts in tally.words.items()),
             *((key_of("pairs", term), *counts) for term, counts in tally.pairs.items()),
             *((key_of("phrases", term), *counts) for term, counts in tally.phrases.items()),

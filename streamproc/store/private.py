@@ -134,6 +134,8 @@ def _make_private(folder: Path) -> None:
     # A mounted volume is not ours to close, and /tmp not anyone's. The files are private anyway.
     if found.st_uid == os.geteuid() and not found.st_mode & stat.S_ISVTX and found.st_mode & 0o077:
         folder.chmod(found.st_mode & ~0o077)
+    for name in ("lock", "redis.log", "redis.url"):
+        os.close(os.open(folder / name, os.O_CREAT, 0o600))
 
 
 def _is_in_use(folder: Path) -> bool:

@@ -43,7 +43,6 @@ class Requests:
         writes = self._redis.pipeline().rpush(key, msgspec.json.encode(reply))
         writes.expire(key, _REPLY_SECONDS).execute()
 
-    def next_reply(self, request: Request, seconds: float) -> Reply | None:
-        """Blocks for so long at most."""
-        found = self._redis.blpop(self._key_of("relabel", request.id), seconds)
-        return msgspec.json.decode(found[1], type=Reply) if found else None
+    def next_reply(self, request: Request) -> Reply | None:
+        found = self._redis.lpop(self._key_of("relabel", request.id))
+        return msgspec.json.decode(found, type=Reply) if found else None

@@ -10,13 +10,14 @@ from datetime import datetime
 import numpy as np
 
 from streamproc.posts.record import Deletion, Post
+from streamproc.senses.learning.file_samples import DELETIONS
 from streamproc.store.database import Database
 from streamproc.store.ledger import Ledger
 from streamproc.store.window import Addition, SharedWindow
 from streamproc.text.arrays import Bools
 from streamproc.text.window import hashes
 
-DELETIONS, PLACEMENTS = 2_000_000, 4_000_000
+PLACEMENTS = 4_000_000
 _FOR_GOOD = 2**32 - 1
 
 

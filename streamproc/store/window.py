@@ -65,6 +65,13 @@ class SharedWindow:
         records["key"], records["value"] = keys, values
         return Addition(self.key, self._bytes, records[-self._size :].tobytes())
 
+    def changes(self, addition: Addition, value: int | None = None) -> Addition:
+        """Those of its records that differ from the copy, with `value` for theirs if given."""
+        records = np.frombuffer(addition.records, _RECORD)
+        changed = records[self.local.get(records["key"]) != records["value"]]
+        values = changed["value"] if value is None else np.full(len(changed), value, np.uint32)
+        return self.addition(changed["key"], values)
+
     def copy(self, length: int) -> None:
         """Reads what is new of the first `length` bytes that were appended. Blocks."""
         if length < self._copied:

@@ -5,17 +5,18 @@ from contextlib import suppress
 import psutil
 
 from streamproc.store.private import visit_state
+from streamproc.store.repository import RedisRepository
 from streamproc.store.status import read_status
 from tests.faults.recount import Expected, check_counts, check_output, check_sense_ids
-from tests.faults.scenario import check_meanings
+from tests.faults.scenario import check_meanings, check_samples
 from tests.faults.traffic import FLAGS, TERMS, Traffic
 from tests.running import eventually, records
 
 
 class Embedded:
-    def __init__(self, streamproc, folder=None):
+    def __init__(self, streamproc, folder=None, input_folder=None):
         self.streamproc, self.traffic, folder = streamproc, Traffic(), folder or streamproc.folder
-        self.input = streamproc.folder.resolve() / "posts.jsonl"
+        self.input = (input_folder or streamproc.folder).resolve() / "posts.jsonl"
         self.output, self.state = folder / "labels.jsonl", folder / "state"
         self.flags = [*FLAGS, "--input", self.input, "-o", self.output, "--state", self.state]
         self.input.touch()
@@ -48,6 +49,7 @@ class Embedded:
         with visit_state(self.state) as database:
             check_counts(expected, output, lambda name: database.numbers(f"streamproc:{name}"))
             assert read_status(database).workers == []
+            check_samples(expected, RedisRepository(database))
         check_sense_ids(output, self.read(self.state / "senses.jsonl"))
         check_meanings(output)
         eventually(lambda: not self.redis_processes())

@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations
+from itertools import combinations, islice, pairwise, takewhile
 
 LONGEST_TEXT = 100_000
 _LINK = re.compile(
@@ -46,10 +46,12 @@ class Expected:
     deletions: Counter = field(default_factory=Counter)
     dead_letters: Counter = field(default_factory=Counter)
     totals: Counter = field(default_factory=Counter)
+    # The terms and the text of each copy of each post that came before its deletion.
+    versions: defaultdict = field(default_factory=lambda: defaultdict(list))
 
     @classmethod
     def of(cls, messages, terms):
-        """`messages` maps the place of each, as a dead letter names it, to its bytes."""
+        """`messages` maps the place of each, as a dead letter names it, to its bytes, in order."""
         expected, terms = cls(), set(terms)
         for place, message in messages.items():
             record = _parsed(message)
@@ -57,6 +59,10 @@ class Expected:
                 expected.deletions[record["id"]] += 1
             elif isinstance(record.get("text"), str) and len(record["text"]) <= LONGEST_TEXT:
                 found = words_of(record["text"]) & terms
+                if record["id"] in expected.deletions:
+                    expected.totals.update(posts=1, unmatched=not found, suppressed=bool(found))
+                    continue
+                expected.versions[record["id"]].append((found, record["text"]))
                 expected.labels.update((record["id"], term) for term in found)
                 expected.totals.update(posts=1, unmatched=not found, labels=len(found))
             else:
@@ -69,12 +75,42 @@ class Expected:
 def check_output(expected, output, dead_letters):
     labels = [each for each in output if each["status"] != "deleted"]
     _same("labels", Counter((each["id"], each["term"]) for each in labels), expected.labels)
-    deletions = Counter(each["id"] for each in output if each["status"] == "deleted")
+    removals = [each for each in output if each["status"] == "deleted"]
+    deletions = Counter(each["id"] for each in removals if not each.get("withdrawn"))
     _same("deletions", deletions, expected.deletions)
     _same("dead letters", Counter(each["id"] for each in dead_letters), expected.dead_letters)
     assert all(each["reason"] for each in dead_letters)
     last = {each["id"]: each["status"] for each in output}
     assert all(last[post] == "deleted" for post in deletions), "a label came after its deletion"
+    _check_order(
+        output, {post: [terms for terms, _ in own] for post, own in expected.versions.items()}
+    )
+
+
+def check_route(expected, output, routed, belongs):
+    """`belongs` says of a label whether it should have gone to the route."""
+    labels, terms = defaultdict(list), {}
+    for each in output:
+        if "term" in each:
+            labels[each["id"]].append(each)
+    for post, versions in expected.versions.items():
+        own = iter(labels[post])
+        terms[post] = [
+            {x["term"] for x in islice(own, len(found)) if belongs(x)} for found, _ in versions
+        ]
+    _check_order(routed, terms)
+
+
+def _check_order(records, versions):
+    """Each version's labels come in turn, after one withdrawal if its terms are not the last's."""
+    found = defaultdict(list)
+    for each in records:
+        found[each["id"]].append(each.get("term") or ("withdrawn" if "withdrawn" in each else None))
+    for post, own in versions.items():
+        wanted = []
+        for before, now in pairwise([set(), *own]):
+            wanted += ["withdrawn"] * bool(before and before != now) + sorted(now)
+        assert list(takewhile(bool, found[post])) == wanted, post
 
 
 def check_counts(expected, output, counts):

@@ -12,8 +12,8 @@ import psutil
 from confluent_kafka import Producer
 
 from streamproc import Senses
-from streamproc.senses.corrections.edits import Mute, Name, Pin
-from tests.faults.recount import Expected, check_counts, check_output, check_sense_ids
+from streamproc.senses.corrections.edits import Mute, Name, Pin, Send
+from tests.faults.recount import Expected, check_counts, check_output, check_route, check_sense_ids
 from tests.faults.traffic import FLAGS, TERMS, Traffic, as_bytes, meaning_of, repeating, vocabulary
 from tests.running import Pipeline, eventually
 
@@ -67,11 +67,21 @@ def check_meanings(output):
     assert sum(label["status"] == "labelled" for label in labels) > 0.8 * len(labels)
 
 
+def check_samples(expected, repository):
+    """No sample holds a deleted post, or the old text of an edited one."""
+    for term in TERMS:
+        for post in repository.posts(term, [*expected.versions, *expected.deletions]).values():
+            assert post.id not in expected.deletions
+            if len(versions := expected.versions[post.id]) > 1:
+                assert post.text == versions[-1][1]
+
+
 class Scenario(Pipeline):
     def __init__(self, kafka, redis, streamproc):
         super().__init__(kafka, redis, streamproc, f"f{uuid.uuid4().hex[:12]}")
         self.flags += FLAGS
         self.traffic, self.sent, self._url, self._kept = Traffic(), 0, redis, None
+        self._routed = None
         self.create(self.input, config={"max.message.bytes": 20_000_000})
         self._settings = {"bootstrap.servers": kafka, "enable.idempotence": True, "log_level": 0}
         self._producer = Producer(self._settings | {"message.max.bytes": 20_000_000})
@@ -120,6 +130,13 @@ class Scenario(Pipeline):
         self._kept = self._what_must_last()
         return worker
 
+    def edit_and_route(self):
+        """After `begin`. From now on posts are edited, and `verify` looks at the route too."""
+        self.traffic.repeats, senses = 0.2, self.senses()
+        senses.correct("jaguar", Send("big cat", f"{self.name}-cats"))
+        cat, since = self._senses_of_probes()[0], senses.model("jaguar").version
+        self._routed = lambda label: label["sense"] == cat and label["model"] >= since
+
     def mute_recent_authors(self, how_many):
         """From now on, the latest posts would get other labels if they were labelled again."""
         authors = [f"user{self.traffic.made - back}" for back in range(1, how_many + 1)]
@@ -138,14 +155,16 @@ class Scenario(Pipeline):
         stop(*workers)
         expected, output = Expected.of(inputs or self.inputs(), TERMS), self.read()
         check_output(expected, output, self.read(f"{self.output}.dead-letters"))
+        if self._routed:
+            routed = self.read(f"{self.name}-cats")
+            assert any("withdrawn" in each for each in routed)
+            check_route(expected, output, routed, self._routed)
         check_counts(expected, output, self.counts)
         check_sense_ids(output, self.read(f"{self.output}.senses"))
         check_meanings(output)
         assert self._kept in (None, self._what_must_last())
         assert self.redis.keys(f"{self.name}:staged:*") == []
-        for term in TERMS:
-            kept = self.redis.hkeys(f"{self.name}:sample:{term}")
-            assert expected.deletions.keys().isdisjoint(kept)
+        check_samples(expected, self.senses().repository)
         return output
 
     def _senses_of_probes(self):

@@ -1,6 +1,8 @@
 """Messages that are not posts, and posts that are hard to handle."""
 
 import json
+import resource
+from itertools import product
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.faults.embedded import Embedded
 from tests.faults.recount import LONGEST_TEXT
 from tests.faults.scenario import LONG
 from tests.faults.traffic import as_bytes
+from tests.running import records, write_records
 
 NOT_POSTS = [
     b'{"id": "bytes", "text": "jaguar \xff\xfe"}',
@@ -94,3 +97,29 @@ def test_a_label_that_cannot_fit_even_without_its_text_becomes_a_dead_letter(sce
     assert [each["id"] for each in scenario.read()] == ["next"]
     (letter,) = scenario.read(f"{scenario.output}.dead-letters")
     assert "too large" in json.dumps(letter)
+
+
+def test_a_drain_of_nothing_but_dead_letters_fails_and_its_advice_works(pipeline, streamproc):
+    pipeline.produce([b"[", *({"id": str(at), "said\x1b[2J": "a jaguar"} for at in range(5))])
+    log = pipeline.drain("--term=jaguar", status=1).stderr
+    assert "Read nothing but 6 dead letters, most often for this reason: no text among" in log
+    assert "new --group" in log
+    status = streamproc("status", *pipeline.place).stdout
+    assert "commonest reason for a dead letter: no text among" in status
+    assert "\x1b" not in log + status
+    pipeline.drain("--text-column=said\x1b[2J", f"--group={pipeline.name}-again")
+    assert len(pipeline.read()) == 5
+
+
+def test_long_posts_with_a_thousand_terms_are_refused_alone_in_little_memory(streamproc, tmp_path):
+    terms = ["".join(each) + "term" for each in product("bcdfghjklm", repeat=3)]
+    (tmp_path / "terms.txt").write_text("\n".join(terms))
+    text = (" ".join(terms) + " ") * 12
+    posts = [{"id": str(at), "text": text[:93_000]} for at in range(20)]
+    write_records(tmp_path / "posts.jsonl", [*posts, {"id": "short", "text": terms[0]}])
+    done = streamproc(
+        *("run", "--terms-file=terms.txt", "--input=posts.jsonl", "--drain"),
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (3 * 10**9, 3 * 10**9)),
+    )
+    assert [each["id"] for each in records(done.stdout)] == ["short"]
+    assert "20 dead letters, most often for this reason: its length times" in done.stderr

@@ -7,14 +7,19 @@ import shutil
 import signal
 import subprocess
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
+from streamproc import Senses
+from streamproc.senses.corrections.edits import Pin
+from streamproc.store.private import visit_state
+from streamproc.store.repository import RedisRepository
 from tests.faults.embedded import Embedded
 from tests.faults.recount import Expected, check_output
 from tests.faults.scenario import LONG, Tripwire, says, stop
-from tests.faults.traffic import FLAGS, TERMS, repeating
+from tests.faults.traffic import FLAGS, TERMS, as_bytes, repeating
 from tests.running import eventually, records
 
 AFTER_STAGING = "store.ledger Ledger.stage after"
@@ -28,6 +33,7 @@ def run(streamproc):
 
 @pytest.mark.timeout(1800)
 def test_kills_lose_and_double_nothing_and_leave_no_redis(run, tmp_path):
+    run.traffic.repeats = 0.1
     run.append(600)
     for step in [*[AFTER_STAGING] * LONG, AFTER_WRITING]:
         assert run.start(env=Tripwire(tmp_path, step).environment).wait(90) == -signal.SIGKILL
@@ -165,3 +171,65 @@ def test_a_pipe_is_labelled_as_it_comes_and_a_stop_is_clean(run, streamproc):
         run.catch_up(dict(enumerate(posts)))
         stop(process)
     check_output(expected, records(run.output.read_text()), [])
+
+
+def test_sigterm_commits_all_that_was_taken_from_a_pipe_that_never_pauses(run, streamproc):
+    (reading, writing), sent = os.pipe(), []
+
+    def write():
+        sent.extend(lines := [as_bytes(each) + b"\n" for each in run.traffic.posts(300)])
+        os.write(writing, b"".join(lines))
+
+    with ThreadPoolExecutor() as thread, open(reading, "rb") as pipe:
+        process = streamproc.start("run", *FLAGS, "--input=-", "-o", run.output, stdin=pipe)
+        with repeating(write, 0.02):
+            try:
+                eventually(lambda: "model 1" in process.log.read_text())
+                stop(process)
+            finally:
+                left = thread.submit(pipe.read)
+        os.close(writing)
+    taken = b"".join(sent).removesuffix(left.result()).splitlines()
+    check_output(Expected.of(dict(enumerate(taken)), TERMS), run.read(run.output), [])
+
+
+def test_a_folder_that_is_moved_after_a_crash_goes_on_where_it_was(streamproc, tmp_path):
+    (tmp_path / "old").mkdir(mode=0o755)
+    (tmp_path / "old/state").mkdir(mode=0o755)
+    run = Embedded(streamproc, tmp_path / "old", tmp_path / "old")
+    run.input.write_bytes(b"".join(as_bytes(each) + b"\n" for each in run.traffic.posts(300)))
+    run.drain()
+    with run.input.open("ab") as file:
+        file.write(b'{"id": "cat/new", "text": "jaguar"}\nbroken\n')
+    run.start(env=Tripwire(tmp_path, AFTER_WRITING).environment).wait(90)
+    eventually(lambda: not run.redis_processes())
+
+    (tmp_path / "old").rename(tmp_path / "new")
+    run = Embedded(streamproc, tmp_path / "new", tmp_path / "new")
+    log = run.drain().stderr
+    assert "1 dead letter, most often for this reason: not valid JSON" in log
+    assert "is a copy" not in log
+    run.verify()
+    assert [each for each in [run.state, *run.state.rglob("*")] if each.stat().st_mode & 0o77] == []
+
+
+def test_no_id_is_used_again_after_a_backup_is_restored(run, tmp_path):
+    def make_senses(name):
+        with visit_state(run.state) as database:
+            senses = Senses(RedisRepository(database))
+            for term in ("jaguar", senses.add_term("later")):
+                senses.correct(term, Pin(name, name))
+            return [e for term in senses.terms() for e in senses.history(term) if e.name == name]
+
+    run.append(300)
+    run.drain()
+    shutil.copytree(run.state, tmp_path / "backup")
+    events = make_senses("first")
+    for name in ("second", "third"):
+        shutil.rmtree(run.state)
+        shutil.copytree(tmp_path / "backup", run.state)
+        events += make_senses(name)
+    assert len({each.sense for each in events}) == len({each.id for each in events}) == 6
+    run.append(100)
+    run.drain()
+    run.verify()

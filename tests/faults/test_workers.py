@@ -22,6 +22,7 @@ def status(scenario):
 
 def test_a_crash_after_each_step_of_a_commit_loses_and_doubles_nothing(scenario, tmp_path):
     stop(scenario.begin())
+    scenario.edit_and_route()
     steps = [AFTER_OFFERING, AFTER_STAGING] * LONG + [IN_THE_TRANSACTION, AFTER_COMMITTING]
     for step in steps:
         scenario.send(80)
@@ -37,6 +38,7 @@ def test_a_crash_after_each_step_of_a_commit_loses_and_doubles_nothing(scenario,
 @pytest.mark.timeout(3600)
 def test_three_workers_are_killed_stopped_and_replaced_at_random(scenario):
     chance, workers = random.Random(1), [scenario.begin(), scenario.start(), scenario.start()]
+    scenario.edit_and_route()
     with scenario.flowing():
         for turn in range(60 if LONG else 4):
             counted = scenario.counted()

@@ -18,15 +18,19 @@ def vocabulary(meaning):
 
 
 def meaning_of(label):
-    return label["id"].rpartition("/")[0]
+    return label.get("url", label["id"]).rpartition("/")[0]
 
 
 class Traffic:
-    """No id comes twice. Each starts with its post's meaning, which the text does not name."""
+    """Each id starts with its post's meaning, which the text does not name.
 
-    def __init__(self, meanings=("cat", "car")):
+    `repeats` is the share of messages that bring a recent post again, deleted or not, with any
+    terms and any meaning. Their `url` starts with that meaning.
+    """
+
+    def __init__(self, meanings=("cat", "car"), repeats=0):
         self.meanings, self._random, self.made = meanings, random.Random(7), 0
-        self._recent = deque(maxlen=50)
+        self._recent, self._earlier, self.repeats = deque(maxlen=50), deque(maxlen=150), repeats
 
     def post(self):
         meaning, number = self._random.choice(self.meanings), self.made
@@ -52,7 +56,10 @@ class Traffic:
         if chance < 0.03 and self._recent:
             return {"id": self._recent.popleft(), "status": "deleted"}
         post = self.post()
+        if chance > 1 - self.repeats and self._earlier:
+            return post | {"id": self._random.choice(self._earlier), "url": post["id"]}
         self._recent.append(post["id"])
+        self._earlier.append(post["id"])
         return post
 
 

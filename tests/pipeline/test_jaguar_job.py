@@ -62,7 +62,7 @@ def test_relabelling_mends_the_past_and_counts_nothing(pipeline, streamproc, kaf
     streamproc("relabel", "--since", "2026-11-01", *pipeline.flags)
     latest = {each["id"]: each["status"] for each in pipeline.read(cars)}
     assert latest == {"p0": "deleted", "p1": "labelled", "p2": "deleted"}
-    assert len(pipeline.read()) == published + 3  # two labels, and the deletion again
+    assert len(pipeline.read()) == published + 2
     assert pipeline.counts("senses:jaguar") == counts
 
 

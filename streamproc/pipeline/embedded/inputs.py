@@ -10,8 +10,6 @@ from streamproc.pipeline.embedded.source import Input
 from streamproc.posts.record import ReadOptions
 from streamproc.services.feeds.feed import FEEDS
 
-__all__ = ["FileInput", "open_input"]
-
 
 def open_input(name: str, feed_url: str | None, reading: ReadOptions, drain: bool) -> Input:
     """`name` is a feed, a path, or "-" for standard input. Raises OSError for a missing file."""

@@ -5,7 +5,8 @@ its own batches, so that it never puts old text over an edit. Otherwise the call
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from itertools import compress
 from pathlib import Path
@@ -19,6 +20,7 @@ from streamproc.archive.database import FILE
 from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.outputs import Outputs, holding_files, last_output
+from streamproc.pipeline.models import announce
 from streamproc.pipeline.transport import Results
 from streamproc.pipeline.withdrawals import place_again
 from streamproc.posts.record import Post
@@ -48,18 +50,29 @@ def relabel_embedded(
         raise StreamprocError(f"{state} has no archive, which is where past posts are kept.")
     requests = Requests(database)
     requests.send(request := Request([*(terms or RedisRepository(database).tracked())], since))
+    with closing(_work(state, database)) as work:
+        while True:
+            while not (reply := requests.next_reply(request)):
+                next(work)
+            if reply.error:
+                raise StreamprocError(reply.error)
+            if reply.done:
+                return
+            yield reply.labels
+
+
+def _work(state: Path, database: Database) -> Generator[None]:
+    """Waits while another process holds the files, and otherwise does the work itself."""
     while True:
         with holding_files(state, wait=False) as is_held:
-            own = _own_relabeller(state, database) if is_held else None
-            while (reply := requests.next_reply(request, 0.001 if own else _WAIT_SECONDS)) or own:
-                if reply and reply.error:
-                    raise StreamprocError(reply.error)
-                if reply and reply.done:
-                    return
-                if reply:
-                    yield reply.labels
-                elif own and not own.step():
-                    raise StreamprocError("The run ended before all was relabelled: do it again.")
+            if is_held:
+                relabeller = _own_relabeller(state, database)
+                while relabeller.step():
+                    yield
+                yield  # for a last reply from the process before
+                raise StreamprocError("The run ended before all was relabelled: do it again.")
+        time.sleep(_WAIT_SECONDS)
+        yield
 
 
 class Relabeller:
@@ -125,9 +138,7 @@ def _own_relabeller(state: Path, database: Database) -> Relabeller:
     outputs = Outputs(state, output or os.devnull, ledger, setup.reading.keep, archive=True)
     outputs.journal.undo()
     models = [repository.model(term) for term in repository.tracked()]
-    if events := repository.unannounced():
-        outputs.announce(events)
-        repository.announced(events)
+    announce(repository, outputs.announce)
     current = Labeller(models, setup.unsure_below), Router.of(models)
     return Relabeller(outputs, ledger, RememberedPosts(database), lambda: current)
 

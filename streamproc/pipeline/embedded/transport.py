@@ -7,13 +7,12 @@ from contextlib import suppress
 import msgspec
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, ENTITIES, SENSES, Outputs
+from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, SENSES, Outputs
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.transport import DeadLetterRecord, Delivery, Results
 from streamproc.senses.events import Event
 from streamproc.store.ledger import EMBEDDED_BATCH
 
-__all__ = ["ENTITIES", "EmbeddedTransport"]
 log = logging.getLogger(__name__)
 _LETTERS_LOGGED = 5
 

@@ -7,8 +7,6 @@ from streamproc.senses.corrections.record import Route
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
 
-Routed = dict[str, list[Label]]
-
 
 class Withdrawal(Deletion):
     """Takes a post's labels out of one place. Unlike after a deletion, new ones may follow."""
@@ -43,5 +41,5 @@ class Router:
                     rows[name].append(row)
         return rows
 
-    def route(self, labels: Sequence[Label]) -> Routed:
+    def route(self, labels: Sequence[Label]) -> dict[str, list[Label]]:
         return {name: [labels[row] for row in rows] for name, rows in self.rows(labels).items()}
