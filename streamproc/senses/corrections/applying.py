@@ -81,7 +81,12 @@ def _owners(model: Model) -> dict[str, int]:
     ids = {topic.id for topic in model.topics}
     owners = {claim.id: place for place, claim in claims if claim.id and claim.id in ids}
     waiting = [(place, claim) for place, claim in claims if claim.id not in ids]
-    for topic in model.topics:
+    # Another fit divides a meaning otherwise, so a topic may draw on several of its claims.
+    pools: dict[int, list[str]] = {}
+    for place, claim in waiting:
+        pools.setdefault(place, []).extend(claim.keywords)
+    waiting += [(place, TopicClaim(keywords)) for place, keywords in pools.items()]
+    for topic in model.topics if waiting else ():
         fits = [(_overlap(each, topic), at) for at, each in waiting if resembles(each, topic)]
         if fits and topic.id not in owners:
             owners[topic.id] = max(fits)[1]

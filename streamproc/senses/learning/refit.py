@@ -3,17 +3,20 @@
 import logging
 import time
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from streamproc.entities.kb.knowledge_base import KnowledgeBase
+from streamproc.entities.linking.naming import name_sense
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.learning.counts import KeywordCounts
-from streamproc.senses.learning.entity_names import Namer, entity_namer, named_after_entities
+from streamproc.senses.learning.entity_descriptions import related_words
+from streamproc.senses.learning.entity_names import named_after_entities
 from streamproc.senses.learning.learner import learn
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
@@ -38,11 +41,14 @@ def refit(
     if model.corrections.frozen:
         return model
     suggestions = model.suggestions if suggestions is None else list(suggestions)
-    learnt = learn(model, sample, settings, counts, suggestions)
-    if learnt is model:
+    # A correction may be made on a machine without the folder. What it gave before then stays.
+    kb = _opened(settings.kb) if settings.kb and Path(settings.kb).is_dir() else None
+    informed = replace(model, suggestions=suggestions, related_words=related_words(model, kb))
+    learnt = learn(informed, sample, settings, counts, suggestions)
+    if learnt is informed:
         return model
-    learnt = correct(replace(learnt, fitted_at=time.time(), suggestions=suggestions))
-    learnt = named_after_entities(learnt, model, sample, _namer(settings.kb))
+    learnt = correct(replace(learnt, fitted_at=time.time()))
+    learnt = named_after_entities(learnt, model, sample, partial(name_sense, kb) if kb else None)
     answered = len(model.corrections.answered_texts)
     if answered and not corrected:
         before, after = (_answers_right(each, sample) for each in (model, learnt))
@@ -57,15 +63,11 @@ def refit(
 
 def check_knowledge_base(settings: Settings) -> None:
     """Raises if the settings name one that cannot be opened."""
-    _opened(settings.kb)
+    if settings.kb:
+        _opened(settings.kb)
 
 
-def _namer(kb: str | None) -> Namer | None:
-    """A correction may be made on a machine without the folder. Senses then keep their entities."""
-    return _opened(kb) if kb and Path(kb).is_dir() else None
-
-
-_opened = lru_cache(1)(entity_namer)
+_opened = lru_cache(1)(KnowledgeBase)
 
 
 def _answers_right(model: Model, sample: Sequence[Post]) -> int:

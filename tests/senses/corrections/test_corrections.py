@@ -24,6 +24,7 @@ from streamproc.senses.corrections.edits import (
     edited,
 )
 from streamproc.senses.corrections.facts import facts_of
+from streamproc.senses.corrections.record import Corrections, SenseCorrections, TopicClaim
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.events import changes
 from streamproc.senses.labelling.matches import TermMatcher
@@ -326,3 +327,19 @@ def test_an_answer_to_the_part_of_a_long_post_that_was_sampled_holds_for_the_pos
     assert len(excerpt.text) < len(text)
     assert label_of(model, text).sense == "jaguar-2"
     assert label_of(model, text + " wheels").sense == "jaguar-1"
+
+
+@pytest.mark.parametrize(
+    ("claims", "is_found"),
+    [
+        ([TopicClaim(["jungle", "prey", "cub"])], False),
+        ([TopicClaim(["jungle", "prey", "cub"]), TopicClaim(["spots", "fur", "paws"])], True),
+        ([TopicClaim(["cub", "fur", "paws"], phrases=["left:wild"])], True),
+    ],
+)
+def test_a_claim_finds_its_topic_by_three_keywords_or_by_its_phrase(claims, is_found):
+    topics = jaguar().topics
+    topics[2] = replace(topics[2], phrases=["left:wild"])
+    said = Corrections(senses=[SenseCorrections("cat", topics=claims)])
+    model = correct(jaguar(topics=topics, corrections=said))
+    assert (label_of(model, "jaguar prey").name == "cat") == is_found
