@@ -6,9 +6,13 @@ from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.record import OTHER, By, checksum
-from streamproc.senses.corrections.senses import changed, declared, find_sense, name_key, named, put
+from streamproc.senses.corrections.senses import (
+    changed,
+    name_key,
+    named,
+    with_declared,
+)
 from streamproc.senses.model import Model
 
 MOST_ANSWERS = 5_000
@@ -77,5 +81,4 @@ def _sense_for(model: Model, sense: str, by: By) -> tuple[Model, str | None]:
     is_open = by == "teacher" or said.others or any(each.description for each in said.senses)
     if is_open and name_key(sense) == OTHER and not named(model, OTHER):
         return model, None
-    model = correct(put(model, declared(model, sense, by)))
-    return model, find_sense(model, sense)
+    return with_declared(model, sense, by)

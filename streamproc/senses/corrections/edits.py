@@ -7,7 +7,7 @@ sense, a new name makes a new sense.
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Self
 
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
@@ -17,6 +17,7 @@ from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_value
 from streamproc.senses.corrections.answering import with_answers, without_answers
 from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.phrases import with_phrases
 from streamproc.senses.corrections.record import By, Phrase, Route
 from streamproc.senses.corrections.senses import (
     changed,
@@ -32,15 +33,23 @@ from streamproc.senses.corrections.senses import (
 from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.labelling.rules import author_key
 from streamproc.senses.model import Model
-from streamproc.text.terms import check_phrase, term_key
+from streamproc.text.terms import check_phrase
 
 LONGEST_DESCRIPTION = 2_000
 _ROUTE = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,199}")
 
 
 class Edit(Struct, frozen=True, tag=str.lower, tag_field="action", forbid_unknown_fields=True):
+    """A kind of edit defines `apply`, or, if thousands may come at once, `apply_all`."""
+
     def apply(self, model: Model) -> Model:
         raise NotImplementedError
+
+    @classmethod
+    def apply_all(cls, model: Model, edits: Iterable[Self]) -> Model:
+        for edit in edits:
+            model = correct(edit.apply(model))
+        return model
 
 
 class Name(Edit, frozen=True):
@@ -161,33 +170,16 @@ class Pin(Edit, frozen=True):
     match_case: bool = False
     remove: bool = False
 
-    def apply(self, model: Model) -> Model:
-        sense = declared(model, self.sense)
-        pinned = replace(sense, pins=self._applied_to(sense.pins))
-        if not self.remove:
-            senses = [replace(s, pins=self._others(s.pins)) for s in model.corrections.senses]
-            model = changed(model, senses=senses)
-        return put(model, pinned)
-
-    def _applied_to(self, phrases: list[Phrase]) -> list[Phrase]:
-        check_phrase(self.phrase)
-        others = [phrase for phrase in self._others(phrases) if phrase.text != self.phrase]
-        if self.remove and others == phrases:
-            raise StreamprocError(f"{self.sense} has no phrase {self.phrase!r} to remove.")
-        return others if self.remove else [*others, Phrase(self.phrase, self.match_case)]
-
-    def _others(self, phrases: list[Phrase]) -> list[Phrase]:
-        """Those that do not match the same posts as this one."""
-        own = Phrase(self.phrase, self.match_case)
-        return [phrase for phrase in phrases if phrase_key(phrase) != phrase_key(own)]
+    @classmethod
+    def apply_all(cls, model: Model, edits: Iterable[Self]) -> Model:
+        phrases = (
+            (each.sense, Phrase(each.phrase, each.match_case), each.remove) for each in edits
+        )
+        return with_phrases(model, "excludes" if cls is Exclude else "pins", phrases)
 
 
 class Exclude(Pin, frozen=True):
     """Keeps every post with the phrase out of a sense, which it declares if need be."""
-
-    def apply(self, model: Model) -> Model:
-        sense = declared(model, self.sense)
-        return put(model, replace(sense, excludes=self._applied_to(sense.excludes)))
 
 
 class Alias(Edit, frozen=True):
@@ -218,12 +210,16 @@ class Mute(Edit, frozen=True):
     author: str
     remove: bool = False
 
-    def apply(self, model: Model) -> Model:
-        muted, key = model.corrections.muted, author_key(self.author)
-        others = [author for author in muted if author_key(author) != key]
-        if not key or (self.remove and others == muted):
-            raise StreamprocError(f"{self.author!r} is no author that {model.term} has muted.")
-        return changed(model, muted=others if self.remove else [*others, self.author])
+    @classmethod
+    def apply_all(cls, model: Model, edits: Iterable[Self]) -> Model:
+        muted = {author_key(author): author for author in model.corrections.muted}
+        for edit in edits:
+            key = author_key(edit.author)
+            if not key or (muted.pop(key, None) is None and edit.remove):
+                raise StreamprocError(f"{edit.author!r} is no author that {model.term} has muted.")
+            if not edit.remove:
+                muted[key] = edit.author
+        return changed(model, muted=[*muted.values()])
 
 
 class Answer(Edit, frozen=True):
@@ -244,8 +240,9 @@ class Answer(Edit, frozen=True):
         if not isinstance(self.post, Post):
             force_setattr(self, "post", read_value(self.post))
 
-    def apply(self, model: Model) -> Model:
-        return edited(model, [self])
+    @classmethod
+    def apply_all(cls, model: Model, edits: Iterable[Self]) -> Model:
+        return with_answers(model, ((each.post, each.sense, each.by) for each in edits))
 
 
 class DropTeacher(Edit, frozen=True, tag="drop_teacher"):
@@ -299,19 +296,9 @@ AnyEdit = (
 
 def edited(model: Model, edits: Iterable[Edit]) -> Model:
     """The model with the edits in its record. It learns nothing: that takes a refit."""
-    for are_answers, run in groupby(edits, lambda edit: isinstance(edit, Answer)):
-        if are_answers:
-            answers = [(each.post, each.sense, each.by) for each in cast(Iterable[Answer], run)]
-            model = correct(with_answers(model, answers))
-        else:
-            for edit in run:
-                model = correct(edit.apply(model))
+    for kind, run in groupby(edits, lambda edit: edit.__class__):
+        model = correct(kind.apply_all(model, run))
     return model
-
-
-def phrase_key(phrase: Phrase) -> Phrase:
-    """Equal for phrases that match the same posts."""
-    return phrase if phrase.match_case else Phrase(term_key(phrase.text))
 
 
 def _without(items: list[str], item: str) -> list[str]:

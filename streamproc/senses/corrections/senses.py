@@ -7,7 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
-from streamproc.senses.corrections.applying import claim_on
+from streamproc.senses.corrections.applying import claim_on, correct
 from streamproc.senses.corrections.record import By, SenseCorrections
 from streamproc.senses.model import Model, Topic
 from streamproc.senses.summary import UNSURE
@@ -50,6 +50,12 @@ def declared(model: Model, sense: str, by: By = "user") -> SenseCorrections:
     if len(model.senses) >= MOST_DECLARED_SENSES:
         raise StreamprocError(f"{model.term} cannot have more than {MOST_DECLARED_SENSES} senses.")
     return SenseCorrections(name=checked_name(model, sense), named_by=by)
+
+
+def with_declared(model: Model, sense: str, by: By = "user") -> tuple[Model, str]:
+    """The model with this sense in its record, and the sense's id."""
+    model = correct(put(model, declared(model, sense, by)))
+    return model, find_sense(model, sense)
 
 
 def is_id(model: Model, sense: str) -> bool:

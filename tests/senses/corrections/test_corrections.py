@@ -156,6 +156,7 @@ def test_an_answer_holds_for_its_post_and_not_for_another_with_the_same_id():
         (Pin("jaguar-1", "wheels", remove=True), "no phrase"),
         (Send("jaguar-1", "cars"), "Name jaguar-1 first"),
         (Send("cat", "../cats"), "Cannot route"),
+        (Mute("spam", remove=True), "no author"),
         (Delete("cat"), "not empty"),
         (Describe("jaguar-1", "cars"), "Name jaguar-1 first"),
         (Describe("cat", " "), "1 to 2,000 characters"),
@@ -223,6 +224,14 @@ def test_pinning_a_phrase_again_moves_it():
         ).sense
         is None
     )
+
+
+def test_a_pin_with_capitals_is_removed_by_its_text_and_an_exclusion_is_for_each_sense():
+    model = after(
+        Pin("jaguar-2", "XF", match_case=True), Pin("jaguar-2", "XF", remove=True),
+        Exclude("jaguar-1", "toy"), Exclude("jaguar-2", "toy"), Mute("a"), Mute("@A", remove=True),
+    )  # fmt: skip
+    assert label_of(model, "toy jaguar XF engine prey", "a").sense == "jaguar-3"
 
 
 def test_a_pin_with_capitals_stands_beside_one_without():
