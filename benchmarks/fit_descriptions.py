@@ -17,10 +17,8 @@ from threadpoolctl import threadpool_limits
 
 from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.learning import first_model, prior, weights
-from streamproc.senses.learning.answers import Beliefs
 from streamproc.senses.learning.corpus import Corpus, read_corpus
 from streamproc.senses.learning.descriptions import descriptions_of
-from streamproc.senses.learning.questions import best_questions
 from streamproc.senses.learning.space import Space, place_posts
 from streamproc.text.lookup import find
 
@@ -30,11 +28,8 @@ ABOUT = (
     "model-written descriptions."
 )
 PENALTY = 0.002
-BALANCE = {"wanted": 0.15, "all": 0.5, "one": 0.5}  # F1 weighs a rare meaning as a common one
+BALANCE = {"wanted": 0.3, "all": 0.5, "one": 0.5}  # F1 weighs a rare meaning as a common one
 ROWS = 200  # of each case, on average
-FIRST_GUESS = {
-    "topic": 3, "fall-off": 2.5, "meaning": 3, "wording": 6, "description": 0.05, "constant": 0.3
-}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -132,39 +127,6 @@ class Regression:
         return dict(zip(self._names, found.round(3).tolist(), strict=True))
 
 
-def fit_covariance(placed: Sequence[Placed]) -> dict[str, float]:
-    """The weights under which 10 and 50 answers best predict the other posts' labels."""
-    steps, reviews = weights.shipped_weights(), []
-    steps["answers"] = dict(FIRST_GUESS)
-    for each in placed:
-        beliefs = Beliefs(
-            each.case.model(), each.corpus, each.space, np.full(len(each.corpus.posts), -1), {}
-        )
-        truth = np.zeros(beliefs.prior.shape, bool)
-        truth[each.rows, each.classes] = True
-        is_open = truth.any(axis=1)
-        while len(beliefs.rows) < 50:
-            asked = best_questions(beliefs, beliefs.likelihoods(), is_open, 10)
-            beliefs.rows = np.append(beliefs.rows, asked)
-            beliefs.weights = np.ones(len(beliefs.rows), np.float32)
-            is_open[asked], beliefs.allowed[asked] = False, truth[asked]
-        reviews.append((beliefs, truth, is_open))
-
-    def loss(guess: np.ndarray) -> float:
-        steps["answers"] = dict(zip(FIRST_GUESS, np.exp(guess).tolist(), strict=True))
-        errors = [
-            ((b.given(b.rows[:count], b.allowed, b.weights[:count]) - truth)[rest] ** 2).mean()
-            for b, truth, rest in reviews
-            for count in (10, 50)
-        ]
-        return float(np.log(np.mean(errors)))
-
-    start = np.log(list(FIRST_GUESS.values()))
-    options = {"maxiter": 4, "eps": 0.02}
-    found = np.exp(minimize(loss, start, method="L-BFGS-B", options=options).x)
-    return dict(zip(FIRST_GUESS, found.round(3).tolist(), strict=True))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that described.py describes")
@@ -182,14 +144,10 @@ def main() -> None:
     if arguments.folds:
         arguments.folds.mkdir(exist_ok=True)
         paths |= {fold: arguments.folds / f"{fold}.json" for fold in range(FOLDS)}
-    steps = weights.shipped_weights()
     for fold, path in paths.items():
-        steps |= {name: regression.fit(fold) for name, regression in regressions.items()}
-        reviewed = [p for p in placed[: len(cases)] if p.case.recorded and p.case.fold != fold]
-        steps["answers"] = fit_covariance(reviewed)
+        steps = {name: regression.fit(fold) for name, regression in regressions.items()}
         text = json.dumps({"about": ABOUT, "steps": steps}, indent=2, ensure_ascii=False)
         path.write_text(text + "\n", "utf-8")
-        print(path, steps["answers"], flush=True)
 
 
 if __name__ == "__main__":

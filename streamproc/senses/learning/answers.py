@@ -16,12 +16,12 @@ from streamproc.senses.learning.descriptions import descriptions_of
 from streamproc.senses.learning.fit import softmax
 from streamproc.senses.learning.prior import log_odds
 from streamproc.senses.learning.space import Space
-from streamproc.senses.learning.weights import shipped_weights
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints
 
 HELD = 3.0  # the log-odds that a post has the sense that holds it
-UNDESCRIBED = -1.5  # and that it has a sense of which only other posts are known
+VARIANCE = 2.5  # of the log-odds, for each way in which posts can be alike
+WORDING = 2.0  # how much more it says that two posts share their very words
 MOST_SPREAD = 1500  # further rules hold for their own posts, and teach nothing
 _STEPS = 30
 
@@ -29,35 +29,43 @@ _STEPS = 30
 class Beliefs:
     """How likely each post of the corpus is to have each class.
 
-    `held` gives the place in `model.senses` of the sense that holds each post, or -1. `senses` has
-    the place of each class but the last, which is the rest. `rules` are by row, and `rows` are the
-    posts that teach, with the `weights` of their rules.
+    `held` gives the place in `model.senses` of the sense that holds each post, or -1, and `group`
+    its group of topics. `senses` has the place of each class but the last, which is the rest.
+    `rules` are by row, and `rows` are the posts that teach, with the `weights` of their rules.
     """
 
     def __init__(
-        self, model: Model, corpus: Corpus, space: Space, held: Ints, rules: Mapping[int, Rule]
+        self,
+        model: Model,
+        corpus: Corpus,
+        space: Space,
+        rules: Mapping[int, Rule],
+        held: Ints,
+        group: Ints,
     ) -> None:
         corrected = {sense.id for sense in model.corrections.senses}
         self.senses: Ints = np.flatnonzero([sense.id in corrected for sense in model.senses])
-        self._space, self.prior = space, np.zeros((len(held), len(self.senses) + 1), np.float32)
-        self.prior[:, :-1] = UNDESCRIBED
-        self._meaning = space.meaning - space.meaning.mean(axis=0)
-        self._described = self.prior[:, :0]
+        self._space, self._meaning = space, space.meaning - space.meaning.mean(axis=0)
+        self.rows, self.weights = _lessons(rules)
+
+        ids = [model.senses[place].id for place in self.senses.tolist()]
+        self.allowed = np.ones((len(held), len(ids) + 1), bool)
+        self.prior = np.zeros(self.allowed.shape, np.float32)
+        self.prior[:, :-1] = -HELD / 2
+        for row, rule in rules.items():
+            if not rule.sense:
+                self.allowed[row, :-1] = [each not in rule.barred for each in ids]
+                continue
+            column = ids.index(rule.sense.id)
+            self.allowed[row] = np.arange(len(ids) + 1) == column
+            # An answer with a new name probably names the whole of a meaning that was found.
+            if rule.answered_by and self.senses[column] not in held:
+                self.prior[group == group[row], column] = -HELD / 10
         if descriptions := descriptions_of(model):
             odds = log_odds(corpus, space, list(descriptions.values()))
             self.prior[:, np.searchsorted(self.senses, list(descriptions))] = odds
-            self._described = (odds - odds.mean(axis=0)) / np.sqrt(len(descriptions))
         rows, columns = np.nonzero(held[:, None] == self.senses)
         self.prior[rows, columns] = self.prior[rows].max(axis=1) + HELD
-
-        ids = [model.senses[place].id for place in self.senses.tolist()]
-        self.allowed = np.ones(self.prior.shape, bool)
-        for row, rule in rules.items():
-            if rule.sense:
-                self.allowed[row] = [*(each == rule.sense.id for each in ids), False]
-            else:
-                self.allowed[row, :-1] = [each not in rule.barred for each in ids]
-        self.rows, self.weights = _lessons(rules)
 
     def likelihoods(self) -> Floats:
         return self.given(self.rows, self.allowed, self.weights)
@@ -73,15 +81,11 @@ class Beliefs:
 
     def covariance(self, rows: Ints, others: Ints) -> Floats:
         """How much the sense of each of `others` says about that of each of `rows`."""
-        weights, space = shipped_weights()["answers"], self._space
-        nearness = space.position[rows] @ space.position[others].T - 1
-        covariance = weights["topic"] * np.exp(weights["fall-off"] * nearness)
-        covariance += weights["meaning"] * self._meaning[rows] @ self._meaning[others].T
-        covariance += weights["wording"] * (space.wording[rows] @ space.wording[others].T).toarray()
-        if self._described.size:  # answers also say how common a meaning is, and how well described
-            covariance += weights["description"] * self._described[rows] @ self._described[others].T
-            covariance += weights["constant"]
-        return np.asarray(covariance, np.float32)
+        position, wording = self._space.position, self._space.wording
+        covariance = ((1 + position[rows] @ position[others].T) / 2) ** 2
+        covariance += self._meaning[rows] @ self._meaning[others].T
+        covariance += WORDING * (wording[rows] @ wording[others].T).toarray()
+        return np.asarray(VARIANCE * covariance, np.float32)
 
 
 def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.learning.answers import Beliefs
 from streamproc.senses.learning.classifier import Classifier
 from streamproc.senses.learning.corpus import Corpus
@@ -92,10 +93,11 @@ def teach(
         senses, certain = np.unique(claimed, return_inverse=True)
         return Taught(claimed, held, senses, one_hot(certain), space.position, False)
 
-    beliefs = Beliefs(model, corpus, space, held, corpus.rules)
+    beliefs = Beliefs(model, corpus, space, corpus.rules, held, group)
     likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
     # The classifier smooths its targets again, which would leave it less sure than it should be.
-    likelihoods = likelihoods**2 / (likelihoods**2).sum(axis=1, keepdims=True)
+    likelihoods = likelihoods**2
+    likelihoods /= likelihoods.sum(axis=1, keepdims=True)
     largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
     chosen = likelihoods.argmax(axis=1)
@@ -107,6 +109,12 @@ def teach(
             is_spare = np.bincount(chosen)[chosen] > 1
             chosen[(likelihoods[:, at] * is_spare).argmax()] = at
     return Taught(senses[chosen], held, senses, likelihoods, space.position, True)
+
+
+def beliefs_of(model: Model, corpus: Corpus, space: Space) -> Beliefs:
+    """Between fits, with the model's own senses for groups."""
+    found, rules = found_senses(model, corpus), Rules([model]).apply(corpus.matches)
+    return Beliefs(model, corpus, space, rules, found, found)
 
 
 def found_senses(model: Model, corpus: Corpus) -> Ints:

@@ -66,7 +66,7 @@ def descriptions_of(model: Model) -> dict[int, Description]:
 
 
 def read_description(model: Model, name: str, text: str) -> Description:
-    words = Words([text, name, model.term])
+    words = Words([f"{text} {model.related_words.get(text, '')}", name, model.term])
     keys, first = np.unique(words.key, return_index=True)
     spelt = words.lower(first)
     shares, is_function, _ = background(keys, csr_array(np.ones((1, len(keys)), np.float32)))

@@ -12,6 +12,7 @@ from streamproc.senses.learning.descriptions import Description, descriptions_of
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.weights import Clues, weigh
 from streamproc.senses.model import (
+    MAX_FEATURES,
     MAX_TOPICS,
     Graph,
     Model,
@@ -61,7 +62,8 @@ def vocabulary(
 ) -> tuple[Keys, Floats]:
     """The features in order, with each word's vector at the length of its rarity.
 
-    They are the descriptions' words and phrases, and the words of the sample and of its languages.
+    They are the descriptions' words and phrases, the sample's words, and of the other words in
+    their languages the commonest and those most like a description.
     """
     texts = [f"{model.term} {sense.description or ''}" for sense in model.corrections.senses]
     corpus = read_corpus(model, [*sample, *(Post(f" {at}", t) for at, t in enumerate(texts))])
@@ -69,7 +71,11 @@ def vocabulary(
     own_keys = np.unique(np.concatenate(own))
     vectors = word_vectors(corpus.keys) * rarity(corpus.background)[:, None]
     seen = np.flatnonzero(corpus.can_be_keyword & vectors.any(axis=1))[: FEATURES // 2]
-    common, common_vectors = unseen_words(corpus, FEATURES - len(seen))
+    common, common_vectors = unseen_words(corpus, MAX_FEATURES)
+    likeness = (unit(common_vectors) @ np.stack([d.direction for d in descriptions], 1)).max(axis=1)
+    alike = np.argsort(-likeness, kind="stable")[: FEATURES // 4]
+    kept = np.union1d(alike, np.arange(min(len(common), FEATURES - len(seen) - len(alike))))
+    common, common_vectors = common[kept], common_vectors[kept]
     keys = np.concatenate([corpus.keys[seen], common, own_keys])
     vectors = np.concatenate([vectors[seen], common_vectors, word_vectors(own_keys)])
     keys, first = np.unique(keys, return_index=True)

@@ -57,13 +57,16 @@ class _Posts:
         self._case = np.where(capital, 0.5, -0.5) * uses_capitals
         in_name = self._rows[is_capital(matches, words.start[phrases.words])]
         self._in_name = capital & (np.bincount(in_name, minlength=count) > 0)
+        # Unlike `space.meaning`, this favours no words for being like the term or near it.
+        weights = rarity(corpus.background) * corpus.can_be_keyword
+        self._whole = unit(corpus.held @ (self._vectors * weights[:, None]))
         typical = self._around(space.meaning @ unit(space.meaning.sum(axis=0)[None])[0])
         self._typical = typical - typical.mean()
 
     def clues(self, description: Description) -> Clues:
         corpus, weights = self._corpus, description.weights
         cosine = self._space.meaning @ description.direction
-        near = self._around(cosine)
+        near, whole_post = self._around(cosine), self._whole @ description.direction
         closeness = description.closeness(corpus.keys, self._vectors)
         closeness *= rarity(corpus.background)[:, None]
         coverage = np.sqrt(_row_maxima(corpus.held, closeness) @ weights / (weights.sum() + 1e-6))
@@ -72,23 +75,31 @@ class _Posts:
             np.bincount(self._rows, np.isin(self._phrases, keys), len(cosine)).clip(max=1)
             for keys in (description.phrases, description.names)
         )
-        whole = {
+        capped, is_brief = np.tanh(near / ON_TOPIC), description.case == 0
+        other_name = self._around(self._in_name * (1 - spells) * (1 - beside))
+        term = {
             "constant": 1.0,
             "best posts": np.quantile(near, 1 - RARE),
             "spread of coverage": self._around(coverage).std(),
             "name is unseen": bool(len(description.names)) * np.exp(-spells_name.mean() / RARE),
+            "lacks the term": is_brief,
             "like the term": description.term_likeness,
         }
-        return {name: np.full(len(cosine), value) for name, value in whole.items()} | {
+        return {name: np.full(len(cosine), value) for name, value in term.items()} | {
             "cosine": cosine,
             "coverage": coverage,
             "word beside": beside,
             "phrase": spells,
             "neighbours' cosine": near,
-            "neighbours' cosine, capped": np.tanh(near / ON_TOPIC),
+            "neighbours' cosine, capped": capped,
+            "neighbours' cosine, capped, if it lacks the term": capped * is_brief,
+            "whole post's cosine": whole_post,
+            "neighbours' whole cosine": self._around(whole_post),
+            "neighbours' coverage": self._around(coverage),
             "neighbours' cosine, standardised": (near - near.mean()) / (near.std() + 0.01),
             "neighbours' word beside": self._around(beside),
-            "neighbours' other name": self._around(self._in_name * (1 - spells) * (1 - beside)),
+            "neighbours' other name": other_name,
+            "neighbours' other name, if it lacks the term": other_name * is_brief,
             "neighbours' case": self._around(self._case) * description.case,
             "neighbours are typical": self._typical,
         }

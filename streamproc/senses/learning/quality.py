@@ -8,7 +8,7 @@ from msgspec import Struct
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.senses import existing
 from streamproc.senses.learning.answers import Beliefs
-from streamproc.senses.learning.beliefs import found_senses
+from streamproc.senses.learning.beliefs import beliefs_of
 from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.prior import RARE
 from streamproc.senses.learning.questions import best_questions, open_posts
@@ -55,8 +55,7 @@ def feed_quality(
     if wanted is None or wanted.id not in said or len(corpus.posts) < MIN_POSTS:
         return None
     place = [each.id for each in model.senses].index(wanted.id or "")
-    held = found_senses(model, corpus)
-    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rules)
+    beliefs = beliefs_of(model, corpus, place_posts(corpus))
     likelihoods, column = beliefs.likelihoods(), beliefs.senses.tolist().index(place)
     in_feed, is_wanted = likelihoods.argmax(axis=1) == column, likelihoods[:, column]
     gain, right = _gain(beliefs, likelihoods, open_posts(corpus), column), is_wanted[in_feed].sum()

@@ -6,7 +6,7 @@ import numpy as np
 
 from streamproc.posts.record import Post
 from streamproc.senses.learning.answers import Beliefs
-from streamproc.senses.learning.beliefs import found_senses
+from streamproc.senses.learning.beliefs import beliefs_of
 from streamproc.senses.learning.corpus import Corpus, read_corpus
 from streamproc.senses.learning.space import place_posts
 from streamproc.senses.model import Model
@@ -23,8 +23,7 @@ def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
     is_open = open_posts(corpus)
     if len(corpus.posts) < MIN_POSTS:
         return [corpus.posts[row] for row in np.flatnonzero(is_open)[:count].tolist()]
-    held = found_senses(model, corpus)
-    beliefs = Beliefs(model, corpus, place_posts(corpus), held, corpus.rules)
+    beliefs = beliefs_of(model, corpus, place_posts(corpus))
     rows = best_questions(beliefs, beliefs.likelihoods(), is_open, count)
     return [corpus.posts[row] for row in rows.tolist()]
 

@@ -13,9 +13,8 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, Describe, DropTeacher, Edit, Name, edited
 from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.corrections.senses import checked_name, named
-from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.learning.answers import Beliefs
-from streamproc.senses.learning.beliefs import found_senses
+from streamproc.senses.learning.beliefs import beliefs_of, found_senses
 from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.questions import best_questions, open_posts
@@ -114,10 +113,7 @@ class Consultation:
         return place_posts(self._corpus)
 
     def _beliefs(self) -> Beliefs:
-        held, rules = found_senses(self._model, self._corpus), Rules([self._model])
-        return Beliefs(
-            self._model, self._corpus, self._space, held, rules.apply(self._corpus.matches)
-        )
+        return beliefs_of(self._model, self._corpus, self._space)
 
     def _answered(self) -> Answers:
         said = self._model.corrections

@@ -1,4 +1,4 @@
-"""The fitted weights of descriptions and answers. `benchmarks/fit_descriptions.py` makes them."""
+"""The fitted weights of descriptions. `benchmarks/fit_descriptions.py` makes them."""
 
 from collections.abc import Mapping
 from functools import cache
