@@ -4,11 +4,19 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import closing
 
-from confluent_kafka import OFFSET_BEGINNING, OFFSET_END, Consumer, Message, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    OFFSET_END,
+    Consumer,
+    KafkaException,
+    Message,
+    TopicPartition,
+)
 
 from streamproc.pipeline.kafka.batching import MessageBatch, Need, next_batch
 from streamproc.pipeline.kafka.cluster import Cluster
 from streamproc.pipeline.kafka.consuming import committed_offsets
+from streamproc.pipeline.kafka.errors import is_refusal
 from streamproc.pipeline.kafka.positions import Position, Positions, fingerprint
 from streamproc.pipeline.transport import InterruptionError, OutOfStepError
 
@@ -100,6 +108,9 @@ class Member:
             if trouble and messages and most > 1:
                 raise OutOfStepError("messages from before and after a rebalance may be mixed")
             self._fetched += messages
+        else:  # Kafka's refusal to let it join comes as a message
+            errors = [KafkaException(each.error()) for each in messages if each.error()]
+            trouble = next(filter(is_refusal, errors), trouble)
         if trouble:
             raise trouble
         return len(messages)
