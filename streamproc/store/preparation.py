@@ -13,11 +13,9 @@ from streamproc.senses.repository import as_known
 from streamproc.senses.settings import Settings
 from streamproc.store.database import FORMAT, Database
 from streamproc.store.repository import RedisRepository
-from streamproc.store.requirements import check_redis
 from streamproc.text.terms import check_terms
 
 log = logging.getLogger(__name__)
-warn_if_forgetful = check_redis
 
 
 def claim(database: Database) -> bool:
