@@ -52,6 +52,7 @@ def queries(labels):
         "smallest sense": {"senses": (senses[-1],)},
         "common word": {"search": common},
         "rare word": {"search": rare},
+        "rare word, largest sense": {"search": rare, "senses": (senses[0],)},
         "common word without another": {"search": f"{common} -{words.most_common(2)[1][0]}"},
         "common word, smallest sense": {"search": common, "senses": (senses[-1],)},
         "one day": {"since": "2025-03-01", "until": "2025-03-02"},

@@ -47,8 +47,9 @@ def sense_token(number: int) -> str:
     return f"s{number}"
 
 
-def confidence_token(hundredths: int) -> str:
-    return f"p{hundredths}"
+def confidence_token(scope: str, hundredths: int) -> str:
+    """Within a term's or a sense's token, whose own long list of rows then need not be read."""
+    return f"{scope}p{hundredths}"
 
 
 def in_hundredths(confidence: float) -> int:

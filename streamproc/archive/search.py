@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product, starmap
 from typing import Annotated, Literal
 
 import msgspec
@@ -135,13 +135,12 @@ class Search:
 
     def _expression(self, confidences: range, senses: list[int] | None = None) -> str:
         """Made of our own tokens alone, so nothing that a user types is ever query syntax."""
-        choices = [[word] for word in self._required]
+        scopes = [index.term_token(self._query.term)]
         if senses or self._query.senses:
-            choices.append(list(map(index.sense_token, senses or self.numbers)))
-        else:
-            choices.append([index.term_token(self._query.term)])
+            scopes = list(map(index.sense_token, senses or self.numbers))
         if confidences != index.CONFIDENCES:
-            choices.append(list(map(index.confidence_token, confidences)))
+            scopes = list(starmap(index.confidence_token, product(scopes, confidences)))
+        choices = [scopes, *([word] for word in self._required)]
         wanted = " AND ".join(f"({' OR '.join(tokens) or 'nothing'})" for tokens in choices)
         return " NOT ".join([f"({wanted})", *(f"({words})" for words in self._barred)])
 

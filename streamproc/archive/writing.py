@@ -135,11 +135,13 @@ class Writer:
             second = index.second_of(label.time) if label.time else index.UNDATED
             second = arrived if second > arrived + _CLOCK_SLACK else second
             confidence = index.in_hundredths(1 if answer else label.confidence)
+            of_term, of_sense = term_token(label.term), index.sense_token(sense)
             tokens = (
                 words,
-                term_token(label.term),
-                index.sense_token(sense),
-                index.confidence_token(confidence),
+                of_term,
+                of_sense,
+                index.confidence_token(of_term, confidence),
+                index.confidence_token(of_sense, confidence),
                 index.author_token(label.author) if label.author else "",
                 _account_token(label),
             )
