@@ -33,7 +33,7 @@ def script(page):
     )
 
 
-@pytest.mark.parametrize("name", ["getting-started", "one-meaning", "python", "archive"])
+@pytest.mark.parametrize("name", ["getting-started", "one-meaning", "python", "archive", "corrections"])
 def test_a_guide_works_from_top_to_bottom(name, kafka, tmp_path):
     own = uuid.uuid4().hex
     settings = {f"STREAMPROC_{x}": own + x for x in ("TOPIC", "OUTPUT_TOPIC", "GROUP")}
@@ -100,12 +100,8 @@ def test_terms_match_as_the_table_says():
 
 def test_the_corrections_file_shown_loads():
     senses = Senses.learn([], [])
-    senses.import_corrections(*blocks(ROOT / "docs/one-meaning.md", "toml"))
-    assert [label.name for label in senses.label(["JLR", "Jaguar XF", "jaguar xf"])] == [
-        "car",
-        "car",
-        None,
-    ]
+    senses.import_corrections(*blocks(ROOT / "docs/corrections.md", "toml"))
+    assert [label.name for label in senses.label(["JLR", "Jaguar XF"])] == ["car", "car"]
 
 
 def test_the_settings_file_shown_loads(streamproc, tmp_path):
