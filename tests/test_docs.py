@@ -33,7 +33,9 @@ def script(page):
     )
 
 
-@pytest.mark.parametrize("name", ["getting-started", "one-meaning", "python", "archive", "corrections"])
+@pytest.mark.parametrize(
+    "name", ["getting-started", "one-meaning", "python", "archive", "corrections"]
+)
 def test_a_guide_works_from_top_to_bottom(name, kafka, tmp_path):
     own = uuid.uuid4().hex
     settings = {f"STREAMPROC_{x}": own + x for x in ("TOPIC", "OUTPUT_TOPIC", "GROUP")}
