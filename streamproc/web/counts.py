@@ -31,7 +31,9 @@ class Figures(TypedDict):
     timeline: Timeline
 
 
-def figures_of(moments: Moments, model: Model, history: Sequence[Event] = ()) -> Figures:
+def figures_of(
+    moments: Moments, period: Period, model: Model, history: Sequence[Event] = ()
+) -> Figures:
     """A merged sense's labels count towards the sense that took it in."""
     known = heirs(model, history) | {UNSURE: UNSURE}
 
@@ -42,7 +44,7 @@ def figures_of(moments: Moments, model: Model, history: Sequence[Event] = ()) ->
     for counts in moments.values():
         for sense, count in counts.items():
             labels[counted_as(sense)] += count
-    return {"labels": dict(labels), "timeline": in_steps(moments, counted_as)}
+    return {"labels": dict(labels), "timeline": period.clipped(in_steps(moments, counted_as))}
 
 
 def bounded(query: Query, period: Period) -> Query:

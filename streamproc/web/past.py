@@ -57,16 +57,19 @@ class Past:
                 moments = best_moments(counted, archived_moments(self.posts(model), query), period)
             else:
                 moments = period.within(counted)
-            return figures_of(moments, model, self._repository.history(model.term))
+            return figures_of(moments, period, model, self._repository.history(model.term))
 
         return self._figures.get((edition(model), asked), count)
 
-    def figures_for(self, model: Model, query: Query) -> Figures:
+    def figures_for(self, model: Model, query: Query, asked: Period) -> Figures:
         """Of the posts that a search finds."""
-        return self._figures.get(
-            (edition(model), query),
-            lambda: figures_of(archived_moments(self.posts(model), query), model),
-        )
+
+        def count() -> Figures:
+            period = self.settled(model.term, asked)
+            moments = archived_moments(self.posts(model), bounded(query, period))
+            return figures_of(moments, period, model)
+
+        return self._figures.get((edition(model), asked, query), count)
 
     def settled(self, term: str, period: Period) -> Period:
         """A span ends at the newest post, so that an old export reads like a live feed."""

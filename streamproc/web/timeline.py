@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.times import parse_time
@@ -62,6 +63,14 @@ class Period(NamedTuple):
             and (self.since is None or start_of(moment) >= self.since)
             and (self.until is None or start_of(moment) < self.until)
         }
+
+    def clipped(self, timeline: "Timeline") -> "Timeline":
+        """Its first and last steps reach no further than the period, as their counts do not."""
+        starts = [
+            start if self.since is None else max(start, self.since) for start in timeline.starts
+        ]
+        ends = [end if self.until is None else min(end, self.until) for end in timeline.ends]
+        return replace(timeline, starts=starts, ends=ends)
 
 
 class Timeline(Struct):

@@ -78,6 +78,8 @@ def test_a_bar_has_as_many_posts_as_it_is_tall_and_zooms_to_finer_steps(run):
     assert run.api.get("search", sense=sense, **bar)["total"] == row[at]
     zoomed = run.api.get("term", **bar)
     assert zoomed["labels"][sense] == row[at]
+    assert bar["since"] <= zoomed["timeline"]["starts"][0]
+    assert zoomed["timeline"]["ends"][-1] <= bar["until"]
     assert zoomed["timeline"]["step"] < 31 * 86400 < timeline["step"]
 
 

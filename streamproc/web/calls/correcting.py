@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 from msgspec.structs import replace
 
 from streamproc.senses.corrections.edits import AnyEdit, Describe, edited
@@ -16,7 +16,7 @@ from streamproc.web.highlights import highlights
 from streamproc.web.live import Live
 
 MOST_CHANGES = 1_000
-_POSTS_PER_SHIFT = 20
+_POSTS_PER_SHIFT, _POSTS_PER_ENTRY = 20, 3
 
 
 class _Learning(Call):
@@ -122,7 +122,18 @@ class History(Call):
     term: str
 
     def answer(self, live: Live) -> object:
-        return {"corrections": live.senses.corrections(self.term)}
+        model = live.senses.model(self.term)
+        answered = {
+            entry.number: [f.subject for f in entry.added if f.kind == "answer"][:_POSTS_PER_ENTRY]
+            for entry in model.corrections.history
+        }
+        posts = live.senses.repository.posts(model.term, set().union(*answered.values()))
+        entries = [
+            to_builtins(entry)
+            | {"posts": [posts[post] for post in answered.get(entry.number, ()) if post in posts]}
+            for entry in live.senses.corrections(self.term)
+        ]
+        return {"corrections": entries}
 
 
 def _shortened(effect: Effect) -> Effect:

@@ -12,6 +12,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.output import encode_records
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+from streamproc.senses.model import Model
 from streamproc.web.calls.call import Call, PeriodCall, Process
 from streamproc.web.calls.replies import Reply
 from streamproc.web.counts import RETIRED, bounded
@@ -49,8 +50,15 @@ class _Filtered(PeriodCall, kw_only=True):
 
     def query(self, live: Live, order: Order = "newest") -> tuple[Archive, Query]:
         model = live.senses.model(self.term)
+        query, period = (
+            self.of_all_time(live, model, order),
+            live.past.settled(model.term, self.period()),
+        )
+        return live.past.posts(model), bounded(query, period)
+
+    def of_all_time(self, live: Live, model: Model, order: Order = "newest") -> Query:
         retired = live.past.retired(model) if self.sense == RETIRED else ()
-        query = Query(
+        return Query(
             model.term,
             senses=retired or ((self.sense,) if self.sense else ()),
             search=self.search,
@@ -59,7 +67,6 @@ class _Filtered(PeriodCall, kw_only=True):
             confidence_below=self.confidence_below,
             order=order,
         )
-        return live.past.posts(model), bounded(query, live.past.settled(model.term, self.period()))
 
 
 class Search(_Filtered):
@@ -84,10 +91,11 @@ class Counts(_Filtered):
     by: Step | None = None
 
     def answer(self, live: Live) -> object:
-        archive, query = self.query(live)
         if self.by:
+            archive, query = self.query(live)
             return {"counts": archive.counts(query, self.by)}
-        return live.past.figures_for(live.senses.model(self.term), query)
+        model = live.senses.model(self.term)
+        return live.past.figures_for(model, self.of_all_time(live, model), self.period())
 
 
 class Export(_Filtered):

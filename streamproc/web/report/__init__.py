@@ -70,7 +70,7 @@ class Report:
         return Status(totals, [], self._terms, 0, 0)
 
     def figures(self, model: Model, period: Period) -> Figures:
-        return figures_of(self.moments(model.term), model)
+        return figures_of(self.moments(model.term), period, model)
 
     def moments(self, term: str) -> Moments:
         return by_moment(self._timelines[term])

@@ -50,6 +50,20 @@ def test_keys_answer_without_waiting_and_an_answer_is_taken_back(page, run):
     assert skipped not in [press(page, "s") for _ in range(12)]
 
 
+def test_an_answer_that_is_refused_takes_no_other_with_it(page, run):
+    run.correct("python", action="pin", sense="doomed", phrase="xylophone")
+    page.goto(f"{run.api.url}#term=python&view=review")
+    doomed = panel(page, "Question").get_by_role("button", name="doomed")
+    key = doomed.get_attribute("aria-keyshortcuts")
+    page.route("**/api/correct", lambda route: route.abort())
+    kept = press(page, "1")
+    press(page, key)
+    run.api.post("undo", term="python")
+    page.unroute("**/api/correct")
+    expect(page.locator(".notice")).to_contain_text("That was not done. python has no sense")
+    assert list(saved(page, run, "python", 1)) == [kept]
+
+
 def test_with_a_wanted_meaning_it_asks_yes_or_no_and_rates_the_feed(page, run):
     run.correct("jaguar", action="describe", sense="car", description="the British car maker")
     page.goto(f"{run.api.url}#term=jaguar&view=review")
@@ -57,4 +71,4 @@ def test_with_a_wanted_meaning_it_asks_yes_or_no_and_rates_the_feed(page, run):
     yes, no = press(page, "y"), press(page, "n")
     quality = run.api.get("quality", term="jaguar")["quality"]
     assert saved(page, run, "jaguar", 2) == {yes: quality["sense"], no: "other"}
-    expect(panel(page, "How good the feed").locator("dd")).to_contain_text(["%", "%"])
+    expect(panel(page, "How good the feed").locator("b")).to_contain_text(["%", "%"])

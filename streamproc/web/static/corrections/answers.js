@@ -34,7 +34,7 @@ async function save() {
   if (saving || !first) return;
   saving = true;
   const { term, quiet } = first;
-  const batch = unsaved().filter((each) => each.term === term);
+  const batch = first.alone ? [first] : unsaved().filter((each) => each.term === term);
   const edits = batch.map(({ post, sense }) => answerEdit(post, sense));
   try {
     if (quiet) await change("correct", { term, edits });
@@ -42,6 +42,8 @@ async function save() {
     for (const each of batch) each.savedAt = performance.now();
   } catch (error) {
     if (error.passing) await new Promise((resume) => setTimeout(resume, RETRY_AFTER));
+    // One answer that is refused, as when its sense has just gone, must not take others with it.
+    else if (batch.length > 1) for (const each of batch) each.alone = true;
     else {
       given = given.filter((each) => !batch.includes(each));
       complain(error);

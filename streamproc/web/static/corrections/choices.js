@@ -7,14 +7,27 @@ import { NewSenseDialog } from "./dialogs.js";
 
 const KEYS = "1234567890abdefghilm"; // the other letters have other uses
 
-/** Senses keep their order, and so their keys, however their shares change. */
+const keysByTerm = new Map();
+
+/** A sense keeps its key while the page is open, since a refit can come between two answers. */
+function keysFor({ term, senses }) {
+  const keys = keysByTerm.get(term) ?? new Map();
+  keysByTerm.set(term, keys);
+  const ids = senses.map(({ id }) => id).sort(new Intl.Collator("en", { numeric: true }).compare);
+  for (const id of ids.filter((each) => !keys.has(each))) {
+    const used = new Set(keys.values());
+    const gone = [...keys.keys()].find((each) => !ids.includes(each) && keys.get(each));
+    const unused = [...KEYS].find((key) => !used.has(key));
+    keys.set(id, unused ?? keys.get(gone));
+    if (!unused) keys.delete(gone);
+  }
+  return [...keys].filter(([id]) => ids.includes(id));
+}
+
 export function senseChoices(summary, looks, post, onAnswer, onAnswered) {
-  const number = ({ id }) => Number(id.split("-").at(-1));
   const choice = (id, key) => ({ id, key, look: looks.get(id), choose: () => onAnswer(id) });
   return [
-    ...summary.senses
-      .toSorted((one, other) => number(one) - number(other))
-      .map(({ id }, at) => choice(id, KEYS[at])),
+    ...keysFor(summary).map(([id, key]) => choice(id, key)),
     ...(summary.senses.some(({ description }) => description) ? [choice(OTHER.id, "o")] : []),
     {
       key: "+",

@@ -8,13 +8,16 @@ export const UNSURE = { id: "unsure", name: "unsure", colour: "#c8cdd5", shape: 
 export const OTHER = { id: "other", name: "something else", colour: "#8a93a0", shape: "diamond" };
 const RETIRED = { id: "retired", name: "retired senses", colour: "#5f6875", shape: "rect" };
 
-/** A map from sense id to look. The id's number picks the look, so it outlasts other senses. */
+/**
+ * A map from sense id to look. The id's number picks the look, so it outlasts other senses, and
+ * where two want one look, a named sense has it.
+ */
 export function looksOf(senses) {
   const room = COLOURS.length * Math.ceil(senses.length / COLOURS.length);
   const number = ({ id }) => Number(id.split("-").at(-1));
   const taken = new Set();
   const looks = [...senses]
-    .sort((one, other) => number(one) - number(other))
+    .sort((one, other) => other.named - one.named || number(one) - number(other))
     .map((sense) => {
       let place = (number(sense) + room - 1) % room;
       while (taken.has(place)) place = (place + 1) % room;

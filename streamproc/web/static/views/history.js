@@ -5,6 +5,7 @@ import { post, useData } from "../data/api.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
 import { counted, moment, whole } from "../parts/format.js";
 import { Empty, Panel, Pending } from "../parts/parts.js";
+import { Quote } from "../parts/post.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
 
 export function History({ summary, looks }) {
@@ -12,10 +13,9 @@ export function History({ summary, looks }) {
   const entry = (each) => html`
     <li key=${each.number} class=${each.undone ? "undone" : ""}>
       <div>
-        <span dir="auto">${each.summary}</span>
+        <${Entry} entry=${each} looks=${looks} />
         <small
-          >No. ${each.number} ·
-          ${moment(each.time)}${each.by === "teacher" && " · by the teacher"}</small
+          >${[`No. ${each.number}`, moment(each.time), ...(each.by === "teacher" ? ["by the teacher"] : [])].join(" · ")}</small
         >
       </div>
       ${
@@ -63,7 +63,20 @@ export function History({ summary, looks }) {
   `;
 }
 
-function UndoDialog({ summary: { term, senses }, looks, entry: { number, summary } }) {
+/** The command's own line, with names beside the senses' ids, and the posts that it answered. */
+function Entry({ entry: { summary, posts }, looks }) {
+  const named = (id) => (/-\d+$/.test(id) && looks.has(id) ? `${id} (${looks.get(id).name})` : id);
+  const words = summary.replace(`post ${posts[0]?.id}:`, "").split(" ");
+  return html`
+    <span dir="auto">${words.map(named).join(" ")}</span>
+    <ul class="quoted">
+      ${posts.map(({ text }) => html`<${Quote} text=${text} />`)}
+    </ul>
+  `;
+}
+
+function UndoDialog({ summary: { term, senses }, looks, entry }) {
+  const { number } = entry;
   const [{ effect, error }, setOutcome] = useState({});
   useEffect(() => {
     post("undo", { term, number, dry_run: true }).then(
@@ -78,7 +91,7 @@ function UndoDialog({ summary: { term, senses }, looks, entry: { number, summary
       check=${() => !error || error.passing}
       onSubmit=${() => undo(term, number)}
     >
-      <p dir="auto">${summary}</p>
+      <div><${Entry} entry=${entry} looks=${looks} /></div>
       ${effect ? html`<${Preview} effect=${effect} senses=${senses} looks=${looks} />` : html`<${Pending} error=${error} />`}
     <//>
   `;

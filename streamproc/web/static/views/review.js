@@ -7,7 +7,7 @@ import { useData } from "../data/api.js";
 import { openDialog } from "../parts/dialog.js";
 import { percent, whole } from "../parts/format.js";
 import { OTHER } from "../parts/palette.js";
-import { Choice, Empty, Figures, Panel, Pending, SenseName, useKeys } from "../parts/parts.js";
+import { Choice, Empty, Panel, Pending, SenseName, useKeys } from "../parts/parts.js";
 import { Byline, lookOf, PostText } from "../parts/post.js";
 import { html, useEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { Answered } from "./list.js";
@@ -182,12 +182,8 @@ function Quality({ summary, looks }) {
   }
   return html`
     <${Panel} title="How good the feed is likely to be" name="quality">
-      <${Figures}
-        figures=${[
-          ["Of its posts, right", percent(quality.precision)],
-          ["Of wanted posts, in it", percent(quality.recall)],
-        ]}
-      />
+      <p><b>${percent(quality.precision)}</b> of its posts are right</p>
+      <p><b>${percent(quality.recall)}</b> of the wanted posts are in it</p>
       <p class=${quality.enough ? "enough" : ""}>
         ${quality.enough ? "More answers will add little." : "More answers will still help."}
       </p>

@@ -1,6 +1,7 @@
 // What the user has said of a term as a whole: other spellings, muted authors and refits.
 import { correct } from "../corrections/correct.js";
 import { AliasDialog, MuteDialog } from "../corrections/dialogs.js";
+import { RemoveTermDialog } from "../corrections/terms.js";
 import { openDialog } from "../parts/dialog.js";
 import { counted } from "../parts/format.js";
 import { complain } from "../parts/notice.js";
@@ -31,6 +32,9 @@ export function Rules({ summary, looks }) {
             Drop the teacher's ${counted(teacher_answers.length, "answer")}
           </button>`
         }
+        <button onClick=${() => openDialog(RemoveTermDialog, { term: summary.term })}>
+          Remove term
+        </button>
       </div>
     <//>
   `;

@@ -76,8 +76,7 @@ function Outdated({ summary: { term, model }, stream }) {
   return (
     50 * outdated > data?.labels.length &&
     html`<${RelabelOffer} term=${term} stream=${stream}>
-      The counts are of labels as they were published. Today's model gives another sense to
-      ${outdated} of the latest ${data.labels.length}.
+      ${`The counts are of labels as they were published. Today's model gives another sense to ${outdated} of the latest ${data.labels.length}.`}
     <//>`
   );
 }

@@ -1,10 +1,8 @@
 // The frame around one term's views: its figures, the period, and the tabs.
 import { useAnswers } from "../corrections/answers.js";
-import { RemoveTermDialog } from "../corrections/terms.js";
 import { link, periodOf } from "../data/address.js";
 import { useData } from "../data/api.js";
 import { report } from "../data/report.js";
-import { openDialog } from "../parts/dialog.js";
 import { looksOf } from "../parts/palette.js";
 import { Figures, Pending } from "../parts/parts.js";
 import { PeriodChoice } from "../parts/period.js";
@@ -49,7 +47,6 @@ export function Term({ place, stream }) {
                     >`,
                 )}
               </nav>
-              ${!report && html`<button class="quiet" onClick=${() => openDialog(RemoveTermDialog, { term })}>Remove term</button>`}
             </div>
             <${TABS[view][1]}
               summary=${summary}
