@@ -70,7 +70,7 @@ def within_limit(fields: dict[str, Any], post: Post) -> dict[str, Any]:
     return {name: each for name, each in fields.items() if each != post.text} if is_long else fields
 
 
-@lru_cache(256)
+@lru_cache(32)
 def _loosely(name: str, keys: tuple[str, ...]) -> str | None:
     place = place_of(name, keys)
     return None if place is None else keys[place]

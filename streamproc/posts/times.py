@@ -146,6 +146,9 @@ def _from_number(number: float) -> datetime:
 def _from_text(text: str, day_first: bool | None) -> datetime:
     if len(text) > _LONGEST:
         raise ValueError(text)
+    if text[19:26] == " +0000 " and len(text) == 30:  # Twitter's form, which comes in millions
+        day = _day(text[:10] + text[25:], day_first)
+        return datetime.combine(day, time.fromisoformat(text[11:19]), UTC)
     if _NUMBER.fullmatch(text):
         return _from_number(float(text.replace(",", ".")))
     if "." not in text[10:16]:  # It would take the 11.35 of some tables for a fraction of a second.

@@ -2,12 +2,18 @@
 
 import json
 import logging
+from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
+import msgspec
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
-from streamproc.posts.record import Post
+from streamproc.posts.formats.tables import Table
+from streamproc.posts.record import Post, ReadOptions, UnreadableError
 from tests.posts.samples import ID, TIME
 from tests.posts.writers import as_csv, as_workbook
 from tests.running import records
@@ -174,6 +180,7 @@ TABLES = {
         "post_author": "cook", "post_created": LATER, "comment_id": N, "comment_user": A,
         "comment_body": T, "comment_created": float(EPOCH),
     },
+    "replies": {"thread_id": "4", "reply_id": N, "reply_text": T, "reply_by": A, "reply_date": W},
     "praw titles": {"title": T, "score": 1, "id": N, "author": A, "created": EPOCH},
     "discord": {"ID": N, "AuthorID": "7#", "Author": A, "Date": "2026-05-01T14:00:00.0000000+02:00",
                 "Content": T, "Attachments": ""},
@@ -352,3 +359,27 @@ def test_a_text_is_not_guessed_among_several_or_without_a_header(read):
         other = SAYS if "second" in header else "b"
         with pytest.raises(StreamprocError, match="cannot tell which column"):
             read(as_csv([header, *([n, f"{SAYS} {n}", other] for n in range(5))]), "posts.csv")
+
+
+NAMES = sorted({name for table in TABLES.values() for name in table} | {"time", "timezone", ""})
+CELLS = st.one_of(
+    st.sampled_from(
+        [SAYS, TIME, "26/05/01", "12:00", "1.85E+18", "[removed]", "<f0>", "/r/a", "NA"]
+    ),
+    st.sampled_from([None, "", True, EPOCH, 0.5, date(2026, 5, 1), ["a"], {"name": "a"}]),
+    st.text(max_size=5),
+)
+
+
+@settings(max_examples=200)
+@given(st.lists(st.sampled_from(NAMES), max_size=6), st.data())
+def test_any_table_gives_sound_posts_or_reasons(names, data):
+    names = [*names, "body"]
+    rows = data.draw(
+        st.lists(st.lists(CELLS, min_size=len(names), max_size=len(names)), max_size=4)
+    )
+    with suppress(UnreadableError):
+        table = Table(names, ReadOptions(day_first=True), rows)
+        for row in rows:
+            if post := table.record(row):
+                assert msgspec.json.decode(msgspec.json.encode(post), type=Post).id

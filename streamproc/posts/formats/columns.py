@@ -115,6 +115,7 @@ class _Judge:
         self._keys = [name_key(name) for name in names]
         self._places = {role: place for role, place in chosen.items() if place is not None}
         self._of_comments = False
+        self._kind = ""  # With a `reply_text`, `reply_id` is the post's own and not another's.
         self.columns = Columns(names, self._places, is_reddit=reddit.has_its_names(self._keys))
 
     def fill(self, role: str) -> None:
@@ -159,7 +160,7 @@ class _Judge:
                 self._places["text"] = self._keys.index("title")
             return
         words = words_of(self._names[self._places["text"]])
-        self._of_comments = "comment" in words
+        self._of_comments, self._kind = "comment" in words, "".join(words[:1])
         if "text" in self._chosen:
             return
         free = {self._keys[at]: at for at in self._free()}
@@ -203,8 +204,12 @@ class _Judge:
 
     def _candidates(self, role: str) -> Iterator[tuple[int, Fit]]:
         for place in self._free():
-            if name := fit(role, self._names[place]):
-                if self._of_comments and "post" in words_of(self._names[place]):
+            words = words_of(self._names[place])
+            name = fit(role, self._names[place])
+            if name is None and words[:1] == (self._kind,):
+                name = fit(role, " ".join(words[1:]))
+            if name:
+                if self._of_comments and "post" in words:
                     name = Fit(name.score - 3, is_sure=False)  # It is the post commented on.
                 elif self.columns.is_reddit and self._keys[place] == "permalink":
                     name = Fit(name.score + 2, is_sure=True)  # Its `url` is what a post links to.

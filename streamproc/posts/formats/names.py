@@ -17,7 +17,7 @@ ROLES = ("id", "text", "author", "time", "lang", "url", "reply_to")
 # A name that scores less, or has a word that is not known, counts only if its values bear it out.
 SURE = 5.0
 _UNKNOWN_WORD = 3.0
-_LONGEST_NAME = 200
+LONGEST_NAME = 200
 
 
 class Fit(NamedTuple):
@@ -148,7 +148,7 @@ def fit(role: str, name: str) -> Fit | None:
 @lru_cache(8192)
 def words_of(name: str) -> tuple[str, ...]:
     """The words of `createTimeISO`, `Post Created` or `tweetid`, in lower case."""
-    parts = _BETWEEN_WORDS.split(unicodedata.normalize("NFKC", name[:_LONGEST_NAME]))
+    parts = _BETWEEN_WORDS.split(unicodedata.normalize("NFKC", name[:LONGEST_NAME]))
     words: list[str] = []
     for part in filter(None, map(str.casefold, parts)):
         for word in _taken_apart(part) or (part,):

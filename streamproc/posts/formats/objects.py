@@ -139,8 +139,8 @@ class Collector:
         key = next((key for key in WRAPPERS if isinstance(item.get(key), dict | list)), None)
         if key is None:
             return None if self._has_text(item) else self._only_list_of_posts(item)
-        places = shapes.columns_of(tuple(item)).places
-        if {"id", "text"} <= places.keys() and isinstance([*item.values()][places["text"]], str):
+        own = shapes.leaves({name: each for name, each in item.items() if type(each) in (str, int)})
+        if {"id", "text"} <= shapes.columns_of(tuple(own)).places.keys():
             return None
         inner = item[key]
         if key == "data" and "includes" in item:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from streamproc.posts.formats.columns import TITLES, Columns, choose
-from streamproc.posts.formats.names import ROLES, SURE, fit, name_key
+from streamproc.posts.formats.names import LONGEST_NAME, ROLES, SURE, fit, name_key
 from streamproc.posts.platforms.twitter import Json
 
 _DEEPEST = 3
@@ -34,15 +34,19 @@ def leaves(item: Json) -> dict[str, Any]:
     return dict(_nested(telling, "", _DEEPEST)) | {"id": item["id"], "text": item["text"]}
 
 
-@lru_cache(256)
+@lru_cache(32)
 def tells_more(keys: tuple[str, ...]) -> bool:
     """Whether a plain post that lacks its author or time may have a part under another name."""
     return any(key not in ROLES and _may_tell(key) for key in keys)
 
 
-@lru_cache(4096)
 def _may_tell(key: str) -> bool:
     """Whether this key of a plain post, or one inside it, may hold a part that the post lacks."""
+    return len(key) <= LONGEST_NAME and _names_a_detail(key)
+
+
+@lru_cache(4096)
+def _names_a_detail(key: str) -> bool:
     fits = [fit(role, key) for role in ROLES[2:]] + [fit("author", f"{key}.name")]
     return key == "timezone" or any(found and found.is_sure for found in fits)
 
@@ -83,6 +87,8 @@ def _matters(name: str) -> bool:
 
 def _nested(item: Json, prefix: str, depth: int) -> Iterator[tuple[str, Any]]:
     for key, value in item.items():
+        if len(key) > LONGEST_NAME:  # It is no name, and the caches must not hold it.
+            continue
         if not isinstance(value, dict):
             if _matters(name := prefix + key):
                 yield name, value

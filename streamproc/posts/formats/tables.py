@@ -11,7 +11,7 @@ from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS, checked, deleted_i
 from streamproc.posts.formats.cells import exact_author, exact_id, exact_text, is_empty
 from streamproc.posts.formats.columns import SAMPLE_ROWS, choose, overrides
 from streamproc.posts.formats.headers import CERTAIN, Row, names_in
-from streamproc.posts.formats.names import ROLES, fit, listed, name_key, place_of
+from streamproc.posts.formats.names import LONGEST_NAME, ROLES, fit, listed, name_key, place_of
 from streamproc.posts.keeping import EVERY_FIELD, within_limit
 from streamproc.posts.output import unguard
 from streamproc.posts.platforms import twitter
@@ -30,7 +30,7 @@ log = logging.getLogger(__name__)
 
 def header_score(options: ReadOptions, names: list[str]) -> int:
     """How much a row looks like the header of posts: the number of their parts that it names."""
-    names = [name for name in names if len(name) < 200 and not name.endswith(":")]
+    names = [name for name in names if len(name) < LONGEST_NAME and not name.endswith(":")]
     named = sum(place_of(name, names) is not None for name in overrides(options).values())
     fits = ((role, fit(role, name)) for role in ROLES for name in names if len(name) < 60)
     return len({role for role, found in fits if found and found.is_sure}) + CERTAIN * named
