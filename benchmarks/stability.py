@@ -1,8 +1,9 @@
 """Replays each term's posts through the sample and the learner, as a live system meets them."""
 
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -18,8 +19,9 @@ from gold import (
     read_posts,
     show,
 )
+from msgspec.structs import replace
 
-from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look
+from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look, is_worth_a_refit
 from streamproc.posts.record import Post
 from streamproc.senses.learning.drift import POSTS_LOOKED_AT, common_words, has_changed
 from streamproc.senses.learning.refit import refit
@@ -39,16 +41,19 @@ def replay(term: str, posts: Sequence[Post], seed: int) -> Iterator[tuple[int, M
     size, reviewed, looked = settings.sample_size, 0, 0
     for seen in range(1, len(posts) + 1):
         backlog = Backlog(seen - reviewed, reviewed, bool(model.topics), 0, looked)
-        if not is_due(backlog, size, 0, 1):
+        if not (due := is_due(backlog, size, 0, 1)):
             if not (is_overdue(backlog) or is_worth_a_look(backlog)):
                 continue
             some = posts[reviewed : seen : backlog.waiting // POSTS_LOOKED_AT or 1]
             if not has_changed(common_words(sample.posts), some[:POSTS_LOOKED_AT]):
                 looked = backlog.waiting
                 continue
+        old = {post.id for post in sample.posts}
         sample = next_sample(model, sample, Sample(list(posts[reviewed:seen])), size, seed=reviewed)
-        model, reviewed, looked = refit(model, sample.posts, settings), seen, 0
-        yield seen, model
+        admitted, reviewed, looked = sum(post.id not in old for post in sample.posts), seen, 0
+        if not model.topics or is_worth_a_refit(admitted, len(old), not due):
+            model = refit(model, sample.posts, settings)
+            yield seen, model
 
 
 def live(gold: Gold, seed: int) -> dict[str, float]:
@@ -95,10 +100,31 @@ def new_meaning(gold: Gold, seed: int) -> dict[str, float]:
     return {"found": False} if f1_by_meaning(gold, from_file)[meaning] >= FOUND_FROM else {}
 
 
+def burst(gold: Gold, seed: int, others: Sequence[Post]) -> dict[str, float]:
+    """Half the posts come, then a burst of other posts that have been given the term."""
+    posts, settings = gold.shuffled(seed), Settings(seed=seed)
+    first, returning = posts[: len(posts) // 2], posts[len(posts) // 2 :]
+    flood = [replace(post, text=f"{gold.term} {post.text}") for post in others]
+    model, sample, models = Model(gold.term), Sample(), []
+    for turn, new in enumerate([first, flood[::2], flood[1::2]]):
+        sample = next_sample(model, sample, Sample(new), settings.sample_size, seed=turn)
+        models.append(model := refit(model, sample.posts, settings))
+    before, after = (label(each, returning) for each in (models[0], model))
+    kept = defaultdict(list)
+    for old, new in zip(before, after, strict=True):
+        kept[old.sense].append(old.sense == new.sense)
+    kept.pop(None, None)
+    return {
+        "returning posts with their old id": fmean(chain(*kept.values())),
+        "the same, as a mean over senses": fmean(map(fmean, kept.values())),
+    }
+
+
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--posts", type=Path, help="a long stream of posts; it needs no labels")
     options.add_argument("--term", action="append", default=[], help="a term of that stream")
+    options.add_argument("--burst", type=Path, help="posts on some other subject")
     arguments = options.parse_args()
     if arguments.posts:
         posts = read_posts(arguments.posts)
@@ -108,6 +134,9 @@ def main() -> None:
         runs = [(gold, seed) for gold in ambiguous(path) for seed in range(arguments.seeds)]
         for case in (live, steady, new_meaning):
             show(f"{path.name}, {case.__name__}", [case(*run) for run in runs])
+        if arguments.burst:
+            others = read_posts(arguments.burst)
+            show(f"{path.name}, burst", [burst(*run, others) for run in runs])
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ from streamproc.pipeline.child import serve_as_child
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look, is_worth_a_refit
 from streamproc.pipeline.suggester import Suggester
+from streamproc.pipeline.teacher import start_teacher
 from streamproc.senses.events import changes
 from streamproc.senses.learning.drift import (
     POSTS_LOOKED_AT,
@@ -159,8 +160,9 @@ class Learner:
 
 
 def main() -> None:
-    url, prefix, options, *_ = serve_as_child()
-    Learner(Database(url, prefix), options).run()
+    url, prefix, options = serve_as_child()
+    start_teacher(database := Database(url, prefix), options.teacher)
+    Learner(database, options).run()
 
 
 if __name__ == "__main__":

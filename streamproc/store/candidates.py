@@ -83,10 +83,6 @@ class Candidates:
         self._revise = self._redis.register_script(_REVISE)
         self._chance = np.random.default_rng(0)
 
-    def deleted(self, ids: Sequence[str]) -> set[str]:
-        times = self._redis.zmscore(self._key("deleted"), ids) if ids else []
-        return {post for post, at in zip(ids, times, strict=True) if at is not None}
-
     def offer(self, matches: Matches) -> dict[str, Backlog]:
         """Counts each term's posts, leaves a draw of them for the learner, and follows edits."""
         backlogs = self._leave_draw(matches)

@@ -13,11 +13,7 @@ from streamproc.senses.labelling.labeller import Labelling
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.model import MAX_KEYWORDS, Model
-from streamproc.senses.timeline import DAY as DAY
-from streamproc.senses.timeline import HOUR as HOUR
-from streamproc.senses.timeline import MINUTE as MINUTE
 from streamproc.senses.timeline import TimelineCounter
-from streamproc.senses.timeline import iso_time as iso_time
 from streamproc.text.arrays import Ints, Keys, firsts
 from streamproc.text.keys import keys_of
 from streamproc.text.lookup import find

@@ -16,6 +16,9 @@ def sense_ids(model: Model, fit: Fit) -> tuple[list[str], int]:
     ids = [sense.id for sense in model.senses]
     was, _ = old_senses(model, np.arange(len(model.topics)))
     shared = one_hot(fit.groups).T @ fit.descent @ one_hot(was, len(ids))
+    # What is left of a sense that corrections have mostly taken is another meaning.
+    is_taken = shared[fit.groups[fit.owners >= 0]].any(axis=0)
+    shared *= ~is_taken | (shared >= shared.sum(axis=0) / 4)
     # A sense that the user has corrected is never the one that is merged away.
     corrected = {sense.id for sense in model.corrections.senses}
     shared *= np.where([each in corrected for each in ids], 2, 1)

@@ -7,25 +7,20 @@ import numpy as np
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import Fit, means, one_hot, topics_by
 from streamproc.senses.learning.space import Space
-from streamproc.senses.learning.topics import settle
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import DIMENSIONS, unit
 
-# How much nearer another topic must be for a post to leave its topic, and its sense.
-# Topics stay pliable until the sample is large enough for them to be right.
-_SENSE_PULL, _TOPIC_PULL, _TOPIC_PULL_AT_POSTS = 0.5, (0.05, 0.3), (300, 400)
-_NEW_FROM = 0.27  # how much nearer its posts must be to a new topic than to their old ones
-_SAME_FROM = 0.5  # the cosine between a topic's meanings then and now
-_CORE = 0.7  # the share of a topic's posts that say where it now lies
-_WEIGHTS_KEPT = 0.5
-_SHARPNESS = 4  # a post pulls towards its likeliest topic even if that was not by much
-_MATURE_FROM = 170  # what was learnt from fewer posts is given up more readily
+# How much nearer, by cosine, a new topic must be for a group of posts to leave theirs. A post on
+# its own needs twice that.
+LOYALTY = 0.2
+SAME_FROM = 0.5  # the cosine between a topic's meanings then and now
+MATURE_FROM = 170  # what was learnt from fewer posts is given up more readily
 
 
 @dataclass(frozen=True, slots=True)
 class Lineage:
-    """Each post's `topic`, and the likelihood that the last model gives it of each of its senses.
+    """Each post's `topic`, and how firmly the last model gives it each of its senses.
 
     The topics are numbered as in the last model, with the new ones after them.
     """
@@ -35,8 +30,9 @@ class Lineage:
 
 
 def remember(space: Space, membership: Floats) -> bytes:
-    """What each topic is about, for the next fit to know it by."""
-    return unit(membership.T @ space.meaning).astype("<f2").tobytes()
+    """For the next fit to know each topic by: a vector of what it is about, as long as its size."""
+    sizes = membership.sum(axis=0).clip(max=np.finfo(np.float16).max)
+    return bytes((unit(membership.T @ space.meaning) * sizes[:, None]).astype("<f2").tobytes())
 
 
 def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Lineage:
@@ -45,28 +41,19 @@ def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Linea
     afresh = Lineage(old + found, np.zeros((len(found), len(model.senses)), np.float32))
     if not (old and model.memory):
         return afresh
-    likelihoods = topics_by(model, corpus) ** _SHARPNESS
-    cores = _cores(model, space, likelihoods.argmax(axis=1))
-    if cores.max() < 0:
+    was = topics_by(model, corpus).argmax(axis=1)
+    centres = unit(one_hot(_cores(model, space, was), old).T @ position)
+    is_alive = centres.any(axis=1)
+    if not is_alive.any():
         return afresh
 
-    maturity = min(1, model.sample_size / _MATURE_FROM)
-    likelihoods *= (maturity / likelihoods.sum(axis=1))[:, None]
-    senses = one_hot(old_senses(model, np.arange(old))[0], len(model.senses))
-    by_sense = likelihoods @ senses
-    topic_pull = float(np.interp(model.sample_size, _TOPIC_PULL_AT_POSTS, _TOPIC_PULL))
-    pull = maturity * (topic_pull * likelihoods + _SENSE_PULL * by_sense @ senses.T)
-
-    centres = unit(one_hot(cores, old).T @ position)
-    nearness = np.where(centres.any(axis=1), position @ centres.T, -np.inf)
+    maturity = min(1, model.sample_size / MATURE_FROM)
+    nearness = np.where(is_alive, position @ centres.T, -np.inf)
     gains = (position * unit(means(found, position))[found]).sum(axis=1) - nearness.max(axis=1)
-    is_new = means(found, gains) > _NEW_FROM * maturity
-    topic = np.where(is_new[found] & (gains > 0), old + found, (nearness + pull).argmax(axis=1))
-    # Dividing a topic takes no post out of its sense, so a new topic pulls as its sense does.
-    joined = one_hot(topic - old, len(is_new))
-    in_sense = by_sense @ unit(joined.T @ by_sense).T
-    new_pull = maturity * (topic_pull * maturity * joined + _SENSE_PULL * in_sense)
-    return Lineage(settle(position, topic, np.hstack([pull, new_pull], dtype=np.float32)), by_sense)
+    is_new = (means(found, gains) > maturity * LOYALTY)[found] & (gains > 0)
+    stays = (nearness + 2 * maturity * LOYALTY * one_hot(was, old)).argmax(axis=1)
+    senses = one_hot(old_senses(model, was)[0], len(model.senses))
+    return Lineage(np.where(is_new, old + found, stays), np.float32(maturity) * senses)
 
 
 def steadied(fit: Fit, model: Model) -> Fit:
@@ -74,11 +61,11 @@ def steadied(fit: Fit, model: Model) -> Fit:
 
     Otherwise the posts near the border of two senses would cross it on every refit.
     """
-    if model.sample_size < _MATURE_FROM or not fit.descent.any():
+    if model.sample_size < MATURE_FROM or not fit.descent.any():
         return fit
     descent = fit.descent + 1e-6
     parents = descent / descent.sum(axis=1, keepdims=True)
-    kept = _WEIGHTS_KEPT * fit.descent.sum(axis=1) / fit.membership.sum(axis=0)
+    kept = fit.descent.sum(axis=1) / fit.membership.sum(axis=0) / 2
     keys = fit.features, model.features
     _, new, old = np.intersect1d(*keys, assume_unique=True, return_indices=True)
     weights = fit.weights.copy()
@@ -90,23 +77,37 @@ def steadied(fit: Fit, model: Model) -> Fit:
 
 def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
     """Each topic's place in `model.senses`, or -1 if it is new; and the same for only the topics
-    that the user put there."""
+    that the user put there.
+
+    A topic that was taught its sense counts for the one that it was found in, so that what a pin
+    or an answer taught goes when that does.
+    """
     places = {sense.id: at for at, sense in enumerate(model.senses)}
     claims = {claim.id for sense in model.corrections.senses for claim in sense.topics}
-    rows = [(places[old.sense], old.id in claims) for old in model.topics]
-    sense, is_claimed = np.array([*rows, (-1, False)])[np.minimum(topics, len(rows))].T
-    return sense, np.where(is_claimed, sense, -1)
+    rows = [
+        (places.get(old.sense if old.found is None or is_claimed else old.found, -1), is_claimed)
+        for old in model.topics
+        for is_claimed in [old.id in claims]
+    ]
+    sense, claimed = np.array([*rows, (-1, False)])[np.minimum(topics, len(rows))].T
+    return sense, np.where(claimed, sense, -1)
 
 
 def _cores(model: Model, space: Space, topic: Ints) -> Ints:
-    """For the posts that are most like what their topic was, that topic; -1 for the others."""
-    meanings = np.frombuffer(model.memory, "<f2").reshape(-1, DIMENSIONS).astype(np.float32)
+    """For the posts that are most like what their topic was, that topic; -1 for the others.
+
+    A core is no larger than its topic was, or a burst that the model took for that topic would
+    carry it off.
+    """
+    memory = np.frombuffer(model.memory, "<f2").reshape(-1, DIMENSIONS).astype(np.float32)
+    meanings, sizes = unit(memory), np.linalg.norm(memory, axis=1).round()
+    if sizes.max() <= 1:  # format 1 stored directions alone, and drew its sample evenly
+        sizes = np.array([old.share for old in model.topics]) * model.sample_size
     resemblance = unit(space.meaning + space.neighbours @ space.meaning) @ meanings.T
     cores = np.full(len(topic), -1)
-    for at, old in enumerate(model.topics):
+    for at, size in enumerate(sizes.tolist()):
         own = np.flatnonzero(topic == at)
-        size = int(_CORE * min(len(own), old.share * model.sample_size)) + 1
-        core = own[np.argsort(-resemblance[own, at], kind="stable")[:size]]
-        if unit(space.meaning[core].sum(axis=0, keepdims=True)) @ meanings[at] >= _SAME_FROM:
+        core = own[np.argsort(-resemblance[own, at], kind="stable")[: max(round(size), 1)]]
+        if unit(space.meaning[core].sum(axis=0, keepdims=True)) @ meanings[at] >= SAME_FROM:
             cores[core] = at
     return cores
