@@ -86,6 +86,7 @@ def label(
     from streamproc.cli.side_files import read_given
     from streamproc.pipeline.files.job import FileJob
     from streamproc.posts.output import open_output
+    from streamproc.senses.describing import describe
     from streamproc.senses.labelling.labeller import LABEL_COLUMNS
     from streamproc.text.spellings import distinct_terms
 
@@ -124,7 +125,8 @@ def label(
     if report and report_file:
         report.save(senses, report_file)
     progress.end()
-    print_senses([senses.describe(term) for term in senses.terms()], err=True)
+    models = map(senses.model, senses.terms())
+    print_senses([describe(senses.repository, m, exact_shares=False) for m in models], err=True)
     click.echo(f"{outcome.posts:,} posts read; {outcome.unmatched:,} held no term.", err=True)
 
 

@@ -11,12 +11,13 @@ from streamproc.senses.repository import Repository
 from streamproc.senses.summary import TermSummary, summarise
 
 
-def describe(repository: Repository, model: Model) -> TermSummary:
+def describe(repository: Repository, model: Model, exact_shares: bool = True) -> TermSummary:
+    """Exact shares take labelling the sample, if the term has corrections."""
     labels, counted_as = Counter[str](), heirs(model, repository.history(model.term))
     for sense, count in repository.label_counts(model.term).items():
         labels[counted_as.get(sense, sense)] += count
     # Topics know nothing of the posts that pins and answers decide.
-    sample = repository.sample(model.term) if model.corrections.senses else []
+    sample = repository.sample(model.term) if exact_shares and model.corrections.senses else []
     shares = _shares(model, sample, repository.weights(model.term)) if sample else None
     examples = repository.posts(model.term, {post for t in model.topics for post in t.examples})
     return summarise(model, examples, labels, shares, repository.is_live)

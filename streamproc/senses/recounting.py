@@ -5,17 +5,18 @@ for a term with no more posts than the draw holds.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.matches import Matches
+from streamproc.senses.learning.excerpts import LONGEST_TEXT, excerpts
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
 
 MOST_DRAWN = 4_000
-_LONGEST_TEXT = 2_000
 
 
 class DrawnLabel(NamedTuple):
@@ -30,12 +31,15 @@ class Draw:
         self.by_term: dict[str, list[DrawnLabel]] = {}
         self._seen, self._steps = Counter[str](), dict[str, int]()
 
-    def add(self, posts: Iterable[Post], labels: Iterable[Label]) -> None:
-        for post, label in zip(posts, labels, strict=True):
+    def add(self, matches: Matches, labels: Sequence[Label]) -> None:
+        for row, label in enumerate(labels):
             term, seen = label.term, self._seen[label.term]
             self._seen[term] = seen + 1
-            if seen % self._steps.setdefault(term, 1) == 0 and len(post.text) <= _LONGEST_TEXT:
+            if seen % self._steps.setdefault(term, 1) == 0:
                 drawn = self.by_term.setdefault(term, [])
+                post = matches.row_posts[row]
+                if len(post.text) > LONGEST_TEXT:
+                    (post,) = excerpts(matches, [row])
                 bare = Post(post.id, post.text, post.author, author_id=post.author_id)
                 drawn.append(DrawnLabel(bare, label.sense or UNSURE))
                 if len(drawn) > MOST_DRAWN:

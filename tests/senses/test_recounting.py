@@ -10,7 +10,7 @@ from streamproc.senses.corrections.edits import Move, edited
 from streamproc.senses.labelling.labeller import Labeller
 from tests.small import jaguar
 
-WORDS = ["engine", "dealer", "prey", "coach", ""]
+WORDS = ["engine", "dealer", "prey", "coach", "", "dealer" + " so" * 900]
 MOVED = edited(jaguar(), [Move("jaguar-t2", "sales")])
 
 
@@ -23,10 +23,12 @@ def estimate(words, most):
         [Post(str(at), f"jaguar {word}") for at, word in enumerate(words)],
         recounting.Draw(),
     )
+    labeller = Labeller([jaguar()])
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(recounting, "MOST_DRAWN", most)
         for part in (posts[:7], posts[7:]):
-            draw.add(part, Labeller([jaguar()]).label(part))
+            matches = labeller.matcher.match(part)
+            draw.add(matches, labeller.label_matches(matches).labels)
     drawn, counted = draw.by_term["jaguar"], counts(jaguar(), posts)
     assert min(len(posts), most // 2) <= len(drawn) <= most
     assert recounting.recounted(counted, drawn, jaguar(), 0) == counted

@@ -102,7 +102,7 @@ class FileJob:
             posts, unmatched = posts + len(batch.posts), unmatched + matches.unmatched()
             counts.update(map(attrgetter("term", "sense"), labels))
             if self.will_be_saved:
-                draw.add(matches.row_posts, labels)
+                draw.add(matches, labels)
             written = router.route(labels)[_OUTPUT] if router else labels
             writer.write([*written, *batch.deletions])
             if self.watch:
