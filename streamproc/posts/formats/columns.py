@@ -158,7 +158,8 @@ class _Judge:
                 self._places["text"] = prose[0]
             elif self.columns.is_reddit and "title" in self._keys:
                 self._places["text"] = self._keys.index("title")
-            return
+            else:
+                return
         words = words_of(self._names[self._places["text"]])
         self._of_comments, self._kind = "comment" in words, "".join(words[:1])
         if "text" in self._chosen:
