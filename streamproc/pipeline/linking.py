@@ -26,6 +26,7 @@ class StreamLinker:
         keeper.add(read_profiles(self._database, updates))
         keeper.add(updates)
         gone = [f"post:{deletion.id}" for deletion in deletions]
+        gone += [f"@{each.account.lower()}" for each in deletions if each.account]
         write_profiles(self._database, keeper.read(updates), gone)
         entities = Counter(each.entity for post in links for each in post.mentions if each.entity)
         count_entities(self._database, entities)

@@ -55,7 +55,7 @@ class PublishedSenses(Protocol):
     def restore(self, labels: Sequence[Label]) -> Sequence[bool]:
         """Gives each label the sense that was published for it, and says which to count."""
 
-    def others(self, posts: Sequence[Post], labels: Sequence[Label]) -> Sequence[Label]:
+    def others(self, posts: Sequence[Post], labels: Sequence[Label]) -> list[Label]:
         """What went out for these posts besides `labels`, as for a term that has been removed."""
 
 

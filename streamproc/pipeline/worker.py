@@ -214,6 +214,7 @@ class Worker:
             self._wait_out(error, error.service, error.reason)
 
     def _wait_out(self, fault: Exception, service: str, reason: str) -> None:
+        """No call is tried again by itself: what is safe to repeat is the whole batch."""
         self._in_step, self.health.lag = False, None
         self.transport.handle_fault(fault)
         self.health.wait(service, reason)

@@ -2,17 +2,19 @@
 
 import fcntl
 import importlib.util
+import math
+import operator
 import os
 import stat
 import subprocess
 import tempfile
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import redis
+from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import PREFIX, Database
@@ -34,7 +36,11 @@ def own_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
     """Starts the folder's Redis. Refuses a folder that is in use."""
     _make_private(folder)
     with (folder / "lock").open("a+") as lock:
-        _acquire(lock, folder)
+        # The Redis of a run that was just killed needs a moment to go.
+        if not _wait_for(lambda: _try_lock(lock), _LOCK_SECONDS):
+            raise StreamprocError(
+                f"{folder} is in use by another streamproc: stop it, or change --state."
+            )
         # A socket's path has to be short, and the folder's may not be.
         sockets = tempfile.mkdtemp(prefix="streamproc-", dir="/tmp")
         url, log = f"unix://{sockets}/redis.sock", folder / "redis.log"
@@ -54,10 +60,9 @@ def own_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
         )
         database = Database(url, prefix)
         try:
-            while not _answers(database):
-                if guard.poll() is not None:
-                    raise StreamprocError(f"The private Redis did not start: see {log}.")
-                time.sleep(0.01)
+            _wait_for(lambda: _answers(database) or guard.poll() is not None)
+            if guard.returncode is not None:
+                raise StreamprocError(f"The private Redis did not start: see {log}.")
             database.check()
             skip_ids_if_restored(database, address)
             write_stamped(database, address, url)
@@ -76,16 +81,19 @@ def visit_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
     address = folder / "redis.url"
     if not address.exists():
         raise StreamprocError(f"No run has kept its state in {folder}.")
-    deadline = time.monotonic() + _START_SECONDS
+
+    def running() -> Database:
+        return Database(address.read_text() or "unix:///", prefix)
+
     # The lock is asked first, since a copy of a folder has the address of the original's Redis.
-    while _is_in_use(folder) and time.monotonic() < deadline:
-        if _answers(running := Database(address.read_text() or "unix:///", prefix)):
-            running.check()
-            yield running
-            return
-        time.sleep(0.02)  # its owner's Redis is just starting or stopping
-    with own_state(folder, prefix) as database:
+    # While it is held and nothing answers, its owner's Redis is just starting or stopping.
+    _wait_for(lambda: not _is_in_use(folder) or _answers(running()), _START_SECONDS)
+    if _is_in_use(folder) and _answers(database := running()):
+        database.check()
         yield database
+    else:
+        with own_state(folder, prefix) as database:
+            yield database
 
 
 @contextmanager
@@ -116,8 +124,7 @@ class Compactor:
             self._deletions = deletions
 
     def _wait(self) -> None:
-        while self._database.redis.info("persistence")["aof_rewrite_in_progress"]:
-            time.sleep(0.02)
+        _wait_for(lambda: not self._database.redis.info("persistence")["aof_rewrite_in_progress"])
 
 
 def server_program() -> str:
@@ -143,15 +150,14 @@ def _is_in_use(folder: Path) -> bool:
         return not _try_lock(lock)
 
 
-def _acquire(lock: IO[str], folder: Path) -> None:
-    # The Redis of a run that was just killed needs a moment to go.
-    deadline = time.monotonic() + _LOCK_SECONDS
-    while not _try_lock(lock):
-        if time.monotonic() > deadline:
-            raise StreamprocError(
-                f"{folder} is in use by another streamproc: stop it, or change --state."
-            )
-        time.sleep(0.02)
+def _wait_for(condition: Callable[[], object], seconds: float = math.inf) -> object:
+    """The condition's first true result, or None if the time runs out."""
+    return Retrying(
+        retry=retry_if_result(operator.not_),
+        wait=wait_fixed(0.01),
+        stop=stop_after_delay(seconds),
+        retry_error_callback=lambda _: None,
+    )(condition)
 
 
 def _try_lock(lock: IO[str]) -> bool:

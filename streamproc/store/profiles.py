@@ -38,7 +38,8 @@ def write_profiles(database: Database, profiles: Profiles, gone: Collection[str]
             writes.eval(_TRIM, 2, stored, database.key_of("ages", ages), MOST_PROFILES)
     if gone:
         writes.hdel(stored, *gone)
-        writes.zrem(database.key_of("ages", "posts"), *gone)
+        for ages in ("posts", "tags"):
+            writes.zrem(database.key_of("ages", ages), *gone)
     writes.execute()
 
 

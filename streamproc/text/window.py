@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from streamproc.text.arrays import Codes, Keys
+from streamproc.text.arrays import Codes, Ints, Keys
 from streamproc.text.lookup import find
 
 # A full window is held in this many runs, so that the oldest can be dropped whole.
@@ -19,13 +21,29 @@ def hashes(names: Iterable[str]) -> Keys:
     return np.fromiter(map(xxh3_64_intdigest, map(str.encode, names)), np.uint64)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class _Run:
     """The last value of each key among so many `added`, sorted by key."""
 
     keys: Keys
     values: Codes
     added: int
+
+    @cached_property
+    def _filter(self) -> tuple[int, NDArray[np.uint8]]:
+        """A bit for each start that a key has. It spares nine searches in ten for absent keys."""
+        bits = len(self.keys).bit_length() + 3
+        starts = np.zeros(1 << bits, bool)
+        starts[(self.keys >> 64 - bits).view(np.int64)] = True
+        return 64 - bits, np.packbits(starts, bitorder="little")
+
+    def find(self, keys: Keys) -> tuple[Ints, Codes]:
+        """The places in `keys` of those that are here, and their values."""
+        shift, bits = self._filter
+        starts = (keys >> shift).view(np.int64)
+        likely = np.flatnonzero(bits.take(starts >> 3) >> (starts & 7).astype(np.uint8) & 1)
+        found, places = find(self.keys, keys.take(likely))
+        return likely.take(found), self.values.take(places)
 
     @classmethod
     def of(cls, keys: Keys, values: Codes, added: int) -> Self:
@@ -62,8 +80,8 @@ class Window:
         order = np.argsort(keys)  # keys in order are found several times as fast
         ordered = keys.take(order)
         for run in self._runs if len(keys) else ():
-            found, places = find(run.keys, ordered)
-            values[order.take(found)] = run.values.take(places)
+            found, own = run.find(ordered)
+            values[order.take(found)] = own
         return values
 
     def _add(self, run: _Run) -> None:

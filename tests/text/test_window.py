@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 from streamproc.text.window import Window, hashes
 
+KEYS = hashes(map(str, range(81)))
 BATCHES = st.lists(st.lists(st.tuples(st.integers(0, 80), st.integers(0, 9)), max_size=30))
 
 
@@ -12,9 +13,9 @@ def test_the_last_keys_have_their_latest_values_and_far_older_ones_go(size, batc
     window, added = Window(size), []
     for batch in batches:
         keys, values = np.array(batch, int).reshape(-1, 2).T
-        window.add(keys.astype(np.uint64), values.astype(np.uint32))
+        window.add(KEYS[keys], values.astype(np.uint32))
         added += batch
-        found = window.get(np.arange(81, dtype=np.uint64)).tolist()
+        found = window.get(KEYS).tolist()
         recent, possible = dict(added[-size:]), dict(added[-3 * size :])
         assert {key: found[key] for key in recent} == recent
         assert all(value in (0, possible.get(key)) for key, value in enumerate(found))
