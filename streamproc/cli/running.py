@@ -29,7 +29,7 @@ _SECTIONS = {
     "More to start from": "--meanings --terms-file --model --kb --feed-url",
     "A language model as the teacher": "--teacher --teacher-model --questions",
     "On Kafka": "--kafka --redis --prefix --group --input-topic --output-topic --senses-topic "
-    "--dead-letter-topic --entities-topic --kafka-option --schema-registry",
+    "--dead-letter-topic --entities-topic --changelog-topic --kafka-option --schema-registry",
     "Reading posts": "--text-column --id-column --author-column --time-column --keep --day-first "
     "--encoding --plain-text",
     "Learning": "--method --unsure-below --refit-every --sample-size --autocomplete --background "

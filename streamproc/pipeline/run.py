@@ -48,9 +48,10 @@ def run_on_kafka(
     """Blocks until it is stopped. Raises StreamprocError if a drain finds only dead letters."""
     check_redis(database)
     with closing(KafkaTransport(cluster, topics, group, Ledger(database), options)) as transport:
-        health = _run(make_worker(database, transport, options), options, serve)
+        worker = make_worker(database, transport, options)
+        _run(worker, options, serve)
     if options.drain:
-        health.refuse_only_dead_letters(
+        worker.health.refuse_only_dead_letters(
             f"They are in {topics.dead_letters}. To read {topics.input} again, correct the options "
             "and give a new --group, and a new --prefix too if earlier posts must not count twice."
         )
@@ -81,24 +82,26 @@ def run_embedded(
         source.start(ledger.checkpoints())
         worker = make_worker(database, EmbeddedTransport(source, outputs), options)
         worker.between_batches = _relabeller(worker, outputs).step
-        health = _run(
-            worker,
-            options,
-            serve,
-            children=[follower] if outputs.has_archive else [],
-            services=[source] if isinstance(source, AbstractAsyncContextManager) else [],
-            stop=None if source.repeatable else source.end,
-            compact=compactor.compact,
-        )
+        again = "give a new --state" if source.repeatable else "send them again"
+        try:
+            _run(
+                worker,
+                options,
+                serve,
+                children=[follower] if outputs.has_archive else [],
+                services=[source] if isinstance(source, AbstractAsyncContextManager) else [],
+                stop=None if source.repeatable else source.end,
+                compact=compactor.compact,
+            )
+        finally:  # a reader that finds no post ends with an error of its own, which says less
+            if options.drain or not source.repeatable:
+                worker.health.refuse_only_dead_letters(
+                    f"They are in {state / DEAD_LETTERS}. To read them again, correct the options "
+                    f"and {again}."
+                )
         if outputs.has_archive:
             finish_embedded(outputs.state, database)
         compactor.compact()
-    if source.has_ended:
-        again = "give a new --state" if source.repeatable else "send them again"
-        health.refuse_only_dead_letters(
-            f"They are in {state / DEAD_LETTERS}. To read them again, correct the options and "
-            f"{again}."
-        )
 
 
 def _run(
@@ -110,7 +113,7 @@ def _run(
     services: Sequence[AbstractAsyncContextManager[object]] = (),
     stop: Callable[[], None] | None = None,
     compact: Callable[[], None] | None = None,
-) -> Health:
+) -> None:
     database = worker.ledger.database
     set_up = database.url, database.prefix, options
     learner = ChildProcess("learner", "streamproc.pipeline.learner", set_up, options.json_logs)
@@ -128,7 +131,6 @@ def _run(
             child.stop()
         heartbeat.retire()
     heartbeat.sum_up()
-    return worker.health
 
 
 def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:

@@ -10,8 +10,11 @@ from msgspec.structs import replace
 
 from streamproc.pipeline import screening, worker
 from streamproc.pipeline.transport import UnavailableError
-from streamproc.posts.record import ReadOptions
+from streamproc.pipeline.withdrawals import place_again
+from streamproc.posts.record import Deletion, Post, ReadOptions
 from streamproc.senses.corrections.edits import Pin, Send
+from streamproc.senses.labelling.routes import Withdrawal
+from streamproc.store.ledger import Ledger
 from streamproc.store.status import read_status
 from tests.faults.recount import Expected, check_counts, check_output, check_route
 from tests.faults.scenario import check_samples
@@ -175,3 +178,31 @@ def test_long_posts_are_labelled_in_parts_and_one_past_the_limit_is_refused_alon
     assert [each.id for each in labelled.results.dead_letters] == ["1"]
     assert rig.counts("totals") == {"posts": 3, "labels": 5, "dead_letters": 1}
     assert read_status(rig.database).dead_letter_reason == screening.TOO_MANY_TERMS
+
+
+def test_a_relabelled_post_that_is_not_remembered_is_withdrawn_from_routes_it_is_not_in(rig):
+    rig.send(post("known", "jaguar zoo"))
+    models, texts = (
+        rig.worker.models,
+        {"known": "jaguar zoo", "old": "jaguar zoo", "other": "apple"},
+    )
+    rig.worker.remembered.refresh(placements=True)
+    matches = models.labeller.matcher.match([Post(*each) for each in texts.items()])
+    labels, window = models.labeller.label_matches(matches).labels, rig.worker.remembered.placements
+    placed = place_again(window, matches, labels, models.router, ["jaguar"])
+    assert placed.routed == {"picked": [Withdrawal("old")]}
+    assert [each.id for each in placed.labels if "term" in each.__struct_fields__] == [
+        "known",
+        "old",
+    ]
+
+
+def test_a_worker_that_finds_its_place_again_forgets_what_redis_has_lost(rig):
+    rig.send({"id": "1", "status": "deleted"})
+    stale = rig.label(post("2", "jaguar"))
+    rig.database.redis.delete(rig.database.key("remembered"))
+    Ledger(rig.database).remember([rig.worker.remembered.addition([Deletion("3")])])
+    Ledger(rig.database).move_checkpoint("input", stale.entry.checkpoints["input"][0], "back")
+    rig.worker.commit(stale)
+    rig.send(post("1", "jaguar one"), post("3", "jaguar three"))
+    assert told(rig.output()) == ["deleted", "jaguar one"]
