@@ -8,12 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from streamproc.entities.record import Links
 from streamproc.pipeline import screening, worker
 from streamproc.pipeline.transport import UnavailableError
 from streamproc.pipeline.withdrawals import place_again
 from streamproc.posts.record import Deletion, Post, ReadOptions
 from streamproc.senses.corrections.edits import Pin, Send
 from streamproc.senses.labelling.routes import Withdrawal
+from streamproc.store.candidates import Candidates
 from streamproc.store.ledger import Ledger
 from streamproc.store.status import read_status
 from tests.faults.recount import Expected, check_counts, check_output, check_route
@@ -160,6 +162,7 @@ def test_a_recount_publishes_nothing_and_counts_only_labels_that_went_out(rig):
     posts = post("1", "apple jaguar"), post("2", "apple"), post("3", "fox")
     rig.send(*posts, published=Published())
     assert rig.output() == []
+    assert rig.senses.repository.posts("jaguar", "1")
     assert rig.counts("posts") == {"jaguar": 1, "fox": 1}
     assert rig.counts("senses:jaguar") == {"jaguar-9": 1}
     assert rig.counts("totals") == {"posts": 3, "labels": 2, "unmatched": 1}
@@ -206,3 +209,37 @@ def test_a_worker_that_finds_its_place_again_forgets_what_redis_has_lost(rig):
     rig.worker.commit(stale)
     rig.send(post("1", "jaguar one"), post("3", "jaguar three"))
     assert told(rig.output()) == ["deleted", "jaguar one"]
+
+
+def test_a_change_that_comes_while_a_batch_is_offered_counts_for_that_batch(rig, monkeypatch):
+    offer = Candidates.offer
+
+    def offer_and_change(candidates, matches):
+        rig.senses.add_term("fox")
+        return offer(candidates, matches)
+
+    monkeypatch.setattr(Candidates, "offer", offer_and_change)
+    rig.send(post("1", "fox"))
+    assert [each["term"] for each in rig.output()] == ["fox"]
+
+
+def test_a_worker_whose_staged_counts_are_lost_finds_its_place_again(rig, monkeypatch):
+    resumed, ledger = [], rig.worker.ledger
+    monkeypatch.setattr(rig.transport, "publish", lambda delivery, _: ledger.discard(delivery.id))
+    monkeypatch.setattr(rig.transport, "resume", lambda: resumed.append(True))
+    rig.send(post("1", "jaguar"))
+    rig.worker.read()
+    assert (resumed, rig.worker.health.posts) == ([True], 0)
+
+
+def test_a_deleted_post_with_no_term_has_no_mentions_published_either(rig):
+    class Linker:
+        def link(self, posts):
+            return [Links(post.id, []) for post in posts]
+
+        def remember(self, *_):
+            pass
+
+    rig.worker.linker = Linker()
+    rig.send({"id": "1", "status": "deleted"}, post("1", "Brazil"), post("2", "Peru"))
+    assert rig.transport.results[0].mentions == [Links("2", []), Deletion("1")]
