@@ -327,6 +327,11 @@ def test_an_id_that_different_posts_share_is_passed_over(read, save, caplog):
     assert column(posts, "id") == [row[2] for row in rows]
 
 
+def test_posts_of_different_authors_do_not_share_even_a_column_called_id(read):
+    rows = [[n % 3, f"{SAYS} {n}", f"user_{n}"] for n in range(12)]
+    assert len(set(column(read(as_csv([["id", "text", "author"], *rows])).posts, "id"))) == 12
+
+
 def test_a_few_texts_under_one_id_are_edits_and_are_warned_of(read, caplog):
     rows = [["id", "text"], *([n, f"{SAYS} {n}"] for n in range(6000))]
     read(as_csv([*rows, rows[5]]))

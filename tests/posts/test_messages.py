@@ -112,6 +112,8 @@ def test_an_id_that_went_through_a_float_is_not_passed_off_as_exact():
         (b'{"text": "a", "id": ' + b"9" * 5000 + b"}", "too long"),
         (b'{"id": "1", "text": "' + b"a" * 10_000_000 + b'"}', "longer than 100,000"),
         (b'{"id": "1", "text": "a", "x": "' + b"a" * 2**24 + b'"}', "larger than 16 MiB"),
+        (b'{"id": "1", "text": "a", "fields": {"x": %s}}' % (b"[" * 40 + b"]" * 40), "32 deep"),
+        ({"id": "1", "text": "a", "fields": {"x": "b" * 100_000}}, "kept fields are larger"),
         ({"id": "1", "text": "a", "author": "b" * 1001}, "author is longer"),
         ({"id": "1", "text": "a", "time": "01/02/2026"}, "--day-first or --month-first"),
     ],
