@@ -24,12 +24,19 @@ Increments = list[_Increment | tuple[*_Increment, str, str]]
 EMBEDDED_BATCH = "embedded"
 
 # Many fields a call cost Redis a third less than one HINCRBY each. Lua unpacks only so many.
+# Redis keeps a hash of up to 512 short fields as a list, and scans it for each. A long field turns
+# a busy one into a table for good, which saves another third.
 _ADDING = (
     ADD_BY_NAME
     + """
+local LONG = string.rep(' ', 65)
 local function add(increments)
   for _, hash in ipairs(cmsgpack.unpack(increments)) do
     local key, fields, amounts = hash[1], hash[2], hash[3]
+    if #fields >= 6 then
+      redis.call('HSET', key, LONG, 0)
+      redis.call('HDEL', key, LONG)
+    end
     for first = 1, #fields, 1000 do
       local old = redis.call('HMGET', key, unpack(fields, first, math.min(first + 999, #fields)))
       local sums, size = {}, 0
