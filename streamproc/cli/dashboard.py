@@ -61,7 +61,6 @@ def dashboard(
 
     from streamproc.archive import inbox
     from streamproc.archive.archive import Archive
-    from streamproc.archive.database import FILE
     from streamproc.pipeline.child import ChildProcess
     from streamproc.store.database import Database
     from streamproc.store.repository import open_repository
@@ -69,32 +68,25 @@ def dashboard(
     from streamproc.web.server import Server
 
     start_logging(json_logs)
-    folder = state or options.DEFAULT_STATE
-    address = folder / "redis.url"
-    # A worker's settings may name a Redis, and a flag still say to look at an embedded run.
-    if options.is_flag("state") and address.exists() and not options.is_flag("redis"):
-        redis = connect = None
-    if connect and not redis:
-        raise click.UsageError("Give --redis too: the senses and their corrections are there.")
-    if redis and address.exists() and (connect or state):
-        raise click.UsageError(f"{folder} is an embedded run's: give another folder as --state.")
-    has_archive = not redis or connect or (state and (state / FILE).exists())
+    folder, redis, follows = _places(state, redis, bool(connect))
+    connect = connect if follows else None
     token = os.environ.get("STREAMPROC_TOKEN")
-    server = Server(host, port, token, unsure_below, folder if has_archive else None, connect)
-    database_at = lru_cache(1)(Database)
+    server = Server(host, port, token, unsure_below, folder, connect)
+    own, database_at = folder or options.DEFAULT_STATE, lru_cache(1)(Database)
 
     def current() -> Database:
         # Each start of an embedded run gives its Redis a new socket.
-        return database_at(redis or address.read_text(), prefix)
+        return database_at(redis or (own / "redis.url").read_text() or "unix:///", prefix)
 
-    with options.Place(None if redis else folder, redis, None, prefix).database() as database:
+    with options.Place(None if redis else own, redis, None, prefix).database() as database:
         open_repository(database)
         if not redis:
-            with closing(Archive(folder)) as archive:
-                inbox.take_in(folder, archive)  # what a killed run has left
+            with closing(Archive(own)) as archive:
+                inbox.take_in(own, archive)  # what a killed run has left
         if not connect:
             return asyncio.run(server.serve_until_signal(current, None))
-        connect()  # so that a wrong address is told at once
+        if options.is_flag("kafka"):
+            connect()  # so that a wrong address is told at once
         workers = read_setup(database).kafka
         topic = output_topic or (workers.topics["output"] if workers else "labels")
         group = group or (workers.group if workers else "streamproc")
@@ -104,3 +96,23 @@ def dashboard(
             asyncio.run(server.serve_until_signal(current, follower.keep_running))
         finally:
             follower.stop()
+
+
+def _places(
+    state: Path | None, redis: str | None, has_kafka: bool
+) -> tuple[Path | None, str | None, bool]:
+    """The archive's folder, the workers' Redis, and whether to fill the archive from Kafka.
+
+    Settings that are shared with workers name their Kafka, which alone asks for no archive.
+    """
+    folder = state or options.DEFAULT_STATE
+    is_embedded = (folder / "redis.url").exists()
+    if options.is_flag("kafka"):
+        if not redis:
+            raise click.UsageError("Give --redis too: the senses and their corrections are there.")
+        if is_embedded:
+            raise click.UsageError(f"{folder} is an embedded run's: give another as --state.")
+        return folder, redis, True
+    if not redis or (is_embedded and options.nearest("state", "redis") == "state"):
+        return folder, None, False
+    return (None, redis, False) if is_embedded or not state else (folder, redis, has_kafka)

@@ -31,7 +31,8 @@ class Past:
         self._figures, self._samples = Recent[Figures](), Recent[Archive]()
 
     def posts(self, model: Model) -> Archive:
-        """The archive with the model's names, merges and answers. With none, one of the sample."""
+        """The archive with the model's names, merges and answers. If it has nothing of the term,
+        as when the run keeps none, then one of the sample."""
 
         def of_sample() -> Archive:
             labels = self._labeller(model.term).label(self._repository.sample(model.term))
@@ -39,7 +40,7 @@ class Past:
             archive.add(map(msgspec.json.encode, labels))
             return archive
 
-        archive = self.archive or self._samples.get(edition(model), of_sample)
+        archive = self._holding(model.term) or self._samples.get(edition(model), of_sample)
         archive.follow_model(model, self._repository.history(model.term))
         return archive
 
@@ -52,7 +53,7 @@ class Past:
         def count() -> Figures:
             period = self.settled(model.term, asked)
             counted = read_timeline(self._repository.database, model.term)
-            if self.archive:
+            if self._holding(model.term):
                 query = bounded(Query(model.term), period)
                 moments = best_moments(counted, archived_moments(self.posts(model), query), period)
             else:
@@ -74,6 +75,13 @@ class Past:
     def settled(self, term: str, period: Period) -> Period:
         """A span ends at the newest post, so that an old export reads like a live feed."""
         return period if period.span == "all" else period.ending_at(self._newest(term))
+
+    def _holding(self, term: str) -> Archive | None:
+        return (
+            self.archive
+            if self.archive and self.archive.posts(Query(term), limit=1).labels
+            else None
+        )
 
     def _newest(self, term: str) -> int:
         """Posts from the future do not count. Without an archive it is the end of a minute."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from urllib.parse import quote
@@ -68,13 +69,15 @@ def add_api(
         query = {name: value for name, value in request.query.items() if name != "ticket"}
         if (batch := await ask(Export, query)).status != 200:
             return _response(batch)
-        response = await _start_download(request)
-        await response.write(batch.body)
-        while batch.next:
-            if (batch := await ask(Export, query | {"after": batch.next})).status != 200:
-                request.protocol.force_close()  # so that the part is not taken for the whole
-                break
+        response = _download(request)
+        with suppress(ConnectionError):  # the download was cancelled
+            await response.prepare(request)
             await response.write(batch.body)
+            while batch.next:
+                if (batch := await ask(Export, query | {"after": batch.next})).status != 200:
+                    request.protocol.force_close()  # so that the part is not taken for the whole
+                    break
+                await response.write(batch.body)
         return response
 
     async def ticket(_: web.Request) -> web.Response:
@@ -96,7 +99,7 @@ def _response(answer: Reply) -> web.Response:
     return web.Response(status=answer.status, body=answer.body, content_type="application/json")
 
 
-async def _start_download(request: web.Request) -> web.StreamResponse:
+def _download(request: web.Request) -> web.StreamResponse:
     suffix = request.query.get("format", "jsonl")
     name = quote(f"{request.query.get('sense', request.query['term'])}.{suffix}", safe="")
     response = web.StreamResponse(
@@ -104,5 +107,4 @@ async def _start_download(request: web.Request) -> web.StreamResponse:
     )
     response.content_type = _CONTENT_TYPES[suffix]
     response.charset = "utf-8"
-    await response.prepare(request)
     return response

@@ -52,6 +52,7 @@ class Views:
         lags = [worker.lag for worker in status.workers if worker.lag is not None]
         return {
             "totals": status.totals,
+            "dead_letter_reason": status.dead_letter_reason,
             "workers": status.workers,
             "lag": sum(lags) if lags else None,
             "posts_per_second": sum(worker.posts_per_second for worker in status.workers),

@@ -37,7 +37,8 @@ class LiveRun:
 
     def is_archived(self, term):
         published = sum(label["term"] == term for label in self.labels())
-        return sum(self.api.get("counts", term=term)["labels"].values()) == published
+        page = self.api.get("search", term=term, limit=1)
+        return not page["sampled"] and page["total"] == published
 
     def correct(self, term, **edit):
         return self.api.post("correct", term=term, edits=[edit])

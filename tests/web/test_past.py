@@ -2,10 +2,12 @@
 
 import csv
 import io
+import socket
 from collections import Counter
 from datetime import datetime, timedelta
 
 import pytest
+from yarl import URL
 
 from streamproc.senses.timeline import UNDATED
 from streamproc.web.calls.posts import EXPORTED_AT_ONCE
@@ -115,8 +117,9 @@ def test_a_table_has_one_header_and_no_formula(run):
 
 
 def test_without_an_archive_the_sample_is_searched(without_archive):
-    assert not without_archive.get("overview")["has_archive"]
-    found = without_archive.get("search", term="jaguar", search="forest")["labels"]
+    page = without_archive.get("search", term="jaguar", search="forest")
+    found = page["labels"]
+    assert page["sampled"]
     assert found
     assert all("forest" in label["text"].lower() for label in found)
 
@@ -145,3 +148,11 @@ def test_a_move_reaches_past_posts_by_relabelling_and_both_can_be_undone(run):
     run.api.post("relabel", term="jaguar")
     eventually(lambda: counts().keys() == before.keys())
     assert sum(counts().values()) == sum(before.values())
+
+
+def test_a_cancelled_download_is_no_fault(run):
+    with socket.create_connection(("127.0.0.1", URL(run.api.url).port)) as connection:
+        connection.sendall(b"GET /api/export?term=jaguar HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        assert b"200 OK" in connection.recv(100)
+    assert len(records(run.api.send("api/export?term=jaguar").text)) > EXPORTED_AT_ONCE
+    assert "Traceback" not in run.process.log.read_text()

@@ -84,7 +84,13 @@ class Search(_Filtered):
         for label in labels:
             if today.get(label["id"], label["sense"]) != label["sense"]:
                 label["now"] = today[label["id"]]
-        return {"labels": labels, "answered": page.answered, "total": page.total, "next": page.next}
+        return {
+            "labels": labels,
+            "answered": page.answered,
+            "total": page.total,
+            "next": page.next,
+            "sampled": archive is not live.past.archive,
+        }
 
 
 class Counts(_Filtered):

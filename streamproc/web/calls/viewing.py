@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from streamproc.store.routes import failed_routes
 from streamproc.web.calls.call import Call, PeriodCall
 from streamproc.web.live import Live
 
@@ -16,8 +17,8 @@ class Overview(PeriodCall):
     def answer(self, live: Live) -> object:
         view = live.views.overview(self.search, self.offset, self.limit, self.period())
         return view | {
-            "has_archive": bool(live.past.archive),
             "can_relabel": live.source.can_relabel(),
+            "failed_routes": failed_routes(live.database),
         }
 
 

@@ -12,6 +12,7 @@ MOST_POSTS, _FEWEST_PER_SENSE = 10_000, 3
 class HeldPosts:
     def __init__(self) -> None:
         self._held = defaultdict[str, dict[str, Label]](dict)
+        self._thin_at = 4 * MOST_POSTS
 
     def add(self, labels: Sequence[Label], deletions: Sequence[Deletion]) -> None:
         """A post that comes again takes the place of its earlier form."""
@@ -26,8 +27,9 @@ class HeldPosts:
                     for post, label in held.items()
                     if post not in ids and (label.author_id or label.author) not in accounts
                 }
-        if self._size() > 4 * max(MOST_POSTS, _FEWEST_PER_SENSE * len(self._held)):
+        if self._size() > self._thin_at:
             self._thin_out()
+            self._thin_at = 4 * max(self._size(), MOST_POSTS)
 
     def by_term(self) -> dict[str, list[Label]]:
         self._thin_out()

@@ -51,6 +51,10 @@ function App() {
           ${error.message} What you see may be out of date; the page keeps trying.
         </p>`
       }
+      ${Object.entries(stream?.failed_routes ?? {}).map(
+        ([route, reason]) =>
+          html`<p class="problem">Nothing is sent to the route ${route}: ${reason}</p>`,
+      )}
       ${content()}
     </main>
     <${OpenDialog} />

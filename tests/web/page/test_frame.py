@@ -58,7 +58,7 @@ def test_terms_are_added_with_their_meaning_and_removed_by_keyboard_alone(page, 
     page.keyboard.press("Tab")
     page.keyboard.type("restaurant\n")
     expect(page.locator(".term-card h3")).to_have_text(["AC/DC", "subway"])
-    (meant,) = run.api.get("term", term="subway")["senses"]
+    (meant,) = [each for each in run.api.get("term", term="subway")["senses"] if each["named"]]
     assert (meant["name"], meant["description"]) == ("restaurant", "the sandwich chain")
     later_label(run, "AC/DC are touring", term="AC/DC")
 

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.running import eventually
-from tests.web.page.steps import button, panel
+from tests.web.page.steps import button, panel, submit
 
 
 def question(page):
@@ -65,8 +65,12 @@ def test_an_answer_that_is_refused_takes_no_other_with_it(page, run):
 
 
 def test_with_a_wanted_meaning_it_asks_yes_or_no_and_rates_the_feed(page, run):
-    run.correct("jaguar", action="describe", sense="car", description="the British car maker")
     page.goto(f"{run.api.url}#term=jaguar&view=review")
+    button(page, "Describe a meaning").click()
+    page.get_by_label("Name").fill("car")
+    page.get_by_label("What it means").fill("the British car maker")
+    button(page, "Preview").click()
+    submit(page, "Add meaning")
     expect(panel(page, "Question")).to_contain_text("Does “jaguar” mean car here?")
     yes, no = press(page, "y"), press(page, "n")
     quality = run.api.get("quality", term="jaguar")["quality"]

@@ -58,7 +58,7 @@ export function TimeChart({ term, timeline, looks, shares }) {
       event.preventDefault();
       const to = clamped((picked?.to ?? -1) + MOVES[event.key]);
       pick({ from: event.shiftKey ? (picked?.from ?? to) : to, to });
-      chart.current.dispatchAction({ type: "showTip", seriesIndex: 0, dataIndex: to });
+      chart.current.dispatchAction({ type: "showTip", seriesIndex: 1, dataIndex: to });
     },
   };
   const across = (count) => `${(100 * count) / columns.length}%`;

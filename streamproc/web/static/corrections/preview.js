@@ -15,11 +15,11 @@ import { correct, extent, movesOf } from "./correct.js";
 export function CorrectionDialog({ summary, looks, title, action, done, edits, direct, children }) {
   const form = useRef();
   const [shown, show] = useState(null);
-  const ready = Boolean(shown);
+  const unasked = useRef(false);
 
   async function check(values) {
     const sent = JSON.stringify(values);
-    if (shown?.sent === sent) return true;
+    if (shown?.sent === sent) return !unasked.current;
     const effect = await post("correct", {
       term: summary.term,
       edits: edits(values),
@@ -35,7 +35,10 @@ export function CorrectionDialog({ summary, looks, title, action, done, edits, d
   /** A form with nothing to type is previewed unasked. */
   function previewIfChosen() {
     setTimeout(() => {
-      if (form.current && !form.current.querySelector("input")) form.current.requestSubmit();
+      if (!form.current || form.current.querySelector("input")) return;
+      unasked.current = true;
+      form.current.requestSubmit();
+      unasked.current = false;
     });
   }
   useEffect(previewIfChosen, []);
@@ -43,7 +46,7 @@ export function CorrectionDialog({ summary, looks, title, action, done, edits, d
   return html`
     <${Dialog}
       title=${title}
-      action=${ready || direct ? action : "Preview"}
+      action=${shown || direct ? action : "Preview"}
       form=${form}
       check=${check}
       onChange=${() => (show(null), previewIfChosen())}

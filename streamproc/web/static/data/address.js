@@ -25,3 +25,7 @@ export function usePlace() {
 /** The part of a place that says which stretch of time is shown. */
 export const periodOf = ({ span, since, until, undated }) => given({ span, since, until, undated });
 export const ALL_TIME = { span: null, since: null, until: null, undated: null };
+
+/** Whether a call's fields choose among the posts of a period by anything but their sense. */
+export const isNarrowed = ({ search, author, confidence_from, confidence_below }) =>
+  Boolean(search || author || confidence_from || confidence_below);

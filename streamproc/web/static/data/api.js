@@ -12,7 +12,7 @@ const changed = (sent) => server.dispatchEvent(new CustomEvent("change", { detai
 export const refresh = () => changed(null);
 let lastCallFailed = false;
 
-export const hasToken = () => sessionStorage.getItem("token") !== null;
+export const hasToken = () => !report && sessionStorage.getItem("token") !== null;
 
 export function signIn(token) {
   sessionStorage.setItem("token", token);

@@ -1,5 +1,6 @@
 // Answers the page's calls from the data inside a report, which has no server to ask.
 import { sum } from "../parts/format.js";
+import { isNarrowed } from "./address.js";
 
 export const report = JSON.parse(document.getElementById("report")?.textContent ?? "null");
 
@@ -58,9 +59,6 @@ function counts({ labels, timeline }, period) {
     },
   };
 }
-
-const isNarrowed = ({ search, author, confidence_from, confidence_below }) =>
-  search || author || confidence_from || confidence_below;
 
 /** Counts posts in the steps of the whole term's timeline. */
 function countsOf(posts, timeline) {

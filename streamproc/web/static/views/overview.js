@@ -23,6 +23,7 @@ export function Overview({ place, stream }) {
   return html`
     <h1 class="unseen" tabindex="-1">Overview</h1>
     <${Figures} name="tiles" figures=${figuresOf(stream)} />
+    ${stream.dead_letter_reason && html`<p class="note">The commonest reason for a dead letter: ${stream.dead_letter_reason}</p>`}
     <div class="bar">
       <h2>Terms</h2>
       ${

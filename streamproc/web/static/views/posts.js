@@ -2,7 +2,7 @@
 import { Legend, TimeChart, Undated } from "../charts/shares.js";
 import { MuteDialog, RouteDialog } from "../corrections/dialogs.js";
 import { RelabelOffer } from "../corrections/relabel.js";
-import { given, linkWith } from "../data/address.js";
+import { given, isNarrowed, linkWith } from "../data/address.js";
 import { download, refresh, useData } from "../data/api.js";
 import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
@@ -14,9 +14,10 @@ import { Filters, filtersOf } from "./filters.js";
 import { PostList } from "./list.js";
 
 const PAGE = 50;
+const WHOLE_ARCHIVE = 0.9;
 
 /** An answered post stays where it is, so that the list does not move under the reader. */
-const onlyAnswers = (sent) =>
+const onlyNewAnswers = (sent) =>
   sent?.edits?.every(({ action, sense }) => action === "answer" && sense);
 
 export function Posts({ summary, looks, answers, place, stream }) {
@@ -26,8 +27,8 @@ export function Posts({ summary, looks, answers, place, stream }) {
   // The address keeps the way to this page, so that the one before it can be found.
   const trail = place.page?.split("_") ?? [];
   const page = { ...query, after: trail.at(-1), limit: PAGE };
-  const found = useData("search", page, { ignores: onlyAnswers });
-  const { data: counts } = useData("counts", filters, { seconds: 3 });
+  const found = useData("search", page, { ignores: onlyNewAnswers });
+  const { data: counts, stale } = useData("counts", filters, { seconds: 3 });
   const chosen = summary.senses.find(({ id }) => id === sense);
   const charted = sense ? new Map([...looks].filter(([id]) => id === sense)) : looks;
   const total = counts && (sense ? (counts.labels[sense] ?? 0) : sum(Object.values(counts.labels)));
@@ -53,15 +54,11 @@ export function Posts({ summary, looks, answers, place, stream }) {
     `;
   return html`
     <${Filters} place=${place} />
-    ${
-      stream.has_archive === false &&
-      html`<p class="note">
-        <span>
-          This server keeps no archive, so these are only the posts sampled for learning.${" "}
-          <code>streamproc dashboard --kafka</code> keeps every post.
-        </span>
-      </p>`
-    }
+    <${Shortfall}
+      sampled=${found.data?.sampled}
+      held=${!stale && !isNarrowed(filters) && counts?.labels}
+      all=${summary.labels}
+    />
     <div class="split beside">
       <${Panel}
         title="Senses"
@@ -97,6 +94,19 @@ export function Posts({ summary, looks, answers, place, stream }) {
       <//>
     </div>
   `;
+}
+
+/** Says so if these are not all of the period's posts. A few are always on their way. */
+function Shortfall({ sampled, held, all }) {
+  const [part, total] = [held, all].map((labels) => sum(Object.values(labels || {})));
+  if (!total || !(sampled || (held && part < WHOLE_ARCHIVE * total))) return null;
+  return html`<p class="note">
+    ${
+      sampled
+        ? "This server has no archive of the term, so these are only the posts sampled for learning."
+        : `The archive holds ${whole(part)} of this period's ${whole(total)} posts.`
+    }
+  </p>`;
 }
 
 function Results({ data, error, stale, trail, stream, total, ...shared }) {

@@ -15,6 +15,8 @@ import { Answered } from "./list.js";
 const [QUESTIONS, FEWEST_LEFT, MOST_QUESTIONS] = [10, 4, 100];
 const LISTED = 20;
 
+const onlyAnswers = (sent) => sent?.edits?.every(({ action }) => action === "answer");
+
 export function Review({ summary, looks, answers, place }) {
   const { term } = summary;
   const { question, state, skip, bringBack, again } = useQuestions(term, answers);
@@ -105,7 +107,7 @@ function useQuestions(term, answers) {
   const [returned, setReturned] = useState([]);
   const shown = useRef();
   const query = { term, count: round.count };
-  const state = useData("questions", query, { version: round.number, ignores: (sent) => sent });
+  const state = useData("questions", query, { version: round.number, ignores: onlyAnswers });
   const isOpen = ({ id }) => !answers.has(id) && !skipped.includes(id);
   const { posts = [], marks } = state.data ?? {};
   const fetched = posts.map((post) => ({ ...post, marks: marks[post.id] }));
