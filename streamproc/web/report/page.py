@@ -36,7 +36,7 @@ def _data_url(path: Path) -> str:
     kind = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}[path.suffix]
     # A data URL has no folder for "./" to mean, so modules go by their names in the import map.
     content = re.sub(
-        r'(?<=from ")\.\.?/[\w./]+\.js(?=")',
+        r'(?<=from ")\.[\w./]+\.js(?=")',
         lambda relative: _name(path.parent / relative[0]),
         path.read_text("utf-8"),
     ).encode()

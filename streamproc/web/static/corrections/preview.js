@@ -26,9 +26,9 @@ export function CorrectionDialog({ summary, looks, title, action, done, edits, d
       dry_run: true,
     });
     if (!form.current) return false;
-    if (JSON.stringify(valuesOf(form.current)) !== sent) return (previewIfChosen(), false);
-    if (direct && !movesOf(effect).length) return true;
-    show({ sent, effect });
+    if (JSON.stringify(valuesOf(form.current)) !== sent) previewIfChosen();
+    else if (direct && !movesOf(effect).length) return true;
+    else show({ sent, effect });
     return false;
   }
 
@@ -43,13 +43,18 @@ export function CorrectionDialog({ summary, looks, title, action, done, edits, d
   }
   useEffect(previewIfChosen, []);
 
+  function edit() {
+    show(null);
+    previewIfChosen();
+  }
+
   return html`
     <${Dialog}
       title=${title}
       action=${shown || direct ? action : "Preview"}
       form=${form}
       check=${check}
-      onChange=${() => (show(null), previewIfChosen())}
+      onChange=${edit}
       onSubmit=${(values) => correct(summary.term, edits(values), done)}
     >
       ${children}

@@ -2,7 +2,7 @@
 import { linkWith } from "../data/address.js";
 import { server } from "../data/api.js";
 import { report } from "../data/report.js";
-import { html, useEffect, useState } from "../vendor/libraries.min.js";
+import { html, useLayoutEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { whole } from "./format.js";
 
 export const Panel = ({ title, tools, name = "", children }) => html`
@@ -24,10 +24,13 @@ export const Empty = ({ title, children }) => html`
 
 /** Listens for as long as the component is shown, and always with its latest `handler`. */
 export function useEvent(target, name, handler) {
-  useEffect(() => {
-    target.addEventListener(name, handler);
-    return () => target.removeEventListener(name, handler);
-  });
+  const latest = useRef();
+  latest.current = handler;
+  useLayoutEffect(() => {
+    const listener = (event) => latest.current(event);
+    target.addEventListener(name, listener);
+    return () => target.removeEventListener(name, listener);
+  }, []);
 }
 
 /** An outage's error goes once the server is back. */

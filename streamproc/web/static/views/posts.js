@@ -14,6 +14,14 @@ import { Filters, filtersOf } from "./filters.js";
 import { PostList } from "./list.js";
 
 const PAGE = 50;
+const KEYS = {
+  j: "next post",
+  k: "previous",
+  c: "correct",
+  w: "why",
+  u: "take back",
+  "/": "search",
+};
 const WHOLE_ARCHIVE = 0.9;
 
 /** An answered post stays where it is, so that the list does not move under the reader. */
@@ -31,7 +39,10 @@ export function Posts({ summary, looks, answers, place, stream }) {
   const { data: counts, stale } = useData("counts", filters, { seconds: 3 });
   const chosen = summary.senses.find(({ id }) => id === sense);
   const charted = sense ? new Map([...looks].filter(([id]) => id === sense)) : looks;
-  const total = counts && (sense ? (counts.labels[sense] ?? 0) : sum(Object.values(counts.labels)));
+  // The address may also give a sense by its name, or by an id that has been merged since.
+  const total = !sense
+    ? counts && sum(Object.values(counts.labels))
+    : (counts?.labels[sense] ?? found.data?.total ?? undefined);
 
   const tools =
     !report &&
@@ -75,7 +86,11 @@ export function Posts({ summary, looks, answers, place, stream }) {
           />`
         }
       <//>
-      <${Panel} title=${counts ? counted(total, "post") : "Posts"} name="results" tools=${tools}>
+      <${Panel}
+        title=${total === undefined ? "Posts" : counted(total, "post")}
+        name="results"
+        tools=${tools}
+      >
         ${
           counts &&
           !place.undated &&
@@ -143,10 +158,9 @@ function Results({ data, error, stale, trail, stream, total, ...shared }) {
     <//>
     ${
       !report &&
-      html`<small class="keys">
-        <kbd>j</kbd> <kbd>k</kbd> next and previous post · <kbd>c</kbd> correct · <kbd>w</kbd> why
-        ·${" "} <kbd>u</kbd> take back · <kbd>/</kbd> search
-      </small>`
+      html`<small class="keys"
+        >${Object.entries(KEYS).map(([key, does]) => html`<span><kbd>${key}</kbd> ${does}</span>`)}</small
+      >`
     }
   `;
 }

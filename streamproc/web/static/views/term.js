@@ -10,7 +10,7 @@ import { html } from "../vendor/libraries.min.js";
 import { History } from "./history.js";
 import { termFigures } from "./overview.js";
 import { Posts } from "./posts.js";
-import { Review } from "./review.js";
+import { Review } from "./review/review.js";
 import { Senses } from "./senses.js";
 
 const TABS = {
