@@ -41,5 +41,6 @@ def test_shares_are_of_all_posts_when_only_a_few_have_a_time(page, streamproc, t
     page.goto((tmp_path / "r.html").as_uri() + "#term=jaguar")
     counts = Counter(label["sense"] for label in labels).most_common()
     expect(page.locator(".legend small")).to_have_text([str(count) for _, count in counts])
+    expect(page.locator(".time-chart")).to_have_count(0)
     link(page, f"{len(labels) - 3} undated posts").click()
     expect(page.get_by_role("heading", name=f"{len(labels) - 3} posts")).to_be_visible()

@@ -15,7 +15,9 @@ export function TimeChart({ term, timeline, looks, shares }) {
   const chart = useRef();
   // The columns picked so far: `from` is where the drag or the selection began.
   const [picked, pick] = useState(null);
-  if (!series.length) return null;
+  // The shares of a few dated posts would be taken for those of all.
+  const dated = sum(Object.values(timeline.labels).flat());
+  if (!series.length || (shares && 10 * dated < timeline.undated)) return null;
 
   const clamped = (at) => Math.min(Math.max(at, 0), columns.length - 1);
   function columnAt({ clientX, currentTarget }) {
@@ -119,7 +121,7 @@ export function Legend({ labels, looks, linkTo, chosen, most = Infinity }) {
       ${shown.map(
         (look) => html`
           <li key=${look.id}>
-            <a href=${linkTo(look.id)} aria-current=${look.id === chosen}>
+            <a href=${linkTo(look.id)} title=${look.name} aria-current=${look.id === chosen}>
               <${SenseName} look=${look} /> ${figures(count(look))}
             </a>
           </li>

@@ -25,7 +25,7 @@ export function Senses({ summary, looks, answers, place, stream }) {
   const linkTo = (sense) => link({ term, view: "posts", sense, ...periodOf(place) });
   const pin = ({ keyword, sense }) =>
     openDialog(PinDialog, { ...shared, phrase: keyword, first: sense });
-  const hint = timeline.starts.length > 0 && html`<small>Click a bar, or drag to zoom</small>`;
+  const hint = timeline.starts.length > 2 && html`<small>Click a bar, or drag to zoom</small>`;
   return html`
     ${
       learnt && summary.posts
