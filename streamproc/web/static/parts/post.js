@@ -35,8 +35,11 @@ export function PostText({ text, marks = [] }) {
   </p>`;
 }
 
+/** Rounded down, as the filters and the order take it. */
+const sure = (confidence) => `${percent(Math.floor(100 * confidence + 1e-6), 100)} sure`;
+
 export const Confidence = ({ label: { sense, confidence, muted } }) =>
-  (sense || muted) && html`<span>${muted ? "muted author" : `${percent(confidence)} sure`}</span>`;
+  (sense || muted) && html`<span>${muted ? "muted author" : sure(confidence)}</span>`;
 
 export function LabelledPost({ label, looks }) {
   const look = lookOf(label, looks);

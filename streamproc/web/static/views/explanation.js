@@ -16,6 +16,20 @@ const CAUSES = {
   "too unsure": "No sense is likely enough.",
 };
 
+/** A feature with a prefix is about a word's place beside the term, or about more than words. */
+function inWords(feature, term) {
+  const [, kind, word] = feature.match(/^(left2?|right2?|author|form):(.*)/) ?? [];
+  const told = {
+    left: `${word} ${term}`,
+    left2: `${word} … ${term}`,
+    right: `${term} ${word}`,
+    right2: `${term} … ${word}`,
+    author: `by @${word}`,
+    form: `the term's form: ${word}`,
+  };
+  return told[kind] ?? feature;
+}
+
 export function Explanation({ summary: { term, model }, looks, post: { id, text, author } }) {
   const [{ why, error }, setOutcome] = useState({});
   useEffect(() => {
@@ -36,7 +50,7 @@ export function Explanation({ summary: { term, model }, looks, post: { id, text,
         <p><${SenseName} look=${look} /> <b>${percent(candidate.likelihood)}</b></p>
         ${candidate.topic && html`<small dir="auto">Topic: ${candidate.keywords.slice(0, 5).join(", ")}</small>`}
         <ul class="words" aria-label="What speaks for it">
-          ${weights.map(({ feature, weight }) => html`<li><bdi>${feature}</bdi> <small>+${Math.abs(weight).toFixed(1)}</small></li>`)}
+          ${weights.map(({ feature, weight }) => html`<li><bdi>${inWords(feature, term)}</bdi> <small>+${Math.abs(weight).toFixed(1)}</small></li>`)}
         </ul>
       </div>
     `;
