@@ -58,7 +58,7 @@ def test_workers_wait_for_a_broker_that_restarts(own_broker, redis, streamproc):
 
 @pytest.mark.skipif(not LONG, reason="three brokers are for the long form")
 @pytest.mark.timeout(1800)
-def test_nothing_is_lost_or_doubled_when_each_of_three_brokers_is_killed(redis, streamproc):
+def test_nothing_is_lost_or_doubled_when_the_leader_of_three_brokers_is_killed(redis, streamproc):
     with jar_cluster() as brokers:
         scenario = Scenario(",".join(each.address for each in brokers), redis, streamproc)
         workers = [scenario.begin(), scenario.start()]
@@ -68,16 +68,21 @@ def test_nothing_is_lost_or_doubled_when_each_of_three_brokers_is_killed(redis, 
             topics = scenario.admin.list_topics(timeout=60).topics.values()
             return [each for topic in topics for each in topic.partitions.values()]
 
-        with scenario.flowing():
-            for _ in brokers:
-                eventually(lambda: all(len(each.isrs) == 3 for each in partitions()), 300)
-                # Those that come back lead nothing for a while, so each is the busiest in turn.
+        dead = None
+        for _ in range(2):
+            if dead:
+                dead.start()
+            eventually(lambda: all(len(each.isrs) == 3 for each in partitions()), 300)
+            with scenario.flowing():
+                scenario.send(300)
+                scenario.catch_up()
+                # It leads the most partitions of the posts, labels, offsets and transactions.
                 leader = Counter(each.leader for each in partitions()).most_common(1)[0][0]
-                brokers[leader].stop()
+                (dead := brokers[leader]).stop()
                 scenario.senses().correct("jaguar", Mute(f"after {leader}"))
                 scenario.send(300)
                 scenario.catch_up()
-                brokers[leader].start()
+        assert leader not in {each.leader for each in partitions()}
         scenario.verify(*workers)
 
 
@@ -184,6 +189,10 @@ def test_a_group_moved_back_counts_nothing_twice_and_one_moved_on_skips(scenario
     assert Counter((each["id"], each["term"]) for each in labels) == expected.labels + again
     new = [each for each in labels if (each["id"], each["term"]) not in old.labels]
     check_counts(expected, first + new, scenario.counts)
+
+    scenario.admin.delete_consumer_groups([scenario.name])[scenario.name].result()
+    assert "The group has no offset" in scenario.drain().stderr
+    assert len([each for each in scenario.read() if "term" in each]) == len(labels)
 
     scenario.send(scenario.traffic.posts(100))
     ends = Counter(int(place.split("/")[1]) for place in scenario.inputs())

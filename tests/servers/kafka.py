@@ -33,6 +33,7 @@ SETTINGS = {
 }
 REPLICATED = {
     "default.replication.factor": 3,
+    "auto.leader.rebalance.enable": "false",
     "min.insync.replicas": 2,
     "offsets.topic.replication.factor": 3,
     "transaction.state.log.replication.factor": 3,
@@ -103,6 +104,7 @@ class JarBroker:
 
     def _java(self, *arguments):
         command = ["java", "-Xmx512m", "-XX:+UseSerialGC", "-cp", self._class_path]
+        command.insert(1, "-XX:TieredStopAtLevel=1")  # it lives too briefly to repay the optimiser
         with (self._folder / "kafka.log").open("a") as log:
             return subprocess.Popen([*command, *arguments, self._config], stdout=log, stderr=log)
 

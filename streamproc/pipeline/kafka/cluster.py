@@ -37,13 +37,22 @@ __all__ = ["TIMEOUT", "Cluster", "Topics", "is_end"]
 TIMEOUT = 10
 PARTITIONS = 6
 _DEFAULT_MESSAGE_BYTES = 1_000_000
+_LEADER_MOVED = (
+    KafkaError.NOT_LEADER_FOR_PARTITION,
+    KafkaError.LEADER_NOT_AVAILABLE,
+    KafkaError.FENCED_LEADER_EPOCH,
+    KafkaError.UNKNOWN_LEADER_EPOCH,
+    KafkaError.OFFSET_NOT_AVAILABLE,
+)
 Client = TypeVar("Client", AdminClient, Consumer, Producer)
 
 client_log = logging.getLogger("librdkafka")
 # Every client gets every setting and remarks on those for the other kind. Failures to connect
-# come once a second from each, and the worker reports them once, as it does refusals.
+# come once a second from each, and the worker reports them once, as it does failed transactions.
 client_log.addFilter(
-    lambda record: not record.getMessage().startswith(("CONFWARN", "FAIL", "GETPID", "FATAL"))
+    lambda record: (
+        not record.getMessage().startswith(("CONFWARN", "FAIL", "GETPID", "FATAL", "TXNERR"))
+    )
 )
 
 
@@ -196,9 +205,25 @@ class Cluster:
         level = IsolationLevel.READ_COMMITTED if committed else IsolationLevel.READ_UNCOMMITTED
         if not partitions:
             return []
-        wanted = dict.fromkeys(partitions, which)
-        asked = self._admin.list_offsets(wanted, isolation_level=level, request_timeout=TIMEOUT)
-        return [TopicPartition(p.topic, p.partition, f.result().offset) for p, f in asked.items()]
+
+        def ask() -> list[TopicPartition]:
+            wanted = dict.fromkeys(partitions, which)
+            asked = self._admin.list_offsets(wanted, isolation_level=level, request_timeout=TIMEOUT)
+            return [
+                TopicPartition(p.topic, p.partition, f.result().offset) for p, f in asked.items()
+            ]
+
+        # The client asks the leaders that it last heard of, and does not look for new ones itself.
+        return Retrying(
+            retry=retry_if_exception(lambda error: has_code(error, *_LEADER_MOVED)),
+            before_sleep=lambda _: self._find_leaders(partitions[0].topic),
+            stop=stop_after_delay(TIMEOUT),
+            wait=wait_fixed(0.1),
+            reraise=True,
+        )(ask)
+
+    def _find_leaders(self, topic: str) -> None:
+        self._admin.list_topics(topic, timeout=TIMEOUT)
 
     def _client(
         self,

@@ -82,6 +82,10 @@ class Positions:
             stored, note = checkpoints.get(self.name(at), ""), ours.get(at)
             position = Position(max(each.offset, 0), *_parse(stored), stored)
             before = position.counted
+            if each.offset < 0 < position.counted:
+                # Kafka drops the offsets of a group that has had no member for some days.
+                log.warning("The group has no offset for %s: going on from Redis's", where)
+                position.published = position.counted
             has_new_id = self._carry_over(position, each, note, checkpoints, topic)
             was_ours = bool(note) or (has_new_id and each.offset < 0)
             lost = _reconcile(position, *limits[at], was_ours, where)
