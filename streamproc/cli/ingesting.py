@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from streamproc.cli import options
-from streamproc.cli.kafka_options import kafka_options, naming_refusals
+from streamproc.cli.kafka_options import naming_refusals, producer_options
 from streamproc.cli.printing import Progress
 from streamproc.cli.reading import read_files, read_options
 from streamproc.logs import start_logging
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("sources", metavar="FILE...|bluesky|mastodon|x", nargs=-1, required=True)
-@kafka_options
+@producer_options
 @click.option("--topic", "--input-topic", default="posts", show_default=True)
 @click.option("--again", is_flag=True, help="Also send what this topic has been sent before.")
 @options.feed_url_option

@@ -37,9 +37,7 @@ def _connect(servers: str, settings: dict[str, str]) -> "Cluster":
     return Cluster(servers, settings)
 
 
-kafka_options = gathered(
-    "connect",
-    _cluster,
+_CLIENT = (
     click.option("--kafka", metavar="HOST:PORT", help="Kafka's bootstrap servers."),
     click.option(
         "--kafka-option",
@@ -47,9 +45,14 @@ kafka_options = gathered(
         multiple=True,
         help="Any librdkafka setting. Repeatable.",
     ),
-    click.option(
-        "--schema-registry", metavar="URL", help="To read Avro, Protobuf and JSON Schema messages."
-    ),
+)
+_REGISTRY = click.option(
+    "--schema-registry", metavar="URL", help="To read Avro, Protobuf and JSON Schema messages."
+)
+kafka_options = gathered("connect", _cluster, *_CLIENT, _REGISTRY)
+# For a command that reads no posts from Kafka.
+producer_options = gathered(
+    "connect", lambda kafka, kafka_option: _cluster(kafka, kafka_option, None), *_CLIENT
 )
 
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 
+from streamproc.errors import StreamprocError
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import OutOfStepError, Transport
 from streamproc.senses.events import Event
@@ -43,6 +44,10 @@ class LiveModels:
             database.redis.incrby(database.key("revision"), self._revision)
         if transport.changelog:
             transport.changelog.restore()
+        is_given = options.terms or options.kb or options.model
+        if emptied and not (self._token or is_given or repository.tracked()):
+            database.redis.delete(database.key("format"))  # or a second try would be let through
+            raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")
         if not self._token or database.verification() != self._token:
             configure(repository, options.terms, options.learning, transport.own_names())
             save_setup(

@@ -18,8 +18,9 @@ _COMMANDS = {
     1: "del exists get hgetall hkeys hlen hvals incr llen lpop scard smembers strlen watch zcard "
     "zpopmin",
     2: "append blpop eval evalsha hdel hget hmget incrby lpush pexpire rpush sadd set sismember "
-    "srem zmscore zrem",
-    3: "getrange hincrby hset lrange lrem ltrim setrange zadd zincrby zrange zremrangebyrank",
+    "srem expire zrem",
+    3: "getrange hincrby hset lrange lrem ltrim setrange zadd zincrby zrange zremrangebyrank "
+    "zrevrange",
 }
 COMMANDS = {name: count for count, names in _COMMANDS.items() for name in names.split()}
 COMMANDS["script load"] = 1

@@ -10,6 +10,7 @@ from redis import Redis
 
 from streamproc.errors import StreamprocError
 from streamproc.senses.corrections.edits import Mute, Name, Pin, Send
+from streamproc.store.requirements import COMMANDS
 from tests.faults.scenario import LONG, Scenario, says
 from tests.faults.test_kafka import delete
 from tests.faults.traffic import TERMS, meaning_of
@@ -110,7 +111,14 @@ def test_no_id_is_used_again_when_the_changelog_is_lost_too(scenario, own_redis,
     assert new.isdisjoint(["jaguar-1", "jaguar-2"])
 
 
-def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(scenario, streamproc):
+def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(
+    scenario, own_redis, streamproc
+):
+    # The workers may send only the commands that they check at their start.
+    allowed = [f"+{name.split()[0]}" for name in ("multi", "client", "ping", *COMMANDS)]
+    scenario.redis.execute_command("ACL SETUSER app on >word", f"~{scenario.name}:*", *allowed)
+    scenario.flags += ["--redis", own_redis.url.replace("//", "//app:word@")]
+
     def posts(how_many):
         return [x | {"text": f"{x['text']} zebra"} for x in scenario.traffic.posts(how_many)]
 
@@ -139,6 +147,7 @@ def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(scenar
     assert scenario.counts("totals")["labels"] == published.total()
     labelled = {each["id"] for each in scenario.read()}
     assert scenario.counts("totals")["unmatched"] == 420 - len(labelled)
+    assert scenario.redis.acl_log() == []
 
 
 def test_nothing_is_lost_or_doubled_when_a_lagging_replica_is_promoted(scenario, own_redis):

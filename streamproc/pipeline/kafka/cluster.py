@@ -25,11 +25,17 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
     OffsetSpec,
 )
 from confluent_kafka.cimpl import NewTopic
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.consuming import read_up_to
-from streamproc.pipeline.kafka.errors import explained, has_code, is_end, is_refusal, reason_of
+from streamproc.pipeline.kafka.errors import (
+    explained,
+    has_code,
+    is_end,
+    is_passing,
+    reason_of,
+    retrying,
+)
 from streamproc.pipeline.kafka.settings import COMMON, CONSUMER, FIXED, PRODUCER, REGISTRY
 
 __all__ = ["TIMEOUT", "Cluster", "Topics", "is_end"]
@@ -192,12 +198,7 @@ class Cluster:
             if not has_code(error, KafkaError.TOPIC_ALREADY_EXISTS):
                 raise explained(error, f"Create on the topic {topic.topic}") from error
         # Brokers hear of a new topic a moment after the controller has made it.
-        Retrying(
-            retry=retry_if_exception(lambda e: isinstance(e, KafkaException) and not is_refusal(e)),
-            stop=stop_after_delay(TIMEOUT),
-            wait=wait_fixed(0.02),
-            reraise=True,
-        )(lambda: self.ends(self.describe(topic.topic)[1], committed=False))
+        retrying(is_passing, TIMEOUT)(lambda: self.ends(self.describe(topic.topic)[1], False))
 
     def _offsets(
         self, partitions: list[TopicPartition], which: OffsetSpec, committed: bool
@@ -213,17 +214,13 @@ class Cluster:
                 TopicPartition(p.topic, p.partition, f.result().offset) for p, f in asked.items()
             ]
 
-        # The client asks the leaders that it last heard of, and does not look for new ones itself.
-        return Retrying(
-            retry=retry_if_exception(lambda error: has_code(error, *_LEADER_MOVED)),
-            before_sleep=lambda _: self._find_leaders(partitions[0].topic),
-            stop=stop_after_delay(TIMEOUT),
-            wait=wait_fixed(0.1),
-            reraise=True,
-        )(ask)
+        def has_moved(error: BaseException) -> bool:
+            # The client asks the leaders that it last heard of, until it is told to look again.
+            if moved := has_code(error, *_LEADER_MOVED):
+                self._admin.list_topics(partitions[0].topic, timeout=TIMEOUT)
+            return moved
 
-    def _find_leaders(self, topic: str) -> None:
-        self._admin.list_topics(topic, timeout=TIMEOUT)
+        return retrying(has_moved, TIMEOUT)(ask)
 
     def _client(
         self,

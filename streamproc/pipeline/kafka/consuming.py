@@ -3,9 +3,8 @@
 from collections.abc import Generator, Mapping
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, Message, TopicPartition
-from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
-from streamproc.pipeline.kafka.errors import has_code, is_end
+from streamproc.pipeline.kafka.errors import has_code, is_end, retrying
 
 _MOST, _POLL_SECONDS = 4_000, 0.05
 _SILENT_SECONDS = 40  # longer than a dead worker's transaction stays open
@@ -45,9 +44,4 @@ def committed_offsets(
             raise KafkaException(failed)
         return found
 
-    return Retrying(
-        retry=retry_if_exception(lambda error: has_code(error, *_NO_COORDINATOR)),
-        stop=stop_after_delay(seconds),
-        wait=wait_fixed(0.2),
-        reraise=True,
-    )(ask)
+    return retrying(lambda error: has_code(error, *_NO_COORDINATOR), seconds)(ask)

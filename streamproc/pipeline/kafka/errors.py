@@ -1,6 +1,9 @@
 """Tells Kafka's errors apart by what can be done about them."""
 
+from collections.abc import Callable
+
 from confluent_kafka import KafkaError, KafkaException, Message
+from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_fixed
 
 # Asking again gets the same answer until an operator has acted.
 _REFUSALS = {
@@ -24,6 +27,16 @@ def has_code(error: BaseException, *codes: int) -> bool:
 
 def is_refusal(error: BaseException) -> bool:
     return has_code(error, *_REFUSALS)
+
+
+def is_passing(error: BaseException) -> bool:
+    return isinstance(error, KafkaException) and not is_refusal(error)
+
+
+def retrying(when: Callable[[BaseException], bool], seconds: float) -> Retrying:
+    """Calls a function again after such errors, and raises the last once the time is up."""
+    stop, wait = stop_after_delay(seconds), wait_fixed(0.05)
+    return Retrying(retry=retry_if_exception(when), stop=stop, wait=wait, reraise=True)
 
 
 def reason_of(error: BaseException) -> str:

@@ -15,9 +15,9 @@ from tenacity import Retrying, retry_if_exception, stop_when_event_set, wait_fix
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster
 from streamproc.pipeline.kafka.consuming import committed_offsets
-from streamproc.pipeline.kafka.errors import is_refusal, reason_of
+from streamproc.pipeline.kafka.errors import is_passing, is_refusal, reason_of
 from streamproc.pipeline.kafka.sender import FRAMING_BYTES, produce, send
-from streamproc.pipeline.kafka.sent import DIGEST, SentRecords, digests_of
+from streamproc.pipeline.kafka.sent import DIGEST, Digests, SentRecords, digests_of
 from streamproc.pipeline.kafka.transactions import AbortedError, Transactions
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, Deletion, Post, ReadOptions
@@ -60,9 +60,10 @@ class Ingester:
             for records in _gathered(batches, is_live):
                 digests = digests_of(records)
                 is_new = known.take_new(digests)
-                wanted = records if again else list(compress(records, is_new))
+                new = list(compress(records, is_new))
+                wanted = records if again else new
                 if wanted:
-                    self.commit(wanted, digests=digests[is_new].tobytes())
+                    self.commit(wanted, new=(new, digests[is_new]))
                 self.skipped += len(records) - len(wanted)
                 yield
 
@@ -100,20 +101,22 @@ class Ingester:
         self,
         records: Records,
         others: Sequence[bytes] = (),
-        digests: bytes = b"",
+        new: tuple[Records, Digests] | None = None,
         offsets: tuple[Sequence[TopicPartition], object] = ((), None),
     ) -> None:
+        """`others` are raw messages. `new` has the records to remember, and their digests."""
         transactions, topic, unsent = self._transactions, self._topic, list[str]()
 
         def attempt() -> None:
             size, has_begun = 0, False
             try:
                 size = transactions.add_topic(topic)
-                step = (self._add_digest_topic() - FRAMING_BYTES) // 8 * 8 if digests else 1
+                step = (self._add_digest_topic() - FRAMING_BYTES) // 8 * 8 if new else 1
                 with transactions.begin(*offsets) as producer:
                     unsent[:], has_begun = send(producer, topic, records, size, {}), True
                     for message in others:
                         produce(producer, topic, message[: size // 2], None)
+                    digests = _without(*new, set(unsent)) if new else b""
                     for at in range(0, len(digests), step):
                         produce(producer, self._digest_topic, digests[at : at + step], self._key)
             except KafkaException as error:
@@ -126,9 +129,7 @@ class Ingester:
 
         try:
             Retrying(
-                retry=retry_if_exception(
-                    lambda e: isinstance(e, KafkaException) and not is_refusal(e)
-                ),
+                retry=retry_if_exception(is_passing),
                 stop=stop_when_event_set(self._stopping),
                 wait=wait_fixed(1),
                 reraise=True,
@@ -156,6 +157,11 @@ class Ingester:
             for message in messages
             if message.key() == self._key
         )
+
+
+def _without(records: Records, digests: Digests, ids: set[str]) -> bytes:
+    """A post that was too large is sent by a later run, once the topic takes it."""
+    return (digests[[each.id not in ids for each in records]] if ids else digests).tobytes()
 
 
 def _gathered(batches: Iterable[Batch], is_live: bool) -> Iterator[Records]:

@@ -75,7 +75,7 @@ class Transactions:
             except KafkaException:
                 raise error from None
             raise AbortedError(*error.args) from error
-        except Exception:
+        except BaseException:
             producer.abort_transaction(TIMEOUT)
             raise
 

@@ -6,6 +6,7 @@ import pytest
 
 from streamproc import Post, Senses
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.kafka import changelog
 from streamproc.pipeline.kafka.changelog import KafkaChangelog
 from streamproc.pipeline.kafka.cluster import Cluster
 from streamproc.pipeline.kafka.transactions import Transactions
@@ -18,6 +19,8 @@ from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
 from streamproc.store.preparation import claim, configure, verify
 from streamproc.store.repository import RedisRepository
+from tests.faults.scenario import LONG
+from tests.running import eventually
 
 
 class System:
@@ -175,3 +178,24 @@ def test_a_topic_that_is_not_compacted_is_refused(system):
     system.pipeline.create(system.topic)
     with pytest.raises(StreamprocError, match=r"set its cleanup\.policy to compact"):
         system.start("jaguar")
+
+
+@pytest.mark.skipif(not LONG, reason="it waits for the broker's cleaner")
+def test_compaction_takes_a_deleted_text_off_the_broker(system, monkeypatch):
+    monkeypatch.setitem(changelog._CONFIG, "segment_ms", "500")
+    monkeypatch.setitem(changelog._CONFIG, "max_compaction_lag_ms", "1000")
+    monkeypatch.setattr(changelog, "_WRITE_SECONDS", 1)
+    system.start("jaguar")
+    gone, kept = answers(2)
+    system.senses.correct("jaguar", gone, kept)
+    system.changelog.save()
+
+    def is_held(answer):
+        system.changelog.save()  # as an idle worker does
+        values = [each.value() or b"" for each in system.pipeline.messages(system.topic)]
+        return any(answer.post.text.encode() in value for value in values)
+
+    assert is_held(gone)
+    Candidates(system.repository, 100).erase([Deletion(gone.post.id)])
+    eventually(lambda: not is_held(gone))
+    assert is_held(kept)

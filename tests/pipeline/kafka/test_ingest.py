@@ -3,7 +3,7 @@ import signal
 
 from tests.faults.scenario import Tripwire
 from tests.faults.traffic import Traffic
-from tests.running import write_records
+from tests.running import eventually, write_records
 
 
 def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streamproc, tmp_path):
@@ -31,4 +31,9 @@ def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streampr
     assert pipeline.read(pipeline.input) == [*posts, *later[1:], *later]
 
     pipeline.admin.delete_topics([pipeline.input])[pipeline.input].result()
-    assert "Sent 3 records" in streamproc(*ingest, "-", input=lines).stderr
+    eventually(lambda: pipeline.input not in pipeline.admin.list_topics(timeout=30).topics)
+    lines += json.dumps({"id": "long", "text": "long " * 1000})
+    small = streamproc(*ingest, "-", "--kafka-option=message.max.bytes=2000", input=lines).stderr
+    assert "Post long is larger" in small
+    assert "Sent 3 records" in small
+    assert "Sent 1 records" in streamproc(*ingest, "-", input=lines).stderr
