@@ -6,7 +6,7 @@ later edit then lie behind them.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from datetime import datetime
 
 from confluent_kafka import OFFSET_END, Message
@@ -34,6 +34,7 @@ from streamproc.store.repository import RedisRepository
 from streamproc.store.setup import Setup, read_setup
 
 _NOT_KNOWN = 1  # as a placement, it has the post withdrawn whatever comes next
+_MOST_POSTS = 4_000
 Sourced = list[tuple[Post, Message]]
 
 
@@ -106,6 +107,7 @@ class _Relabeller:
         self._router = Router.of(self._labeller.models)
         self._ledger, self._remembered = Ledger(database), RememberedPosts(database)
         self._publisher, self._latest, self._terms = publisher, latest, terms
+        self._most = _MOST_POSTS
 
     def publish(self, posts: Sourced, headers: Mapping[str, Headers]) -> int:
         """Leaves out the posts that have been edited or deleted since. Returns the label count."""
@@ -113,11 +115,16 @@ class _Relabeller:
         posts = [posts[at] for at in sorted(set(matches.post.tolist()))]
         marked = {post.id: [*headers.get(post.id, ()), RELABEL_HEADER] for post, _ in posts}
         self._remembered.refresh(placements=True)
-        # Each failed attempt leaves out at least one more post.
-        while posts := self._split(posts)[0]:
-            with suppress(_OvertakenError):
-                return self._attempt(posts, marked)
-        return 0
+        count = 0
+        while posts:
+            # An attempt that fails leaves out one more post, and makes the next a smaller target.
+            part, posts = self._split(posts[: self._most])[0], posts[self._most :]
+            try:
+                count += self._attempt(part, marked) if part else 0
+                self._most = min(self._most * 3 // 2 + 1, _MOST_POSTS)
+            except _OvertakenError:
+                posts, self._most = part + posts, max(len(part) // 2, 1)
+        return count
 
     def _attempt(self, posts: Sourced, headers: Mapping[str, Headers]) -> int:
         def check() -> None:
