@@ -61,7 +61,10 @@ def test_the_manuals_faust_app_follows_committed_labels(pipeline, kafka, tmp_pat
     (code,) = blocks(ROOT / "docs/records.md", "python")
     code = code.replace("localhost:9092", kafka).replace('"labels"', repr(pipeline.output))
     (tmp_path / "feed.py").write_text(code.replace('"feed"', repr(f"{pipeline.name}-feed")))
-    shown, command = tmp_path / "shown", [sys.executable, "-u", "feed.py", "worker"]
+    shown, command = (
+        tmp_path / "shown",
+        [sys.executable, "-u", "feed.py", "worker", "--without-web"],
+    )
     with shown.open("w") as file:
         app = subprocess.Popen(command, cwd=tmp_path, stdout=file, stderr=subprocess.STDOUT)
     try:

@@ -1,7 +1,7 @@
 """Appends to output files in a way that a crash cannot leave half done."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
@@ -54,15 +54,17 @@ class Journal:
         """Lets the last append stand although it belongs to no batch."""
         self._ledger.set_note(b"")
 
-    def append(self, parts: Iterable[tuple[Path, bytes]]) -> None:
+    def append(self, parts: Iterable[Mapping[Path, bytes]]) -> None:
         """Blocks until all is on disk. Raises StreamprocError, after undoing it, if that fails."""
         notes: dict[Path, _Append] = {}
-        for path, data in parts:
-            name = path if path == self._output else path.relative_to(self._state)
-            notes.setdefault(path, _Append(str(name), size_of(path), 0, data[:_KNOWN_BYTES]))
-            notes[path].length += len(data)
+        for part in parts:
+            for path, data in part.items():
+                name = path if path == self._output else path.relative_to(self._state)
+                notes.setdefault(path, _Append(str(name), size_of(path), 0, data[:_KNOWN_BYTES]))
+                notes[path].length += len(data)
             self._ledger.set_note(msgspec.json.encode([*notes.values()]))
-            self._write(path, data)
+            for path, data in part.items():
+                self._write(path, data)
 
     def _write(self, path: Path, data: bytes) -> None:
         try:

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
@@ -55,7 +56,8 @@ class Outputs:
         if self.output:
             files[self.output] = results.labels
         self.journal.append(
-            (path, self._encoded(path, part)) for path, own in files.items() for part in _parts(own)
+            {path: self._encoded(path, own) for path, own in zip(files, parts, strict=True) if own}
+            for parts in zip_longest(*map(_parts, files.values()))
         )
         for part in _parts(results.labels):
             if self._archives:
@@ -67,7 +69,7 @@ class Outputs:
                 sys.stdout.buffer.flush()
 
     def announce(self, events: Sequence[Event]) -> None:
-        self.journal.append([(self.state / SENSES, msgspec.json.Encoder().encode_lines(events))])
+        self.journal.append([{self.state / SENSES: msgspec.json.Encoder().encode_lines(events)}])
         self.journal.keep()
 
     def _deliver(self, records: Sequence[Struct]) -> None:

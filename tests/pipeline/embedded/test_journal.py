@@ -24,7 +24,7 @@ def ledger(redis):
 )
 def test_only_its_own_bytes_are_cut_off(ledger, tmp_path, since, left):
     (path := tmp_path / "labels").write_bytes(b"old\n")
-    Journal(ledger, tmp_path, None).append([(path, b"one\n"), (path, b"two\n")])
+    Journal(ledger, tmp_path, None).append([{path: b"one\n"}, {path: b"two\n"}])
     path.write_bytes(since)
     Journal(ledger, tmp_path, None).undo()
     assert path.read_bytes() == left
@@ -33,7 +33,7 @@ def test_only_its_own_bytes_are_cut_off(ledger, tmp_path, since, left):
 def test_the_append_of_a_batch_that_was_applied_stays(ledger, tmp_path):
     journal, path = Journal(ledger, tmp_path, None), tmp_path / "labels"
     ledger.stage(EMBEDDED_BATCH, Entry({"input": ("", "1")}))
-    journal.append([(path, b"one\n")])
+    journal.append([{path: b"one\n"}])
     ledger.apply(EMBEDDED_BATCH)
     journal.undo()
     assert path.read_bytes() == b"one\n"
@@ -41,7 +41,7 @@ def test_the_append_of_a_batch_that_was_applied_stays(ledger, tmp_path):
 
 def test_a_copy_of_a_folder_cuts_its_own_output_and_not_the_originals(ledger, tmp_path):
     original, copy = tmp_path / "original", tmp_path / "copy"
-    Journal(ledger, tmp_path, original).append([(original, b"one\n")])
+    Journal(ledger, tmp_path, original).append([{original: b"one\n"}])
     copy.write_bytes(b"one\n")
     Journal(ledger, tmp_path, copy).undo()
     assert (original.read_bytes(), copy.read_bytes()) == (b"one\n", b"")
