@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
 
 from streamproc.api import Senses
-from streamproc.errors import StreamprocError
 from streamproc.pipeline.archiving.follower import finish_embedded
 from streamproc.pipeline.child import ChildProcess
 from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, Outputs, holding_files, note_output
@@ -135,8 +134,6 @@ def _run(
 
 def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
     saved = [Senses.load(options.model)] if options.model else []
-    if not (options.terms or options.kb or saved or database.check()):
-        raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")
     repository, health, linker = RedisRepository(database), Health(), None
     models = LiveModels(repository, transport, options)
     offering = Offering(Candidates(repository, options.learning.sample_size), models, health)

@@ -1,16 +1,16 @@
 """Matches a batch's posts, less those that are deleted already or whose labels are too large."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamproc.pipeline.transport import DeadLetterRecord
-from streamproc.posts.record import Batch, DeadLetter, Post
+from streamproc.posts.record import Batch, DeadLetter, Deletion, Post
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.store.remembered import RememberedPosts, is_deleted_by
-from streamproc.text.arrays import Ints
+from streamproc.text.arrays import Bools, Ints
 
 # Each label repeats its post's text, so a long post with many terms is many times its own size.
 MOST_LABEL_CHARACTERS = 16_000_000
@@ -23,6 +23,7 @@ class Screened:
     """`lasting` leaves out the rows of posts that are deleted later in the batch.
 
     `parts` are the rows of `matches` in stretches that take little memory to label.
+    `is_deleted` answers for places in `matches.posts`, where posts with no term are left unchecked.
     """
 
     matches: Matches
@@ -30,6 +31,7 @@ class Screened:
     parts: list[Matches]
     suppressed: int
     refused: list[DeadLetterRecord]
+    is_deleted: Callable[[Ints], Bools]
 
 
 def screen(
@@ -42,9 +44,7 @@ def screen(
     looked_at = np.arange(len(posts)) if every_post else np.flatnonzero(sizes)
 
     deleted, doomed = np.zeros((2, len(posts)), bool)
-    deleted[looked_at] = remembered.deleted([posts[at] for at in looked_at.tolist()])
-    for at, is_after in _deleted_within(batch, looked_at):
-        (deleted if is_after else doomed)[at] = True
+    deleted[looked_at], doomed[looked_at] = _deleted(batch, looked_at, remembered)
     too_large = (sizes > MOST_LABEL_CHARACTERS) & ~deleted
 
     if not (kept := ~(deleted | too_large)).all():
@@ -56,10 +56,11 @@ def screen(
         [rows_of(matches, rows) for rows in stretches(lengths, _CHARACTERS_AT_ONCE)],
         int(deleted.sum()),
         [_refusal(posts[at]) for at in np.flatnonzero(too_large).tolist()],
+        lambda places: _deleted(batch, np.flatnonzero(kept).take(places), remembered)[0],
     )
 
 
-def rows_of(matches: Matches, rows: slice | NDArray[np.bool_]) -> Matches:
+def rows_of(matches: Matches, rows: slice | Bools) -> Matches:
     post, term, start, end = matches.post, matches.term, matches.start, matches.end
     if len(post[rows]) == len(post):
         return matches
@@ -72,19 +73,20 @@ def stretches(sizes: Ints, most: int) -> list[slice]:
     return [slice(*each) for each in pairwise([0, *cuts.tolist(), len(sizes)])]
 
 
-def _deleted_within(batch: Batch, places: Ints) -> list[tuple[int, bool]]:
-    """The posts that the batch's own deletions name, and whether each came after its deletion."""
-    named: dict[str, list[int]] = {}
-    for number, deletion in enumerate(batch.deletions):
-        named.setdefault(deletion.id, []).append(number)
-    found = []
-    for at in places.tolist() if named else ():
-        post = batch.posts[at]
+def _deleted(batch: Batch, places: Ints, remembered: RememberedPosts) -> tuple[Bools, Bools]:
+    """Which of these posts came after their deletion, and which the batch's deletions name."""
+    posts = [batch.posts[at] for at in places.tolist()]
+    came_after, is_named = remembered.deleted(posts), np.zeros(len(posts), bool)
+    named: dict[str, list[tuple[Deletion, int]]] = {}
+    for deletion, at in zip(batch.deletions, batch.deleted_at, strict=True) if posts else ():
+        named.setdefault(deletion.id, []).append((deletion, at))
+    for number, post in enumerate(posts if named else ()):
         for name in (post.id, f"account:{post.author_id or post.author}"):
             if name in named:
-                earlier = (batch.deletions[n] for n in named[name] if batch.deleted_at[n] <= at)
-                found.append((at, any(is_deleted_by(post, each) for each in earlier)))
-    return found
+                is_named[number] = True
+                earlier = (each for each, at in named[name] if at <= places[number])
+                came_after[number] |= any(is_deleted_by(post, each) for each in earlier)
+    return came_after, is_named
 
 
 def _refusal(post: Post) -> DeadLetterRecord:

@@ -11,6 +11,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from streamproc.pipeline.screening import Screened
 from streamproc.posts.record import Deletion
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.labelling.matches import Matches
@@ -42,10 +43,17 @@ class _Place:
 
 
 def place(
-    window: SharedWindow, matches: Matches, labels: Sequence[Label], router: Router
+    window: SharedWindow, screened: Screened, labels: Sequence[Label], router: Router
 ) -> Placed:
-    """For a batch of the stream. `labels` has one for each row of `matches`."""
+    """For a batch of the stream. `labels` has one for each row of its matches."""
+    matches = screened.matches
     places = _compare(window, matches, labels, router, were_labelled=False)
+    # A deleted post that comes again with no term has nothing left to be withdrawn.
+    if topic := places[_LABELS]:
+        emptied = np.flatnonzero((topic.before > 0) & (topic.now == 0))
+        deleted = emptied[screened.is_deleted(emptied)]
+        for each in filter(None, places.values()):
+            each.before[deleted] = 0
     return _placed(window, matches, labels, places, np.ones(len(labels), bool))
 
 

@@ -129,9 +129,9 @@ class Worker:
                 self.health.beat("recounting")
                 self._keep_alive()
             tallied = label_and_tally(delivery, screened, self.models.labeller, self._counter)
-            matches, labels = screened.matches, tallied.labels
-            placed = place(self.remembered.placements, matches, labels, self.models.router)
-            links = self.linker.link(matches.posts) if self.linker else []
+            posts = screened.matches.posts
+            placed = place(self.remembered.placements, screened, tallied.labels, self.models.router)
+            links = self.linker.link(posts) if self.linker else []
             results = Results(
                 labels=[*placed.labels, *deletions],
                 routed={name: [*records, *deletions] for name, records in placed.routed.items()},
@@ -140,7 +140,7 @@ class Worker:
             )
             additions = [placed.addition, self.remembered.addition(deletions)]
             entry = Entry(delivery.checkpoints, tallied.totals, tallied.tallies, additions)
-            return Labelled(delivery, results, entry, matches.posts, links, started)
+            return Labelled(delivery, results, entry, posts, links, started)
         return None
 
     def commit(self, batch: Labelled) -> None:

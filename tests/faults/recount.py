@@ -6,7 +6,7 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from itertools import combinations, islice, pairwise, takewhile
+from itertools import combinations, islice, pairwise
 
 LONGEST_TEXT = 100_000
 _LINK = re.compile(
@@ -110,7 +110,8 @@ def _check_order(records, versions):
         wanted = []
         for before, now in pairwise([set(), *own]):
             wanted += ["withdrawn"] * bool(before and before != now) + sorted(now)
-        assert list(takewhile(bool, found[post])) == wanted, post
+        assert found[post][: len(wanted)] == wanted, post
+        assert not any(found[post][len(wanted) :]), post
 
 
 def check_counts(expected, output, counts):

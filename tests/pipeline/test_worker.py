@@ -80,6 +80,15 @@ def test_an_edit_leaves_its_route_and_then_the_labels(rig):
 
 
 @pytest.mark.parametrize("together", [True, False])
+def test_a_deleted_post_goes_nowhere_again_whatever_it_says(rig, together):
+    messages = [post("1", "jaguar engine"), {"id": "1", "status": "deleted"}]
+    messages += [post("1", "jaguar engine"), post("1", "zoo")]
+    for batch in [messages] if together else [[each] for each in messages]:
+        rig.send(*batch)
+    assert told(rig.output()) == told(rig.output("picked")) == ["jaguar engine", "deleted"]
+
+
+@pytest.mark.parametrize("together", [True, False])
 def test_a_deleted_accounts_posts_leave_the_samples_and_do_not_come_back(rig, together):
     own = post("1", "jaguar engine", author="ann", time="2026-05-01T11:00:00Z")
     gone = {"id": "account:ann", "status": "deleted", "account": "ann"}
