@@ -27,8 +27,7 @@ from tests.servers.redis import redis_server
 ROWS = 20
 _TO_LETTERS = str.maketrans("0123456789", "bdegiklmor")
 _TREND_POSTS, _FIRST_SECOND = 2_000, 1_600_000_000
-# The learner comes no more often than this, and a batch of this size is counted whole.
-_BETWEEN_PRUNINGS = 200
+_BETWEEN_PRUNINGS = 200  # the learner comes no more often than this
 
 
 def ever_new(posts):

@@ -18,7 +18,8 @@ def read_keyword_counts(database: Database, term: str) -> KeywordCounts:
     posts, words, pairs, phrases, since = _read(database, term)
     reads = database.redis.pipeline().hget(database.key("sampling"), term)
     sampling, weights = reads.hgetall(database.key_of("weights", term)).execute()
-    worth = max(posts, 1) / (max(posts, 1) + int(sampling or 0))
+    watched = max(posts - min(since.values(), default=0), 1)
+    worth = watched / (watched + int(sampling or 0))
     pairs_of_words = ((pair.partition(" ")[::2], count) for pair, count in pairs.items())
     return KeywordCounts(
         {word: round(count * worth) for word, count in words.items() if word in since},
@@ -57,6 +58,10 @@ def tidy_keyword_counts(database: Database, term: str, keywords: Collection[str]
         }
         changed = [field for field, count in counts.items() if wanted[field] != count]
         differences.append((key, changed, [wanted[field] - counts[field] for field in changed]))
+
+    if halvings:
+        sampling = int(database.redis.hget(database.key("sampling"), term) or 0)
+        differences.append((database.key("sampling"), [term], [(sampling >> halvings) - sampling]))
 
     starts = {word: posts - ((posts - since.get(word, posts)) >> halvings) for word in keywords}
     writes = database.redis.pipeline().delete(database.key_of("since", term))

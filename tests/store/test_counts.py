@@ -87,7 +87,7 @@ def test_word_and_pair_counts_are_exact_while_the_keywords_hold_still(database):
 def test_a_large_batch_is_counted_on_a_draw_and_read_as_worth_only_that(database):
     labeller = Labeller([jaguar()])
     texts = ["Atari Jaguar engine wheels", "a jaguar in the jungle", "jaguar engine", "jaguar"]
-    posts = [Post(str(at), texts[at % 4]) for at in range(20 * MOST_COUNTED)]
+    posts = [Post(str(at), texts[at % 4]) for at in range(2 * MOST_COUNTED)]
     tidy_keyword_counts(database, "jaguar", jaguar().graph.keywords)
     labelling = labeller.label_matches(labeller.matcher.match(posts))
     add(database, BatchCounter().tally(labelling, labeller.models, 0))
@@ -95,14 +95,28 @@ def test_a_large_batch_is_counted_on_a_draw_and_read_as_worth_only_that(database
     def stored(family):
         return database.numbers(database.key_of(family, "jaguar"))
 
-    quarter = pytest.approx(len(posts) / 4, rel=0.3)
+    quarter = pytest.approx(len(posts) / 4, rel=0.1)
     assert stored("senses") == Counter(label.sense or "unsure" for label in labelling.labels)
     assert stored("pairs") == {"engine wheels": quarter}
     assert stored("words")["jungle"] == quarter
     assert stored("phrases")["left:atari"] == quarter
     counts = read_keyword_counts(database, "jaguar")
-    assert counts.watched["jungle"] == MOST_COUNTED
-    assert counts.words["jungle"] == stored("words")["jungle"] / 20
+    assert counts.watched["jungle"] == MOST_COUNTED / 2
+    assert counts.words["jungle"] == stored("words")["jungle"] / 4
+
+
+def test_words_are_counted_whole_in_a_slow_stream_and_at_a_fixed_rate_in_a_fast_one():
+    labeller, counter = Labeller([jaguar()]), BatchCounter()
+    posts = [Post(str(at), "jaguar engine") for at in range(2000)]
+    batch = labeller.label_matches(labeller.matcher.match(posts))
+
+    def counted(now):
+        return 2000**2 / (
+            2000 + counter.tally(batch, labeller.models, now).sampling.get("jaguar", 0)
+        )
+
+    assert [counted(now) for now in range(0, 100, 10)] == [2000] * 10
+    assert sum(counted(100 + tenth / 10) for tenth in range(100)) == pytest.approx(15_000, rel=0.02)
 
 
 def test_tidying_drops_former_keywords_and_rare_pairs_and_halves_old_counts(database, monkeypatch):
@@ -111,12 +125,13 @@ def test_tidying_drops_former_keywords_and_rare_pairs_and_halves_old_counts(data
     words = ["car", "cat", "old", "zoo"], [40, 20, 10, 8]
     pairs = ["car old", "cat zoo", "car zoo"], [9, 6, 2]
     senses = {"jaguar": {"unsure": keywords.FADE_AFTER}}
-    add(database, Tally(senses, {}, {"jaguar": words}, {"jaguar": pairs}))
+    add(database, Tally(senses, {}, {"jaguar": words}, {"jaguar": pairs}, {}, {"jaguar": 2}))
     tidy_keyword_counts(database, "jaguar", ["car", "cat", "new", "zoo"])
     counts, half = read_keyword_counts(database, "jaguar"), keywords.FADE_AFTER // 2
     assert counts.words == {"car": 20, "cat": 10, "zoo": 4}
     assert counts.pairs == {("cat", "zoo"): 3}
-    assert counts.watched == {"car": half, "cat": half, "zoo": half, "new": 0}
+    assert counts.watched == {"car": half - 1, "cat": half - 1, "zoo": half - 1, "new": 0}
+    assert database.numbers(database.key("sampling")) == {"jaguar": 1}
 
 
 def test_every_key_is_documented():

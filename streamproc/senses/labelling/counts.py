@@ -1,5 +1,6 @@
 """Sums a labelled batch into what the stream counts: senses, their timeline, and words."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -20,8 +21,8 @@ from streamproc.text.lookup import find
 
 # Pairs grow with the square of a post's keywords, and in a long text they say little.
 MOST_KEYWORDS_FOR_PAIRS = 40
-# Of a batch with more labels, as in a backlog, the words of about this many are counted.
-MOST_COUNTED = 250
+# The words of so many posts are counted at first or after a lull, and so many more each second.
+MOST_COUNTED, COUNTED_A_SECOND = 10_000, 500
 _SIDES = np.array([RIGHT, LEFT], object)
 
 Counted = dict[str, tuple[list[str], list[int]]]
@@ -43,11 +44,12 @@ class Tally:
 
 
 class BatchCounter:
-    """Senses and the timeline are exact. In a large batch, words are estimates from a draw."""
+    """Senses and the timeline are exact. In a fast stream, words are estimates from a draw."""
 
     def __init__(self) -> None:
         self._timeline, self._chance = TimelineCounter(), np.random.default_rng(0)
         self._keywords: dict[str, _Keywords] = {}
+        self._allowance, self._last = float(MOST_COUNTED), 0.0
 
     def tally(self, labelling: Labelling, models: Sequence[Model], now: float) -> Tally:
         """`models` are the labeller's."""
@@ -60,7 +62,7 @@ class BatchCounter:
                 sense = entry.partition(" ")[2]
                 senses[sense] = senses.get(sense, 0) + count
 
-        stride = -(-len(labelling.labels) // MOST_COUNTED)
+        stride = self._stride(len(labelling.labels), now)
         drawn = self._drawn(labelling.matches, stride)
         if len(drawn):
             result.words, result.pairs = self._keyword_counts(drawn, models, stride)
@@ -69,6 +71,14 @@ class BatchCounter:
             sizes = ((term, sum(senses.values())) for term, senses in result.senses.items())
             result.sampling = {term: (stride - 1) * size for term, size in sizes}
         return result
+
+    def _stride(self, posts: int, now: float) -> int:
+        """A token bucket, of which a batch spends at most half, so that the next has some too."""
+        gained, self._last = COUNTED_A_SECOND * max(now - self._last, 0), now
+        self._allowance = min(self._allowance + gained, MOST_COUNTED)
+        stride = math.ceil(posts / max(self._allowance / 2, 1))
+        self._allowance -= posts / stride
+        return stride
 
     def _drawn(self, matches: Matches, stride: int) -> Matches:
         """About one match in `stride`, by term."""

@@ -1,6 +1,7 @@
 """Carries the last model's topics over to a new sample, and adds those that are really new."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -11,11 +12,12 @@ from streamproc.senses.model import Model
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import DIMENSIONS, unit
 
-# How much nearer, by cosine, a new topic must be for a group of posts to leave theirs. A post on
-# its own needs twice that.
-LOYALTY = 0.2
+# How much nearer, by cosine, another topic must be for a post to leave its own, and the share of
+# its weights that a topic keeps.
+LOYALTY = 2 / 3
+NEW_FROM = 0.2  # how much nearer its posts must be to a new topic than to any old one
 SAME_FROM = 0.5  # the cosine between a topic's meanings then and now
-MATURE_FROM = 170  # what was learnt from fewer posts is given up more readily
+MATURE_FROM = 120  # what was learnt from fewer posts is given up more readily
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +31,29 @@ class Lineage:
     old_senses: Floats
 
 
+class _Memory(NamedTuple):
+    """Each topic's direction and size, and its part of its sense's largest share so far."""
+
+    meanings: Floats
+    sizes: Floats
+    peaks: Floats
+
+    @classmethod
+    def of(cls, model: Model) -> Self:
+        rows = np.frombuffer(model.memory, "<f2").reshape(len(model.topics), -1).astype(np.float32)
+        if rows.shape[1] == DIMENSIONS:  # format 1, whose samples were even
+            shares = np.array([topic.share for topic in model.topics], np.float32)
+            return cls(rows, shares * model.sample_size, shares)
+        return cls(rows[:, :-2], rows[:, -2], rows[:, -1])
+
+    def packed(self) -> bytes:
+        return np.column_stack(self).clip(max=np.finfo(np.float16).max).astype("<f2").tobytes()
+
+
 def remember(space: Space, membership: Floats) -> bytes:
-    """For the next fit to know each topic by: a vector of what it is about, as long as its size."""
-    sizes = membership.sum(axis=0).clip(max=np.finfo(np.float16).max)
-    return bytes((unit(membership.T @ space.meaning) * sizes[:, None]).astype("<f2").tobytes())
+    """For the next fit to know each topic by."""
+    sizes = membership.sum(axis=0)
+    return _Memory(unit(membership.T @ space.meaning), sizes, sizes / sizes.sum()).packed()
 
 
 def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Lineage:
@@ -50,14 +71,14 @@ def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Linea
     maturity = min(1, model.sample_size / MATURE_FROM)
     nearness = np.where(is_alive, position @ centres.T, -np.inf)
     gains = (position * unit(means(found, position))[found]).sum(axis=1) - nearness.max(axis=1)
-    is_new = (means(found, gains) > maturity * LOYALTY)[found] & (gains > 0)
-    stays = (nearness + 2 * maturity * LOYALTY * one_hot(was, old)).argmax(axis=1)
+    is_new = (means(found, gains) > maturity * NEW_FROM)[found] & (gains > 0)
+    stays = (nearness + maturity * LOYALTY * one_hot(was, old)).argmax(axis=1)
     senses = one_hot(old_senses(model, was)[0], len(model.senses))
     return Lineage(np.where(is_new, old + found, stays), np.float32(maturity) * senses)
 
 
 def steadied(fit: Fit, model: Model) -> Fit:
-    """Averages each topic's weights with those of the topics that it comes from.
+    """Mixes each topic's weights with those of the topics that it comes from.
 
     Otherwise the posts near the border of two senses would cross it on every refit.
     """
@@ -65,14 +86,33 @@ def steadied(fit: Fit, model: Model) -> Fit:
         return fit
     descent = fit.descent + 1e-6
     parents = descent / descent.sum(axis=1, keepdims=True)
-    kept = fit.descent.sum(axis=1) / fit.membership.sum(axis=0) / 2
+    kept = LOYALTY * fit.descent.sum(axis=1) / fit.membership.sum(axis=0)
     keys = fit.features, model.features
     _, new, old = np.intersect1d(*keys, assume_unique=True, return_indices=True)
     weights = fit.weights.copy()
     weights[new] += kept * (model.weights[old].astype(np.float32) @ parents.T - weights[new])
-    # The parts of a divided topic share its likelihood.
-    bias = parents @ model.bias + np.log((parents * descent / descent.sum(axis=0)).sum(axis=1))
-    return replace(fit, weights=weights, bias=fit.bias + kept * (bias - fit.bias))
+    # The parts of a divided topic share its likelihood, and merged topics add theirs up.
+    parts = descent / descent.sum(axis=0)
+    bias = parents @ model.bias + (parents * np.log(parts / parents)).sum(axis=1)
+    bias = fit.bias + kept * (bias - fit.bias)
+    return _with_old_odds(replace(fit, weights=weights, bias=bias), model)
+
+
+def _with_old_odds(fit: Fit, model: Model) -> Fit:
+    """Lets a corrected sense that others have outgrown keep the odds that it had.
+
+    A burst says nothing of the sense's own posts, but would win those that have few clues.
+    """
+    senses, sizes, old = one_hot(fit.groups), fit.membership.sum(axis=0), _Memory.of(model)
+    parts = senses.T @ fit.descent / fit.descent.sum(axis=0).clip(1)
+    # A sense that is growing itself shows what its odds now are.
+    growth = (sizes @ senses / (parts @ old.sizes).clip(1)).clip(1)
+    lost = parts @ old.peaks / growth / (sizes @ senses / sizes.sum())
+    lost = np.where(fit.owners >= 0, lost.clip(1)[fit.groups], 1)
+    meanings = np.frombuffer(fit.memory, "<f2").reshape(len(sizes), -1)[:, :DIMENSIONS]
+    memory = _Memory(meanings, sizes, lost * sizes / sizes.sum()).packed()
+    # The rest of the shift comes with the old bias.
+    return replace(fit, bias=fit.bias + (1 - LOYALTY) * np.log(lost), memory=memory)
 
 
 def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
@@ -99,10 +139,7 @@ def _cores(model: Model, space: Space, topic: Ints) -> Ints:
     A core is no larger than its topic was, or a burst that the model took for that topic would
     carry it off.
     """
-    memory = np.frombuffer(model.memory, "<f2").reshape(-1, DIMENSIONS).astype(np.float32)
-    meanings, sizes = unit(memory), np.linalg.norm(memory, axis=1).round()
-    if sizes.max() <= 1:  # format 1 stored directions alone, and drew its sample evenly
-        sizes = np.array([old.share for old in model.topics]) * model.sample_size
+    meanings, sizes, _ = _Memory.of(model)
     resemblance = unit(space.meaning + space.neighbours @ space.meaning) @ meanings.T
     cores = np.full(len(topic), -1)
     for at, size in enumerate(sizes.tolist()):

@@ -1,6 +1,15 @@
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from streamproc import Senses
 from streamproc.senses.corrections.edits import Merge, Name, edited
+from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.events import changes
-from tests.senses.learning.made_up import fit, mixed, posts, sense_of, senses_of
+from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.learning.refit import refit
+from streamproc.senses.settings import Settings
+from tests.senses.learning.made_up import WORDS, fit, label, mixed, posts, sense_of, senses_of
 
 
 def test_senses_keep_their_ids_when_the_whole_sample_and_its_shares_change():
@@ -57,3 +66,47 @@ def test_a_users_merge_of_unlike_senses_survives_refits():
     for seed in range(1, 4):
         model = fit(mixed(seed, car=200, cat=100, team=60), model)
     assert senses_of(model, "car", "cat", "team") == ["jaguar-1", "jaguar-2", "jaguar-2"]
+
+
+def test_a_refit_goes_only_part_of_the_way_when_a_word_changes_sides():
+    def with_word(meaning):
+        return [
+            replace(
+                post, text=f"{post.text}. Sleek" if post.id[:3] == meaning and at % 3 else post.text
+            )
+            for at, post in enumerate(mixed(car=150, cat=150))
+        ]
+
+    model, doubts = fit(with_word("car")), []
+    [cat] = senses_of(model, "cat")
+    for _ in range(5):
+        model = fit(with_word("cat"), model)
+        found = label(model, "Jaguar. Sleek")
+        doubts.append(1 - found.confidence if found.sense == cat else found.confidence)
+    assert doubts[0] > doubts[-1] + 0.05
+
+
+def test_a_named_sense_keeps_its_border_when_another_outgrows_it():
+    between = posts("between", 300, words=f"{WORDS['car']} {WORDS['cat']}", length=2)
+    sample = mixed(car=100, cat=100)
+
+    def won_after_bursts(*edits):
+        model = fit(sample)
+        [cat] = senses_of(model, "cat")
+        model = edited(model, [edit(cat, "animal") for edit in edits])
+        for _ in range(3):
+            model = fit(sample + posts("car", 900, seed=1), model)
+        return sum(each.sense == cat for each in Labeller([model]).label(between))
+
+    assert won_after_bursts(Name) > won_after_bursts()
+
+
+def test_the_senses_of_a_model_that_the_first_release_saved_keep_their_ids():
+    saved = Senses.load(Path(__file__).parents[1] / "corrections/format_1/saved.model")
+    old = replace(saved.model("jaguar"), corrections=Corrections())
+    new = refit(old, sample := saved.repository.sample("jaguar"), Settings())
+    pairs = zip(*(Labeller([each]).label(sample) for each in (old, new)), strict=True)
+    kept = [before.sense == after.sense for before, after in pairs]
+    assert new.fitted_at > old.fitted_at
+    assert sum(kept) >= 0.9 * len(kept)
+    assert {topic.sense for topic in new.topics} == {"jaguar-1", "jaguar-2", "jaguar-3"}
