@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from html import escape
-from itertools import cycle
+from itertools import chain, cycle, repeat
 
 from streamproc.senses.summary import TermSummary
 
@@ -50,7 +50,8 @@ def _picture(summary: TermSummary) -> str:
 
 def _table(summary: TermSummary) -> str:
     def row(tag: str, cells: Sequence[str]) -> str:
-        inside = "".join(f'<{tag} style="text-align:left">{_text(c)}</{tag}>' for c in cells)
+        styles = chain(["text-align:left;white-space:nowrap"], repeat("text-align:left"))
+        inside = "".join(map(f'<{tag} style="{{}}">{{}}</{tag}>'.format, styles, map(_text, cells)))
         return f"<tr>{inside}</tr>"
 
     rows = [row("th", ("sense", "name", "share", "keywords", "example"))]

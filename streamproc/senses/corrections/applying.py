@@ -1,6 +1,7 @@
 """Makes a model's grouping of topics into senses obey its corrections."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from streamproc.text.folding import fold
 
 _CLAIM_KEYWORDS = 10
 _SHARED_KEYWORDS = 3
+_SAME_SENSE_FROM = 0.2
 
 
 def correct(model: Model) -> Model:
@@ -81,16 +83,36 @@ def _owners(model: Model) -> dict[str, int]:
     ids = {topic.id for topic in model.topics}
     owners = {claim.id: place for place, claim in claims if claim.id and claim.id in ids}
     waiting = [(place, claim) for place, claim in claims if claim.id not in ids]
-    # Another fit divides a meaning otherwise, so a topic may draw on several of its claims.
-    pools: dict[int, list[str]] = {}
-    for place, claim in waiting:
-        pools.setdefault(place, []).extend(claim.keywords)
-    waiting += [(place, TopicClaim(keywords)) for place, keywords in pools.items()]
     for topic in model.topics if waiting else ():
         fits = [(_overlap(each, topic), at) for at, each in waiting if resembles(each, topic)]
         if fits and topic.id not in owners:
             owners[topic.id] = max(fits)[1]
+    return _by_shared_keywords(model, ids) | owners
+
+
+def _by_shared_keywords(model: Model, ids: set[str]) -> dict[str, int]:
+    """Another sample has other topics. So a corrected sense that has none of these yet takes each
+    found sense that shares enough of its keywords, with the topics that are new to it."""
+    corrected, found = model.corrections.senses, {topic.sense for topic in model.topics}
+    wanted = {
+        place: {fold(keyword) for claim in sense.topics for keyword in claim.keywords}
+        for place, sense in enumerate(corrected)
+        if sense.id not in found and not any(claim.id in ids for claim in sense.topics)
+    }
+    owners = {}
+    for sense in found - {each.id for each in corrected}:
+        own = [topic for topic in model.topics if topic.sense == sense]
+        fits = [(_share_of_keywords(own, keywords), place) for place, keywords in wanted.items()]
+        fit, place = max(fits, default=(0, 0))
+        if fit > _SAME_SENSE_FROM:
+            owners |= {topic.id: place for topic in own}
     return owners
+
+
+def _share_of_keywords(topics: Sequence[Topic], known: set[str]) -> float:
+    """The larger topics count for more."""
+    each = [fmean([fold(word) in known for word in topic.keywords] or [0]) for topic in topics]
+    return fmean(each, [topic.share + 1e-9 for topic in topics])
 
 
 def _inherited_id(own: list[Topic], topics: list[Topic], taken: set[str | None]) -> str | None:

@@ -78,21 +78,27 @@ def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:
 
 
 def _builds_on(later: Correction, entry: Correction) -> bool:
-    said = {_key(fact) for fact in (*entry.removed, *entry.added) if fact.kind not in LEARNT}
-    placed = {fact.subject for fact in entry.added if fact.kind == "topic" and not entry.fits}
-    ended = _senses_in(later.removed) - _senses_in(later.added)
-    if _names_in(entry.removed) & _names_in(later.added) or (
-        not later.fits and ended & {fact.sense for fact in entry.removed}
-    ):
-        return True
-    unnamed = _named_in(entry.added) - _named_in(entry.removed)
-    declared = _declared_by(entry)
-    return any(_key(fact) in said for fact in (*later.removed, *later.added)) or any(
-        (fact.sense in declared and (fact.kind not in LEARNT or not later.fits))
-        or (fact.kind in ("route", "description") and fact.sense in unnamed)
-        or (fact.kind == "topic" and fact.subject in placed and not later.fits)
-        for fact in later.added
+    said = [fact for fact in (*entry.removed, *entry.added) if _was_said(fact, entry)]
+    removed, added = (
+        [f for f in part if _was_said(f, later)] for part in (later.removed, later.added)
     )
+    newly_named = _named_in(entry.added) - _named_in(entry.removed)
+    ended = _senses_in(removed) - _senses_in(later.added)
+    return bool(
+        # It changed the same thing again,
+        {_key(f) for f in said if f.kind != "claim"} & {*map(_key, removed + added)}
+        # or used a sense or a name that would go,
+        or _declared_by(entry) & {fact.sense for fact in added}
+        or newly_named & {fact.sense for fact in added if fact.kind in ("route", "description")}
+        # or took away a sense or a name that would be needed again.
+        or ended & {fact.sense for fact in entry.removed}
+        or _names_in(added) & _names_in(entry.removed)
+    )
+
+
+def _was_said(fact: Fact, entry: Correction) -> bool:
+    """And not brought about by the refit that followed."""
+    return fact.kind not in LEARNT or not entry.fits
 
 
 def _declared_by(entry: Correction) -> set[str]:

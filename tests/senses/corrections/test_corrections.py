@@ -24,11 +24,12 @@ from streamproc.senses.corrections.edits import (
     edited,
 )
 from streamproc.senses.corrections.facts import facts_of
-from streamproc.senses.corrections.record import Corrections, SenseCorrections, TopicClaim
+from streamproc.senses.corrections.record import Corrections, Phrase, SenseCorrections, TopicClaim
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.events import changes
-from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.labelling.matches import TermMatcher, spellings
 from streamproc.senses.labelling.routes import Router
+from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense, Topic
 from streamproc.senses.packing import pack
@@ -339,16 +340,61 @@ def test_an_answer_to_the_part_of_a_long_post_that_was_sampled_holds_for_the_pos
 
 
 @pytest.mark.parametrize(
-    ("claims", "is_found"),
+    ("claims", "found"),
     [
-        ([TopicClaim(["jungle", "prey", "cub"])], False),
-        ([TopicClaim(["jungle", "prey", "cub"]), TopicClaim(["spots", "fur", "paws"])], True),
-        ([TopicClaim(["cub", "fur", "paws"], phrases=["left:wild"])], True),
+        ([TopicClaim(["cub", "fur", "paws"])], set()),
+        ([TopicClaim(["cub", "fur", "paws"], phrases=["left:wild"])], {"t3"}),
+        ([TopicClaim(["engine", "wheels", "tyres"])], {"t1", "t2"}),
+        ([TopicClaim(["lease", "rent", "loan"])], set()),
     ],
 )
-def test_a_claim_finds_its_topic_by_three_keywords_or_by_its_phrase(claims, is_found):
+def test_claims_from_elsewhere_find_a_topic_by_its_phrase_and_a_sense_by_keywords(claims, found):
     topics = jaguar().topics
     topics[2] = replace(topics[2], phrases=["left:wild"])
     said = Corrections(senses=[SenseCorrections("cat", topics=claims)])
     model = correct(jaguar(topics=topics, corrections=said))
-    assert (label_of(model, "jaguar prey").name == "cat") == is_found
+    cat = model.corrections.senses[0].id
+    assert {topic for topic, sense in grouping(model).items() if sense == cat} == found
+
+
+def test_a_claim_that_waits_for_its_topic_is_exported():
+    model = after(Name("jaguar-2", "cat"))
+    faded = correct(replace(model, topics=model.topics[:2]))
+    said = parse_corrections(export_corrections([faded], {"jaguar": {}}))
+    assert label_of(edited(jaguar(), said.values()), "jaguar prey").name == "cat"
+
+
+def test_an_alias_is_removed_wherever_it_is():
+    model = after(Alias("jag"), Alias("JLR", "jaguar-1"))
+    model = edited(model, [Alias("jag", remove=True), Alias("JLR", remove=True)])
+    assert spellings(model) == ["jaguar"]
+
+
+def test_a_phrase_pinned_again_without_its_capitals_is_one_pin():
+    model = after(Pin("zoo", "XF", match_case=True), Pin("zoo", "XF"))
+    assert model.corrections.senses[0].pins == [Phrase("XF")]
+
+
+def test_a_new_name_from_the_learner_is_no_event():
+    renamed = [replace(sense, name="new") for sense in jaguar().senses]
+    assert events(jaguar(), jaguar(senses=renamed)) == []
+
+
+def test_an_empty_sense_whose_name_is_cleared_goes_by_its_id():
+    model = after(Pin("zoo", "zoo"), Name("zoo", None))
+    assert label_of(model, "jaguar zoo").name == "jaguar-4"
+
+
+def test_dropping_the_teacher_keeps_the_users_merges_and_moves():
+    model = after(
+        Merge(["jaguar-3"], "jaguar-2"), Describe("zoo", "a zoo", "teacher"),
+        Move("jaguar-t1", "zoo"), DropTeacher(),
+    )  # fmt: skip
+    assert [(s.name, len(s.topics)) for s in model.corrections.senses] == [(None, 2), ("zoo", 1)]
+
+
+def test_the_rule_for_an_answer_says_whether_it_is_other():
+    posts = [POST, Post("2", "jaguar")]
+    model = after(Describe("car", "cars"), Answer(posts[0], "car"), Answer(posts[1], "other"))
+    rules = Rules([model]).apply(TermMatcher([model]).match(posts))
+    assert [rules[row].is_other for row in range(2)] == [False, True]

@@ -26,7 +26,7 @@ from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
 from tests.senses.corrections.systems import POSTS, copy, labels_of, learn_from, sense_of
 from tests.senses.learning.made_up import mixed, posts
-from tests.small import jaguar, label_of
+from tests.small import grouping, jaguar, label_of
 
 CORRECTIONS = {
     "name": lambda s: s.correct("jaguar", Name(sense_of(s, "car"), "car")),
@@ -161,6 +161,58 @@ def test_a_correction_that_a_later_one_builds_on_waits_for_it(first, second):
         senses.undo("jaguar", 2)
     senses.undo("jaguar", 3)
     senses.undo("jaguar", 2)
+    assert grouping(senses.model("jaguar")) == grouping(jaguar())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Move("jaguar-t2", "jaguar-2"), Move("jaguar-t4", "jaguar-1")),
+        (Move("jaguar-t2", "jaguar-2"), Name("jaguar-2", "cat")),
+        (Pin("zoo", "zoo"), Pin("team", "coach")),
+    ],
+)
+def test_corrections_that_have_nothing_to_do_with_each_other_are_undone_in_any_order(first, second):
+    senses = small()
+    for edit in (Freeze(), first, second):
+        senses.correct("jaguar", edit)
+    senses.undo("jaguar", 2)
+    senses.undo("jaguar", 3)
+    assert grouping(senses.model("jaguar")) == grouping(jaguar())
+
+
+def test_what_a_later_refit_changed_does_not_hold_up_an_undo(senses):
+    senses.correct("jaguar", Move(senses.model("jaguar").topics[0].id, "moved"))
+    senses.correct("jaguar", *(Answer(post, "mine") for post in POSTS[:60]))
+    senses.undo("jaguar", 1)
+    assert [sense.name for sense in senses.model("jaguar").senses if sense.named] == ["mine"]
+
+
+def test_only_what_can_be_learnt_from_refits(senses):
+    fitted = senses.model("jaguar").fitted_at
+    senses.correct("jaguar", Name(sense_of(senses, "car"), "car"), Send("car", "cars"))
+    assert senses.model("jaguar").fitted_at == fitted
+    senses.correct("jaguar", Exclude("car", "toy"))
+    assert senses.model("jaguar").fitted_at > fitted
+
+
+def test_a_rollback_goes_to_an_earlier_fit_and_not_to_an_earlier_correction(senses):
+    first = senses.model("jaguar").fitted_at
+    learn_from(senses, posts("guitar", 60))
+    senses.correct("jaguar", Alias("jag"))
+    with pytest.raises(StreamprocError, match="Kept: 1, 2"):
+        senses.roll_back("jaguar", 9)
+    senses.roll_back("jaguar")
+    assert senses.model("jaguar").fitted_at == first
+
+
+def test_a_removed_pin_takes_away_what_it_taught(senses):
+    before = [sense for sense, _, _ in labels_of(senses)]
+    pins = ("engine", "wheels", "diesel", "dealer", "sedan")
+    senses.correct("jaguar", *(Pin("new", phrase) for phrase in pins))
+    assert senses.label("jaguar gearbox brakes horsepower")[0].name == "new"
+    senses.correct("jaguar", *(Pin("new", phrase, remove=True) for phrase in pins))
+    assert [sense for sense, _, _ in labels_of(senses)] == before
 
 
 def test_undo_passes_over_the_teacher_whose_answers_go_with_their_sense():
