@@ -58,6 +58,12 @@ def correct(model: Model) -> Model:
     )
 
 
+def on_fit(fit: Model, model: Model) -> Model:
+    """An earlier fit that obeys the model's corrections, and gives out none of its ids again."""
+    counters = {"senses_made": model.senses_made, "topics_made": model.topics_made}
+    return correct(replace(fit, corrections=model.corrections, **counters))
+
+
 def claim_on(topic: Topic) -> TopicClaim:
     return TopicClaim(topic.keywords[:_CLAIM_KEYWORDS], topic.id, topic.phrases)
 
@@ -99,7 +105,7 @@ def _by_shared_keywords(model: Model, ids: set[str]) -> dict[str, int]:
         for place, sense in enumerate(corrected)
         if sense.id not in found and not any(claim.id in ids for claim in sense.topics)
     }
-    owners = {}
+    owners: dict[str, int] = {}
     for sense in found - {each.id for each in corrected}:
         own = [topic for topic in model.topics if topic.sense == sense]
         fits = [(_share_of_keywords(own, keywords), place) for place, keywords in wanted.items()]

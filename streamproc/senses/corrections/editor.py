@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.applying import on_fit
 from streamproc.senses.corrections.edits import Answer, Describe, Edit, edited
 from streamproc.senses.corrections.history import (
     ever_answered,
+    is_reversal,
     recorded,
     summary_of,
     teaches,
@@ -67,9 +68,7 @@ class Editor:
     def roll_back(self, version: int | None) -> Effect:
         def change(old: Model, _: list[Post]) -> tuple[Model, Correction | None]:
             fit = self._earlier_fit(old, version)
-            said = replace(old.corrections, frozen=True)
-            counters = {"senses_made": old.senses_made, "topics_made": old.topics_made}
-            new = correct(replace(fit, corrections=said, **counters))
+            new = on_fit(fit, changed(old, frozen=True))
             return _with_entry(old, new, f"rollback {fit.version}")
 
         return self._publish(change)
@@ -89,7 +88,12 @@ class Editor:
     ) -> tuple[Model, Correction | None]:
         new = edited(old, edits)
         if teaches(old, new):
-            new = self._refit(new, sample)
+            # Taking back just what the last correction taught leads to the fit from before it.
+            last = old.corrections.history[-1:]
+            fit = (
+                self._fit_before(last[0], old) if last and is_reversal(old, new, last[0]) else None
+            )
+            new = on_fit(fit, new) if fit else self._refit(new, sample)
         by: By = "teacher" if {getattr(e, "by", "user") for e in edits} == {"teacher"} else "user"
         return _with_entry(old, new, summary_of(edits), by)
 

@@ -50,6 +50,18 @@ def teaches(old: Model, new: Model) -> bool:
     return any(fact.kind in TEACHING for facts in difference(old, new) for fact in facts)
 
 
+def is_reversal(old: Model, new: Model, entry: Correction) -> bool:
+    """Whether what there is to learn from is back where it was before the entry."""
+
+    def teaching(facts: Sequence[Fact]) -> set[Fact]:
+        return {fact for fact in facts if fact.kind in TEACHING}
+
+    return [*map(teaching, difference(old, new))] == [
+        teaching(entry.added),
+        teaching(entry.removed),
+    ]
+
+
 def ever_answered(model: Model) -> set[tuple[str, int]]:
     """The id and checksum of each post that has an answer, or had one in the history."""
     removed = (fact for entry in model.corrections.history for fact in entry.removed)

@@ -7,7 +7,7 @@ import msgspec
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
-from streamproc.senses.corrections.applying import correct
+from streamproc.senses.corrections.applying import on_fit
 from streamproc.senses.corrections.facts import LEARNT, corrections_from, facts_of
 from streamproc.senses.corrections.record import Correction, Fact
 from streamproc.senses.corrections.senses import name_key
@@ -55,8 +55,7 @@ def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
     undone = replace(entry, undone=True, removed=[], added=[])
     said = corrections_from(facts.values(), current.corrections)
     said = replace(said, history=[undone if each is entry else each for each in history])
-    counters = {"senses_made": current.senses_made, "topics_made": current.topics_made}
-    return correct(replace(_regrouped(fit, entry.removed), corrections=said, **counters))
+    return on_fit(_regrouped(fit, entry.removed), replace(current, corrections=said))
 
 
 def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:

@@ -29,9 +29,6 @@ class Rule:
     excluded_by: list[str] = field(default_factory=list)
 
 
-Ruling = Rule
-
-
 @dataclass(frozen=True, slots=True)
 class _PhraseRule:
     term: int

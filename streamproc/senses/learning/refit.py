@@ -18,7 +18,7 @@ from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.entity_descriptions import related_words
 from streamproc.senses.learning.entity_names import named_after_entities
 from streamproc.senses.learning.learner import learn
-from streamproc.senses.model import Model
+from streamproc.senses.model import Model, Sense
 from streamproc.senses.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -43,7 +43,12 @@ def refit(
     suggestions = model.suggestions if suggestions is None else list(suggestions)
     # A correction may be made on a machine without the folder. What it gave before then stays.
     kb = _opened(settings.kb) if settings.kb and Path(settings.kb).is_dir() else None
-    informed = replace(model, suggestions=suggestions, related_words=related_words(model, kb))
+    informed = replace(
+        model,
+        senses=_with_taken_senses(model),
+        suggestions=suggestions,
+        related_words=related_words(model, kb),
+    )
     learnt = learn(informed, sample, settings, counts, suggestions)
     if learnt is informed:
         return model
@@ -68,6 +73,12 @@ def check_knowledge_base(settings: Settings) -> None:
 
 
 _opened = lru_cache(1)(KnowledgeBase)
+
+
+def _with_taken_senses(model: Model) -> list[Sense]:
+    """A sense whose posts corrections have all taken gets its id back when those are removed."""
+    taken = {topic.found for topic in model.topics} - {sense.id for sense in model.senses}
+    return [*model.senses, *(Sense(each, each) for each in sorted(filter(None, taken)))]
 
 
 def _answers_right(model: Model, sample: Sequence[Post]) -> int:

@@ -206,13 +206,17 @@ def test_a_rollback_goes_to_an_earlier_fit_and_not_to_an_earlier_correction(sens
     assert senses.model("jaguar").fitted_at == first
 
 
-def test_a_removed_pin_takes_away_what_it_taught(senses):
-    before = [sense for sense, _, _ in labels_of(senses)]
+@pytest.mark.parametrize("is_refitted", [False, True])
+def test_a_removed_pin_takes_away_what_it_taught(senses, is_refitted):
+    before = labels_of(senses)
     pins = ("engine", "wheels", "diesel", "dealer", "sedan")
     senses.correct("jaguar", *(Pin("new", phrase) for phrase in pins))
     assert senses.label("jaguar gearbox brakes horsepower")[0].name == "new"
+    if is_refitted:
+        learn_from(senses, mixed(1, car=10, cat=10, team=10))
     senses.correct("jaguar", *(Pin("new", phrase, remove=True) for phrase in pins))
-    assert [sense for sense, _, _ in labels_of(senses)] == before
+    assert [label[0] for label in labels_of(senses)] == [label[0] for label in before]
+    assert is_refitted or labels_of(senses) == before
 
 
 def test_undo_passes_over_the_teacher_whose_answers_go_with_their_sense():
