@@ -78,14 +78,13 @@ def first_model_clues(each: Placed) -> list[weights.Clues]:
     known, columns = find(each.corpus.keys, features)
     held = each.corpus.held[:, columns]
     lengths = np.sqrt(np.maximum(held.sum(axis=1), 1))
-    return [
-        {
-            name: held @ values / lengths
-            for name, values in first_model.word_clues(its, features[known], vectors[known]).items()
-        }
-        | {name: np.full(len(lengths), x) for name, x in first_model.term_clues(its).items()}
-        for its in descriptions
-    ]
+    tables = []
+    for its in descriptions:
+        by_word = first_model.word_clues(its, features[known], vectors[known])
+        clues = {name: held @ values / lengths for name, values in by_word.items()}
+        clues |= {name: np.full(len(lengths), x) for name, x in first_model.term_clues(its).items()}
+        tables.append(weights.with_rivals(clues, len(descriptions)))
+    return tables
 
 
 class Regression:

@@ -14,6 +14,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.editor import Editor
 from streamproc.senses.corrections.edits import Answer, Edit, Name
 from streamproc.senses.learning.teacher import BATCH, Consultation
+from streamproc.senses.learning.trust import PROOF
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.senses.teacher import TeacherError, Usage
 from streamproc.services.teacher import TeacherOptions
@@ -65,7 +66,8 @@ class LiveTeacher:
     def _ask_about(self, term: str) -> None:
         questions = self._options.questions
         budget = Budget(self._database, term, questions)
-        if not budget.left()[0] or budget.ignored() == self._options.model:
+        evidence, is_ignored = budget.trust(self._options.model)
+        if is_ignored or not budget.left()[0]:
             return
         model = self._repository.model(term)
         budget = Budget(self._database, term, questions, len(model.corrections.teacher_answers))
@@ -76,11 +78,13 @@ class LiveTeacher:
         if not left or count < min(left, BATCH) or model.corrections.frozen:
             return
 
-        consultation = Consultation(model, self._repository.sample(term), budget.asked())
+        # Even a teacher that has proved sound is checked a little each time.
+        sample, evidence = self._repository.sample(term), min(evidence, PROOF * 3 / 4)
+        consultation = Consultation(model, sample, budget.asked(), evidence)
         if spent >= questions:
             consultation.keep_to_new_topics()
-        consultation.ask(lambda *question: self._paid(budget, *question), count)
-        budget.ignore(self._options.model if consultation.is_random else None)
+        consultation.ask(lambda *question: self._paid(budget, *question), count, count == left)
+        budget.judge(self._options.model, consultation.evidence, consultation.is_random)
         if edits := self._still_valid(term, consultation.edits()):
             Editor(self._repository, term).correct(edits)
             answers = sum(isinstance(edit, Answer) for edit in edits)

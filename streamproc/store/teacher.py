@@ -22,6 +22,7 @@ if posts < first then
 elseif now - tonumber(since or 0) >= tonumber(day) then
     limit, since = posts + daily, now
 end
+-- Only a day's limit is kept, so that lowering `first` takes effect.
 local kept = posts < first and 0 or limit
 local granted = math.max(math.min(wanted, limit - posts), 0)
 if ARGV[6] == 'take' and granted > 0 then
@@ -67,12 +68,14 @@ class Budget:
             writes.hincrby(self._key, name, getattr(usage, name))
         writes.execute()
 
-    def ignored(self) -> str | None:
-        """The name of the model whose answers about this term looked random."""
-        return (self._redis.hget(self._key, "ignored") or b"").decode() or None
+    def trust(self, model: str) -> tuple[float, bool]:
+        """The evidence that this model's answers are sound, and whether it is ignored."""
+        judged, evidence, ignored = self._redis.hmget(self._key, "model", "evidence", "ignored")
+        return (float(evidence), bool(ignored)) if judged == model.encode() else (0, False)
 
-    def ignore(self, model: str | None) -> None:
-        self._redis.hset(self._key, "ignored", model or "")
+    def judge(self, model: str, evidence: float, ignored: bool) -> None:
+        fields = {"model": model, "evidence": evidence, "ignored": "1" if ignored else ""}
+        self._redis.hset(self._key, mapping=fields)
 
     def _call(self, wanted: int, action: str) -> tuple[int, int]:
         daily = int(self._questions * DAILY_SHARE)

@@ -17,6 +17,7 @@ from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import one_hot, topics_by
 from streamproc.senses.learning.space import Space
 from streamproc.senses.model import MAX_TOPICS, Model
+from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
@@ -100,7 +101,7 @@ def teach(
     likelihoods /= likelihoods.sum(axis=1, keepdims=True)
     largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
-    chosen = likelihoods.argmax(axis=1)
+    chosen = _without_scraps(likelihoods.argmax(axis=1), senses, group)
     # A class with no topic could never be predicted, so each described one, and the rest, gets
     # its likeliest post. That post's target stays as it is.
     described = {sense.id for sense in model.corrections.senses if sense.description}
@@ -128,6 +129,16 @@ def found_senses(model: Model, corpus: Corpus) -> Ints:
     if not senses:
         return np.full(len(corpus.posts), -1)
     return np.asarray((topics_by(model, corpus) @ one_hot(np.array(senses) + 1)).argmax(1) - 1)
+
+
+def _without_scraps(chosen: Ints, senses: Ints, group: Ints) -> Ints:
+    """The last few posts of a group go with its others, since they would make no sense alone.
+
+    Their targets stay as they are, so they are still labelled as the rest.
+    """
+    sizes = one_hot(group).T @ one_hot(chosen, len(senses))
+    is_scrap = (senses[chosen] < 0) & (sizes[group, chosen] < SMALLEST_TOPIC)
+    return np.where(is_scrap, sizes.argmax(axis=1)[group], chosen)
 
 
 def _held(model: Model, corpus: Corpus, group: Ints, claimed: Ints) -> Ints:

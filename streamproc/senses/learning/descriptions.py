@@ -66,7 +66,7 @@ def descriptions_of(model: Model) -> dict[int, Description]:
 
 
 def read_description(model: Model, name: str, text: str) -> Description:
-    words = Words([f"{text} {model.related_words.get(text, '')}", name, model.term])
+    words = Words([text, name, model.term, model.related_words.get(text, "")])
     keys, first = np.unique(words.key, return_index=True)
     spelt = words.lower(first)
     shares, is_function, _ = background(keys, csr_array(np.ones((1, len(keys)), np.float32)))
@@ -76,12 +76,18 @@ def read_description(model: Model, name: str, text: str) -> Description:
     is_term = np.isin(keys, words.key[words.post == 2])
     weights = rarity(shares) * ~(is_function | is_term)
 
+    in_text, in_name, _, is_related = (words.post[first] == at for at in range(4))
+    # A term alone, as the title "Cadillac" is, stands for its best known meaning.
+    term = _direction(is_term.astype(np.float32), vectors)
+    own = _direction(weights * in_text, vectors)
+    own = own if own.any() else term
     # A name may be arbitrary, as "wanted" is, so it counts as far as it agrees with the text.
-    in_text = words.post[first] == 0
-    if (direction := _direction(weights * in_text, vectors)).any():
-        weights = np.where(in_text, weights, weights * (2 * vectors @ direction).clip(0, 1))
+    weights[in_name] *= (2 * vectors[in_name] @ own).clip(0, 1) if own.any() else 1
+    # The words that a knowledge base adds weigh as much together as one of the user's.
+    weights[is_related] /= is_related.sum()
     kept = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_WORDS)]
-    direction = _direction(weights[kept], vectors[kept])
+    bare = term * (not weights[in_text].any())
+    direction = unit((weights[kept] @ vectors[kept] + bare)[None])[0]
 
     clauses = [Post("", each) for each in [*_CLAUSE_ENDS.split(text), name]]
     matches = TermMatcher([model]).match(clauses)
@@ -99,7 +105,7 @@ def read_description(model: Model, name: str, text: str) -> Description:
         phrases=phrases.keys[is_telling],
         names=phrases.keys[is_name],
         case=(1 if cases.all() else -1) if len(cases) else 0,
-        term_likeness=float(_direction(is_term.astype(np.float32), vectors) @ direction),
+        term_likeness=float(term @ direction),
     )
 
 

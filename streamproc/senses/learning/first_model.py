@@ -10,7 +10,7 @@ from streamproc.senses.learning.classifier import FEATURES, unseen_words
 from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.descriptions import Description, descriptions_of
 from streamproc.senses.learning.fit import topics_by
-from streamproc.senses.learning.weights import Clues, weigh
+from streamproc.senses.learning.weights import Clues, weigh, with_rivals
 from streamproc.senses.model import (
     MAX_FEATURES,
     MAX_TOPICS,
@@ -42,10 +42,11 @@ def first_model(model: Model, sample: Sequence[Post]) -> Model:
         return replace(model, topics=[], features=empty.features, weights=empty.weights, bias=[])
 
     features, vectors = vocabulary(model, sample, list(descriptions.values()))
-    weights = [
-        weigh("first model", word_clues(d, features, vectors)) for d in descriptions.values()
-    ]
-    bias = [float(weigh("first model", term_clues(each))) for each in descriptions.values()]
+    weights, bias = [], []
+    for each in descriptions.values():
+        by_word, by_term = word_clues(each, features, vectors), term_clues(each)
+        weights.append(weigh("first model", with_rivals(by_word, len(descriptions))))
+        bias.append(float(weigh("first model", with_rivals(by_term, len(descriptions)))))
     model = replace(
         _with_topics(model, descriptions),
         method="refined",

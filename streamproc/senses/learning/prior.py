@@ -15,7 +15,7 @@ from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.descriptions import Description, is_capital
 from streamproc.senses.learning.phrases import telling_phrases
 from streamproc.senses.learning.space import Space
-from streamproc.senses.learning.weights import Clues, weigh
+from streamproc.senses.learning.weights import Clues, weigh, with_rivals
 from streamproc.text.arrays import Floats
 from streamproc.text.vectors import rarity, unit
 
@@ -31,13 +31,8 @@ def log_odds(corpus: Corpus, space: Space, descriptions: Sequence[Description]) 
 
 
 def clues_of(corpus: Corpus, space: Space, descriptions: Sequence[Description]) -> list[Clues]:
-    """Among several descriptions it matters more which fits best, and less whether any does, so
-    each clue has a second weight for that."""
-    posts, rivalry = _Posts(corpus, space), 1 - 1 / len(descriptions)
-    return [
-        own | {f"{name}, with rivals": rivalry * values for name, values in own.items()}
-        for own in map(posts.clues, descriptions)
-    ]
+    posts = _Posts(corpus, space)
+    return [with_rivals(posts.clues(each), len(descriptions)) for each in descriptions]
 
 
 class _Posts:

@@ -19,7 +19,7 @@ from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.fit import topics_by
 from streamproc.senses.learning.questions import best_questions, open_posts
 from streamproc.senses.learning.space import Space, place_posts
-from streamproc.senses.learning.trust import PROOF, Answers, Checks
+from streamproc.senses.learning.trust import PROOF, Answers, Check, Checks
 from streamproc.senses.model import MAX_TOPICS, Model
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.senses.teacher import Teacher, TeacherError
@@ -27,6 +27,7 @@ from streamproc.senses.teacher import Teacher, TeacherError
 log = logging.getLogger(__name__)
 
 BATCH = 10
+CHECKS = 0.3  # of the questions, until the teacher has proved sound
 MOST_NAMES = MAX_TOPICS * 3 // 4  # the other topics are for meanings that nobody has named
 _FEWEST_POSTS = 3  # of a meaning that is worth a name
 _LONGEST_DESCRIPTION = 300
@@ -40,9 +41,15 @@ def consult(model: Model, sample: Sequence[Post], teacher: Teacher, questions: i
 
 
 class Consultation:
-    """Each batch of questions builds on the answers before it, with no refit in between."""
+    """Each batch of questions builds on the answers before it, with no refit in between.
 
-    def __init__(self, model: Model, sample: Sequence[Post], skip: Collection[str] = ()) -> None:
+    `skip` has the ids of posts not to ask about. `evidence` is the log-odds that the teacher is
+    sound, so far.
+    """
+
+    def __init__(
+        self, model: Model, sample: Sequence[Post], skip: Collection[str] = (), evidence: float = 0
+    ) -> None:
         self._first = self._model = model
         self._corpus = corpus = read_corpus(model, sample)
         self._rows = {post.id: row for row, post in enumerate(corpus.posts)}
@@ -50,22 +57,18 @@ class Consultation:
         self._is_open[[row for post, row in self._rows.items() if post in skip]] = False
         self._answers: dict[int, str] = {}
         self._descriptions: dict[str, str] = {}
-        self._evidence = 0.0
-
-    @property
-    def is_random(self) -> bool:
-        """When the questions have run out, ten to one is enough."""
-        return self._evidence < -PROOF / 2
+        self.evidence, self.is_random = evidence, False
 
     def keep_to_new_topics(self) -> None:
         """Leaves out the posts of every topic that has an answer."""
         topic = topics_by(self._model, self._corpus).argmax(axis=1)
         self._is_open &= ~np.isin(topic, topic[list(self._answered())])
 
-    def ask(self, teacher: Teacher, questions: int) -> None:
-        """Stops early if the teacher raises `TeacherError`, or proves random."""
-        while questions > 0 and self._is_open.any() and self._evidence > -PROOF:
-            rows = self._choose(min(BATCH, questions))
+    def ask(self, teacher: Teacher, questions: int, are_last: bool = True) -> None:
+        """Stops early if the teacher raises `TeacherError`, or proves random. If these questions
+        `are_last`, ten to one is proof enough."""
+        while questions > 0 and self._is_open.any() and self.evidence > -PROOF:
+            rows, checks = self._choose(min(BATCH, questions))
             questions -= len(rows)
             self._is_open[rows] = False
             posts = [self._corpus.posts[row] for row in rows]
@@ -73,17 +76,19 @@ class Consultation:
                 replies = list(teacher(self._model.term, self._meanings(), posts))
             except TeacherError as error:
                 log.warning("%s: %s. Going on without it.", self._model.term, error)
-                return
+                break
             if len(replies) != len(rows):
                 raise StreamprocError(
                     f"The teacher gave {len(replies)} answers for {len(rows)} posts."
                 )
             for row, reply in zip(rows, replies, strict=True):
                 self._note(row, reply)
-            if self._is_large:
-                taught = self._model.corrections.teacher_answers
-                teachers = {self._rows[post] for post in taught if post in self._rows}
-                self._evidence = self._checks.evidence(self._answered(), teachers)
+            answers = self._answered()
+            for check in checks:
+                # Capped, so that a good start cannot hide a teacher that has gone bad.
+                self.evidence = min(self.evidence + self._checks.evidence(check, answers), PROOF)
+        if self.evidence <= -PROOF or (are_last and self.evidence < -PROOF / 2):
+            self.is_random = True
 
     def edits(self) -> list[Edit]:
         if self.is_random:
@@ -126,16 +131,15 @@ class Consultation:
     def _checks(self) -> Checks:
         return Checks(self._first, self._corpus, self._space)
 
-    def _choose(self, count: int) -> list[int]:
+    def _choose(self, count: int) -> tuple[list[int], list[Check]]:
         if not self._is_large:
-            return list(np.flatnonzero(self._is_open)[:count].tolist())
-        # A teacher that has proved sound is checked less, and one in doubt more.
-        share = np.interp(self._evidence, [0, PROOF], [0.5, 0.1])
-        checks = self._checks.choose(self._answered(), self._is_open, int(share * count))
-        self._is_open[checks] = False
+            return list(np.flatnonzero(self._is_open)[:count].tolist()), []
+        share = np.interp(self.evidence, [0, PROOF], [CHECKS, 0])
+        checks = self._checks.choose(self._answered(), self._is_open, round(share * count))
+        self._is_open[[check.row for check in checks]] = False
         beliefs = self._beliefs()
         rows = best_questions(beliefs, beliefs.likelihoods(), self._is_open, count - len(checks))
-        return [*rows.tolist(), *checks]
+        return [*rows.tolist(), *(check.row for check in checks)], checks
 
     def _meanings(self) -> dict[str, str]:
         return {

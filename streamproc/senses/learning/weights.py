@@ -26,6 +26,13 @@ def shipped_weights() -> dict[str, dict[str, float]]:
     return msgspec.json.decode(text, type=WeightsFile).steps
 
 
+def with_rivals(clues: Mapping[str, Any], descriptions: int) -> Clues:
+    """Among several descriptions it matters more which fits best, and less whether any does, so
+    each clue has a second weight for that."""
+    rivalry = 1 - 1 / descriptions
+    return {**clues, **{f"{name}, with rivals": rivalry * clue for name, clue in clues.items()}}
+
+
 def weigh(step: str, clues: Mapping[str, Any]) -> Floats:
     weights = shipped_weights()[step]
     return np.asarray(sum(weights[name] * clue for name, clue in clues.items()), np.float32)

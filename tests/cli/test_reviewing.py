@@ -1,0 +1,24 @@
+from streamproc import Senses
+from tests.running import DEMO_FILE, records
+from tests.services.chat_server import ChatServer
+
+MEANING = "--meaning", "jaguar: car = the British car maker"
+
+
+def test_review_of_a_described_meaning_asks_yes_or_no(streamproc, tmp_path):
+    streamproc("label", DEMO_FILE, *MEANING, "--save-model", "model")
+    asked = Senses.load(tmp_path / "model").questions("jaguar", 5)
+    shown = streamproc("review", "jaguar", "--model", "model", input="ysyunq").stdout
+    said = Senses.load(tmp_path / "model").model("jaguar").corrections
+    assert (said.senses[0].answers, said.others) == ([asked[0].id], [asked[2].id])
+    assert shown.count("of that feed is right") == 2
+    assert "a new sense" not in shown
+
+
+def test_label_writes_its_labels_though_the_teacher_fails(streamproc):
+    with ChatServer(faults=[(404, "no such model", {})]) as server:
+        flags = "--teacher", server.url, "--teacher-model", "small"
+        done = streamproc("label", DEMO_FILE, *MEANING, "--term", "apple", *flags, "--only", "car")
+    assert records(done.stdout)
+    assert "404: no such model" in done.stderr
+    assert len(server.requests) == 1
