@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from streamproc.senses.labelling.features import LEFT, RIGHT
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import means, one_hot
 from streamproc.senses.learning.phrases import RecurringPhrases
@@ -18,13 +19,13 @@ from streamproc.text.vectors import unit
 
 # Closeness is the mean cosine between two clusters' posts, and this much of each other measure.
 WEIGHTS = {
-    "constant": 0.05,
-    "position": 0.3,
-    "shared phrases": 0.4,
-    "vagueness": 0.4,
-    "bulk": -1.6,
-    "foreign phrase": -0.42,
-    "leading name": -0.33,
+    "constant": 0.1,
+    "position": 0.33,
+    "shared neighbours": 0.12,
+    "vagueness": 0.28,
+    "bulk": -2.0,
+    "foreign phrase": -0.4,
+    "leading name": -0.38,
 }
 
 
@@ -55,7 +56,8 @@ def measures_of(
 ) -> tuple[Floats, dict[str, Floats]]:
     sizes = np.bincount(cluster).astype(np.float32)
     meaning, position = means(cluster, space.meaning), means(cluster, space.position)
-    shared = unit((phrases.held.T @ one_hot(cluster)).T)
+    sides = corpus.held[:, np.flatnonzero(np.isin(corpus.prefixes, [LEFT, RIGHT]))]
+    beside = unit((sides.T @ one_hot(cluster)).T)
     like_term = meaning @ space.term
 
     phrase = np.full(len(sizes), -1)
@@ -66,7 +68,7 @@ def measures_of(
     return meaning @ meaning.T, {
         "constant": np.ones((len(sizes), len(sizes)), np.float32),
         "position": position @ position.T,
-        "shared phrases": shared @ shared.T,
+        "shared neighbours": beside @ beside.T,
         # Chatter says little of any meaning, so it goes with the posts of the usual one.
         "vagueness": np.abs(np.subtract.outer(like_term, like_term)),
         # As in Ward's method, joining two large clusters takes more.

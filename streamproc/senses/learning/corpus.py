@@ -43,10 +43,6 @@ class Corpus:
     background: Floats
     languages: dict[str, int]
 
-    @property
-    def rulings(self) -> dict[int, Rule]:
-        return self.rules
-
     def spell(self, columns: Ints) -> list[str]:
         return [self.spellings[column] for column in columns.tolist()]
 

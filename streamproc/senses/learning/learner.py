@@ -94,11 +94,11 @@ def _senses(model: Model, vocabulary: Vocabulary, fit: Fit, ids: list[str]) -> l
                     "%s: %d posts are too few to tell whether it has several meanings",
                     *(model.term, len(members)),
                 )
-        elif fit.is_mixed[fit.groups == group].all():
-            senses[its_id] = Sense(its_id, MIXED, mixed=True)
         else:
-            name = vocabulary.name(members[:, group], old.name)
-            senses[its_id] = Sense(its_id, name or MIXED, mixed=not name)
+            name = vocabulary.name(members[:, group], old.name.removeprefix(f"{MIXED}: "))
+            is_mixed = bool(fit.is_mixed[fit.groups == group].all()) or not name
+            name = f"{MIXED}: {name}".removesuffix(": ") if is_mixed else name
+            senses[its_id] = Sense(its_id, name, mixed=is_mixed)
     return list(senses.values())
 
 

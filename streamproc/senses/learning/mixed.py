@@ -1,13 +1,13 @@
-"""Pools the groups whose posts have no meaning in common, and takes out those with a clue."""
+"""Finds the groups whose posts have no meaning in common, and takes out the posts with a clue."""
 
 import numpy as np
 
-from streamproc.senses.learning.fit import means, one_hot, renumbered
+from streamproc.senses.learning.fit import means, one_hot
 from streamproc.senses.learning.space import Space
 from streamproc.text.arrays import Bools, Floats, Ints
 
 # The mean cosine between a group's posts, times the share of their neighbours that are its own.
-MIXED_BELOW = 0.04
+MIXED_BELOW = 0.07
 
 
 def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
@@ -18,10 +18,8 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
     return np.asarray((_cohesion(space, group) * own < MIXED_BELOW) & (phrased < 1 / 2))[group]
 
 
-def pooled(
-    space: Space, topic: Ints, group: Ints, is_mixed: Bools, may_take: Bools
-) -> tuple[Ints, Ints]:
-    """For each post, the one whose topic it takes, and its group. The mixed groups become one.
+def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:
+    """For each post, the one whose topic and group it should have: mostly itself.
 
     A mixed post leaves for a topic that it is as like as the topic's own posts are, unless they
     lack `may_take`.
@@ -33,8 +31,7 @@ def pooled(
     best = (likeness / np.sqrt(cohesion.clip(MIXED_BELOW))).argmax(axis=1)
     rows = np.arange(len(topic))
     leaves = is_mixed & is_open[best] & (likeness[rows, best] > cohesion[best])
-    like = np.where(leaves, first[best], rows)
-    return like, renumbered(np.where(is_mixed, -1, group)[like])
+    return np.where(leaves, first[best], rows)
 
 
 def _cohesion(space: Space, cluster: Ints) -> Floats:

@@ -19,14 +19,15 @@ from streamproc.senses.labelling.phrases import are_joined
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.keywords import FEWEST_POSTS, SHOWN_KEYWORDS
 from streamproc.senses.learning.phrases import TOO_COMMON, telling_phrases
-from streamproc.text.arrays import Bools, Floats, Ints
+from streamproc.senses.settings import SMALLEST_TOPIC
+from streamproc.text.arrays import Bools, Ints
 from streamproc.text.filler import is_filler
 from streamproc.text.folding import EMOJI, fold
 from streamproc.text.lookup import find
 from streamproc.text.vectors import word_vectors
 
 MIXED = "mixed"
-PARTS = 3  # a name has at most this many, and each is in at least a third as many posts as any
+PARTS = 3
 _STEM_LETTERS = 5
 _LONGEST_NAME_WORDS = 5
 
@@ -59,58 +60,53 @@ class Vocabulary:
 
     def keywords(self, members: Bools) -> list[str]:
         """The recurring words that tell these posts from the others, the best first."""
-        return self._corpus.spell(self._telling(members, members)[0])
+        return self._corpus.spell(self._telling(members))
 
     def name(self, members: Bools, last: str = "") -> str:
-        """The `last` name stays for as long as each of its parts tells these posts apart."""
-        best, _ = self._telling(members, members)
-        fitting = {fold(part) for at in best for part in self._spellings(at, members)}
+        """The phrase that most of the posts hold, or else their most telling phrases and words.
+
+        The `last` name stays for as long as each of its parts is still among those.
+        """
+        best = self._telling(members)
+        uses = [self._commonest_phrase(column, members) for column in best]
+        if usual := [at for at in uses if 2 * len(at) > members.sum()]:
+            name = self._written(max(usual, key=len), _LONGEST_NAME_WORDS)
+            return last if fold(last) == fold(name) else name
+
+        parts, fitting = dict[str, str](), set[str]()
+        for word, column, at in zip(self._corpus.spell(best), best, uses, strict=True):
+            phrase = self._written(at) if len(at) >= FEWEST_POSTS else word
+            posts = members[self._held[:, [column]].nonzero()[0]].sum()
+            is_usual = len(at) >= max(SMALLEST_TOPIC, posts / PARTS)
+            parts.setdefault(word.removesuffix("s")[:_STEM_LETTERS], phrase if is_usual else word)
+            fitting |= {fold(word), fold(phrase)}
         if set(fold(last).split(", ")) <= fitting:
             return last
+        return ", ".join([*dict.fromkeys(parts.values())][:PARTS])
 
-        # As in the modified tf-idf, each part is for the posts that the others leave.
-        parts, left, most = dict[str, str](), members.copy(), 0.0
-        while len(parts) < PARTS:
-            best, posts = self._telling(left, members)
-            if not len(best) or posts[0] * PARTS < (most := max(most, posts[0])):
-                break
-            stem = self._corpus.spellings[best[0]].removesuffix("s")[:_STEM_LETTERS]
-            parts.setdefault(stem, self._spellings(best[0], members)[0])
-            left[self._held[:, best[:1]].nonzero()[0]] = False
-        return ", ".join(dict.fromkeys(parts.values()))
-
-    def _telling(self, counted: Bools, members: Bools) -> tuple[Ints, Floats]:
-        """The best columns for the `counted` ones of the `members`, and how many hold each.
-
-        A word scores its tf-idf in them, in which a use in a phrase counts twice, times the share
-        of its posts that are members.
-        """
-        posts, phrased = (counted.astype(np.float32) @ m for m in (self._held, self._in_phrase))
+    def _telling(self, members: Bools) -> Ints:
+        """A word scores its tf-idf in these posts, in which a use in a phrase counts twice, times
+        the share of its posts that they are."""
+        posts, phrased = (members.astype(np.float32) @ m for m in (self._held, self._in_phrase))
         at = np.flatnonzero(posts >= FEWEST_POSTS)
-        own = (members.astype(np.float32) @ self._held)[at] / (self._everywhere[at] + 1)
+        own = posts[at] / (self._everywhere[at] + 1)
         scores = (posts + phrased)[at] * -np.log(self._corpus.background[at]) * own
-        best = at[np.argsort(-scores, kind="stable")[:SHOWN_KEYWORDS]]
-        return best, posts[best]
+        return at[np.argsort(-scores, kind="stable")[:SHOWN_KEYWORDS]]
 
-    def _spellings(self, column: int, members: Bools) -> list[str]:
-        """The word and its commonest phrase. The phrase is first if it is a usual way to use it."""
-        word = self._corpus.spellings[column]
+    def _commonest_phrase(self, column: int, members: Bools) -> Ints:
+        """The members' uses of this word on the side of the term where it stands more."""
         at = np.flatnonzero((self._use_columns == column) & members[self._uses.rows])
-        if not len(at):
-            return [word]
-        [(key, uses)] = Counter(self._uses.keys[at].tolist()).most_common(1)
-        phrase = self._written(at[self._uses.keys[at] == np.uint64(key)])
-        posts = members[self._held[:, [column]].nonzero()[0]].sum()
-        return [phrase, word] if uses >= max(FEWEST_POSTS, posts / PARTS) else [word, phrase]
+        keys = self._uses.keys[at]
+        return max((at[keys == key] for key in np.unique(keys)), key=len, default=at)
 
-    def _written(self, at: Ints) -> str:
+    def _written(self, at: Ints, most_words: int = 0) -> str:
         """How these uses of a phrase write it, with the further words that most of them have."""
         matches, words = self._corpus.matches, self._corpus.matches.words
         rows, word = self._uses.rows[at], self._uses.words[at]
         left, right = (beside[rows] for beside in words_beside(matches))
         ends = np.stack([np.minimum(word, left + 1), np.maximum(word, right - 1)])
         for side, step in (0, -1), (1, 1):
-            while (ends[1] - ends[0]).min() + 1 < _LONGEST_NAME_WORDS:
+            while (ends[1] - ends[0]).min() + 1 < most_words:
                 goes_on = self._goes_on(ends[side], step)
                 if goes_on.sum() < max(FEWEST_POSTS, len(at) * 2 / 3):
                     break

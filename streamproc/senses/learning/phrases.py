@@ -23,9 +23,12 @@ from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import one_hot
 from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Bools, Floats, Ints
+from streamproc.text.filler import is_filler
+from streamproc.text.vectors import word_vectors
 
 # A function word can make a phrase, as in "Big Mac", unless it is in this share of all posts.
 TOO_COMMON = 0.02
+DEVIATIONS = 3  # a phrase is this many standard deviations commoner than chance would have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,10 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     words = corpus.columns_of(places)
     bound = _bound(corpus, words, posts)
 
-    recurring = np.flatnonzero(posts >= SMALLEST_TOPIC)
+    lengths = np.diff(matches.words.first)[matches.post].clip(2) - 1
+    by_chance = ((1 / lengths) @ corpus.held)[words]
+    is_real = posts > by_chance + DEVIATIONS * np.sqrt(by_chance)
+    recurring = np.flatnonzero((posts >= SMALLEST_TOPIC) & is_real)
     recurring = recurring[np.argsort(-(bound * np.log1p(posts))[recurring], kind="stable")]
     entries = np.ones(len(phrase), bool), (phrase, uses.rows)
     held = csr_array(entries, (len(posts), len(matches)))[recurring].astype(np.float32)
@@ -78,7 +84,7 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
 
 def telling_phrases(corpus: Corpus) -> Phrases:
     """The uses of phrases that pass over no content word, and that end in one or in a word that
-    mostly stands beside the term."""
+    mostly stands beside the term, but not in filler."""
     uses, words = phrases_of(corpus.matches), corpus.matches.words
     direct = uses.links < 0
     direct[~direct] = ~corpus.can_be_keyword[corpus.columns_of(uses.links[~direct])]
@@ -88,7 +94,8 @@ def telling_phrases(corpus: Corpus) -> Phrases:
     is_bound = corpus.is_word[columns] & (_bound(corpus, columns, posts[phrase]) > 1 / 2)
     is_bound &= words.end[uses.words] - words.start[uses.words] > 1
     is_bound &= corpus.background[columns] < TOO_COMMON
-    return uses.only(corpus.can_be_keyword[columns] | is_bound)
+    uses = uses.only(corpus.can_be_keyword[columns] | is_bound)
+    return uses.only(~is_filler(word_vectors(words.key[uses.words])))
 
 
 def _bound(corpus: Corpus, words: Ints, beside: Ints) -> Floats:

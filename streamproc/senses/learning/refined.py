@@ -16,7 +16,7 @@ from streamproc.senses.learning.fit import Fit, divided, largest_first, one_hot,
 from streamproc.senses.learning.grouping import group_topics, limit_groups, limit_topics
 from streamproc.senses.learning.keywords import extract_keywords
 from streamproc.senses.learning.lineage import carry_over, remember, steadied
-from streamproc.senses.learning.mixed import mixed_posts, pooled
+from streamproc.senses.learning.mixed import lookalikes, mixed_posts
 from streamproc.senses.learning.phrases import recurring_phrases
 from streamproc.senses.learning.space import place_posts
 from streamproc.senses.learning.topics import find_topics, keyword_graph, with_phrases
@@ -52,8 +52,9 @@ def fit_refined(
     ties = ties_of(model, replace(lineage, topic=origin), topic)
     group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
     is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)
-    like, group = pooled(space, topic, group, is_mixed, (phrases.of_post < 0) & (claimed < 0))
-    origin, topic, is_mixed = origin[like], renumbered(topic[like]), is_mixed[like]
+    like = lookalikes(space, topic, is_mixed, (phrases.of_post < 0) & (claimed < 0))
+    topic, group = renumbered(topic[like]), renumbered(group[like])
+    origin, is_mixed = origin[like], is_mixed[like]
 
     # 4. Let descriptions, pins and answers move posts.
     taught = teach(model, corpus, space, topic, group, claimed)

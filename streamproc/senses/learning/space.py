@@ -88,7 +88,7 @@ def _word_vectors(corpus: Corpus, posts: Floats) -> Floats:
     vectors[unknown] = stem_vectors(corpus.spell(unknown))
     recurring = unknown[~vectors[unknown].any(axis=1) & (posts[unknown] > 1)]
     # In a language with no word list, only the sample tells which words are too common to count.
-    idf = np.minimum(np.log(len(corpus.posts) / posts[recurring]) / 4, 1 / 2)[:, None]
+    idf = 1 - np.log(posts[recurring, None]) / np.log(len(corpus.posts))
     vectors[recurring] = idf * arbitrary_vectors(corpus.keys[recurring])
     return vectors
 
