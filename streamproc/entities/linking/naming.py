@@ -12,14 +12,16 @@ from streamproc.entities.linking.lookup import Lookup
 from streamproc.entities.linking.paper import look_up
 from streamproc.posts.record import Post
 from streamproc.text.arrays import Floats, Ints, Keys
+from streamproc.text.folding import fold
 from streamproc.text.vectors import DIMENSIONS, unit, word_vectors
 from streamproc.text.words import Words
 
 _MOST_TEXTS, _MOST_CHARACTERS = 100, 1_000
 _MOST_KEYWORDS, _MOST_CANDIDATES, _MOST_NEIGHBOURS = 20, 30, 200
 _SETTLED_FROM = 0.5  # the share of the texts in which a longer name must stand
-_CONSIDERED_FROM = 0.15  # an entity's share of the texts, or of the term's uses as link text
-_LEAST_FIT, _LEAST_LEAD = 0.45, 0.1
+_CONSIDERED_FROM = 0.15  # the same, for it to be a candidate
+_LEAST_FIT, _LEAST_LEAD = 0.28, 0.1
+_ALIKE_FROM = 0.3  # the cosine between the descriptions of two entities with one meaning
 
 
 def name_sense(
@@ -30,55 +32,64 @@ def name_sense(
     if not texts:
         return None
     texts = texts[:: -(-len(texts) // _MOST_TEXTS)]
-    votes, longer_names = _votes(kb, term, texts)
+    longer_names = _longer_names(kb, term, texts)
     for title, count in longer_names.most_common(1):
         if count >= _SETTLED_FROM * len(texts):
             return title
 
-    own = Lookup(kb, [term])
-    linked = [title for title, count in votes.items() if count >= _CONSIDERED_FROM * len(texts)]
-    titles = sorted({*linked, *_namesakes(own)})
+    own, posts = Lookup(kb, [term]), Lookup(kb, texts)
+    namesakes, others = _namesakes(own, term)
+    common = [
+        name for name, count in longer_names.items() if count >= _CONSIDERED_FROM * len(texts)
+    ]
+    titles = [*namesakes, *common]
     if not titles:
         return None
-    entities, posts = np.array(list(map(kb.entity_named, titles))), Lookup(kb, texts)
+    entities = np.array(list(map(kb.entity_named, [*titles, *others])))
     sense = _centre(posts, own.words.key) + _centre(
         Lookup(kb, keywords[:_MOST_KEYWORDS]), own.words.key
     )
-    fits = (
-        _descriptions(kb, entities, own.words.key) @ unit(sense)[0]
-        + 0.5 * _related_shares(posts, entities, own.words.key)
-        + 0.3 * np.array([votes[title] for title in titles]) / len(texts)
-    )
-    best = fits.argmax()
-    # A company's product fits the same posts as the company does, and is no other meaning.
-    rivals = ~are_related(kb, entities, np.full(len(entities), entities[best]))
-    rivals[best] = False
-    clear = fits[best] >= max(_LEAST_FIT, fits[rivals].max(initial=0) + _LEAST_LEAD)
-    return titles[best] if clear else None
+    descriptions = _descriptions(kb, entities, own.words.key)
+    fits = descriptions @ unit(sense)[0] + 0.5 * _related_shares(posts, entities, own.words.key)
+    best = int(fits[: len(titles)].argmax())
+    # A company's product, or a second entry for it, fits the same posts and is no other meaning.
+    is_kin = are_related(kb, entities, np.full(len(entities), entities[best]))
+    is_kin |= descriptions @ descriptions[best] >= _ALIKE_FROM
+    is_kin[best] = True
+    rival = fits[: len(titles)][~is_kin[: len(titles)]].max(initial=0)
+    if fits[is_kin].max() < _LEAST_FIT or fits[best] < rival + _LEAST_LEAD:
+        return None
+    # Of those that fit about as well, it is the one that the term alone most often stands for.
+    return titles[int((is_kin & (fits >= fits[best] - _LEAST_LEAD)).argmax())]
 
 
-def _votes(kb: KnowledgeBase, term: str, texts: Sequence[str]) -> tuple[Counter[str], Counter[str]]:
-    """In how many texts a name with the term is linked to each entity, and a longer name is."""
+def _longer_names(kb: KnowledgeBase, term: str, texts: Sequence[str]) -> Counter[str]:
+    """In how many texts a name of the term and other words is linked to each entity."""
     links = Linker(kb).link([Post(str(number), text) for number, text in enumerate(texts)])
     found = [(each.id, m.entity, m.text) for each in links for m in each.mentions if m.entity]
     own, *names = (
         f" {' '.join(words)} " for words in Words([term, *(text for *_, text in found)]).by_post()
     )
-    holding = [(at, title, name) for (at, title, _), name in zip(found, names, strict=True)]
-    votes = {(at, title): None for at, title, name in holding if own in name}
-    longer = {(at, title): None for at, title, name in holding if own in name and own != name}
-    return Counter(title for _, title in votes), Counter(title for _, title in longer)
+    holding = zip(found, names, strict=True)
+    longer = {(at, title): None for (at, title, _), name in holding if own in name and own != name}
+    return Counter(title for _, title in longer)
 
 
-def _namesakes(term: Lookup) -> list[str]:
-    """The entities that the term is often used for, or is the title of but for "(film)"."""
-    kb, spans = term.kb, term.aliases()
-    whole = spans.alias[spans.after - spans.first == len(term.zipf)]
+def _namesakes(lookup: Lookup, term: str) -> tuple[list[str], list[str]]:
+    """The entities that the term alone is used for or is the title of, the likeliest first; and
+    the others that it is an alias of. "Fred Gibson" is neither: posts would give the full name."""
+    kb, spans = lookup.kb, lookup.aliases()
+    whole = spans.alias[spans.after - spans.first == len(lookup.zipf)]
     _, rows = kb.candidates_of(whole, _MOST_CANDIDATES)
-    uses = kb.candidate["uses"][rows]
-    titled = kb.candidate["origin"][rows] & (Origin.TITLE | Origin.BARE_TITLE) > 0
-    usual = uses > _CONSIDERED_FROM * uses.sum()
-    return list(map(kb.title, kb.candidate["entity"][rows[titled | usual]]))
+    is_titled = kb.candidate["origin"][rows] & (Origin.TITLE | Origin.BARE_TITLE) > 0
+    is_namesake = is_titled | (kb.candidate["uses"][rows] > 0)
+    found: tuple[list[str], list[str]] = [], []
+    for title, is_first in zip(
+        map(kb.title, kb.candidate["entity"][rows]), is_namesake, strict=True
+    ):
+        if not fold(title.partition(" (")[0]).endswith(f" {fold(term)}"):
+            found[0 if is_first else 1].append(title)
+    return found
 
 
 def _related_shares(posts: Lookup, entities: Ints, term: Keys) -> Reals:

@@ -1,6 +1,5 @@
 """Names senses after the entities of a knowledge base."""
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -10,6 +9,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model, Sense
+from streamproc.text.words import Words
 
 # From a term, and a sense's keywords and texts, to the entity that clearly fits.
 Namer = Callable[[str, Sequence[str], Sequence[str]], str | None]
@@ -27,32 +27,37 @@ def entity_namer(kb: str | None) -> Namer | None:
 def named_after_entities(
     model: Model, previous: Model, sample: Sequence[Post], namer: Namer | None
 ) -> Model:
-    """With no `namer`, senses keep the entities that they had. A user's name always stays."""
+    """With no `namer`, senses keep the entities that they had. A user's name always stays.
+
+    Where senses share an entity, the first has its title, and the others a keyword besides.
+    """
     old = {sense.id: sense for sense in previous.senses}
     labels = Labeller([model]).label(sample) if namer else []
-    senses = []
+    senses, taken = [], set[str]()
     for sense in model.senses:
-        entity = old.get(sense.id, sense).entity
-        if namer:
+        entity, last = old.get(sense.id, sense).entity, old.get(sense.id, sense).name
+        keywords = keywords_of(topic for topic in model.topics if topic.sense == sense.id)
+        if sense.mixed:
+            entity = None
+        elif namer:
             texts = [label.text for label in labels if label.sense == sense.id]
-            entity = namer(model.term, _keywords(model, sense), texts)
-        senses.append(replace(sense, entity=entity))
-
-    sharing = Counter(sense.entity for sense in senses)
-    for place, sense in enumerate(senses):
-        if sense.entity and not sense.named:
-            name = sense.entity
-            if sharing[name] > 1:
-                name = _told_apart(name, _keywords(model, sense), old.get(sense.id, sense).name)
-            senses[place] = replace(sense, name=name)
+            entity = namer(model.term, keywords, texts)
+            entity = None if entity and not _spells_out(entity, sense, model.term) else entity
+        name = sense.name
+        if entity and not sense.named:
+            name = _told_apart(entity, keywords, last) if entity in taken else entity
+            taken.add(entity)
+        senses.append(replace(sense, name=name, entity=entity))
     return replace(model, senses=senses)
 
 
-def _keywords(model: Model, sense: Sense) -> list[str]:
-    return keywords_of(topic for topic in model.topics if topic.sense == sense.id)
+def _spells_out(entity: str, sense: Sense, term: str) -> bool:
+    """A sense that is one phrase, such as "Amazon Prime", takes no entity without its words."""
+    own, phrase, title = map(set, Words([term, sense.name, entity]).by_post())
+    return sense.named or ", " in sense.name or not own < phrase or bool((phrase - own) & title)
 
 
 def _told_apart(entity: str, keywords: Sequence[str], old_name: str) -> str:
-    """The entity and a keyword, which stays for as long as it is one."""
-    names = [f"{entity}: {keyword}" for keyword in keywords] or [entity]
+    """The entity and a keyword that adds to it, which stays for as long as it is one."""
+    names = [f"{entity}: {word}" for word in keywords if word not in entity.lower()] or [entity]
     return old_name if old_name in names else names[0]

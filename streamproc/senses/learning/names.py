@@ -3,9 +3,9 @@
 >>> from streamproc.posts.record import Post
 >>> from streamproc.senses.learning.corpus import read_corpus
 >>> from streamproc.senses.model import Model
->>> texts = ["Martin Luther King lol 🙏", "@dream Martin Luther King lol 🙏", "martin luther king"]
+>>> texts = ["Martin Luther King lol 🙏", "@dream Martin Luther King lol 🙏"] * 2
 >>> corpus = read_corpus(Model("king"), [Post(text, text) for text in texts])
->>> Vocabulary(corpus).name(np.ones(3, bool))
+>>> Vocabulary(corpus).name(np.ones(4, bool))
 'Martin Luther King'
 """
 
@@ -70,7 +70,7 @@ class Vocabulary:
         best = self._telling(members)
         uses = [self._commonest_phrase(column, members) for column in best]
         if usual := [at for at in uses if 2 * len(at) > members.sum()]:
-            name = self._written(max(usual, key=len), _LONGEST_NAME_WORDS)
+            name = self._written(max(usual, key=len))
             return last if fold(last) == fold(name) else name
 
         parts, fitting = dict[str, str](), set[str]()
@@ -78,7 +78,10 @@ class Vocabulary:
             phrase = self._written(at) if len(at) >= FEWEST_POSTS else word
             posts = members[self._held[:, [column]].nonzero()[0]].sum()
             is_usual = len(at) >= max(SMALLEST_TOPIC, posts / PARTS)
-            parts.setdefault(word.removesuffix("s")[:_STEM_LETTERS], phrase if is_usual else word)
+            is_said = any(word in part.lower().split() for part in parts.values())
+            if not is_said and (is_usual or self._corpus.can_be_keyword[column]):
+                stem = word.removesuffix("s")[:_STEM_LETTERS]
+                parts.setdefault(stem, phrase if is_usual else word)
             fitting |= {fold(word), fold(phrase)}
         if set(fold(last).split(", ")) <= fitting:
             return last
@@ -99,16 +102,16 @@ class Vocabulary:
         keys = self._uses.keys[at]
         return max((at[keys == key] for key in np.unique(keys)), key=len, default=at)
 
-    def _written(self, at: Ints, most_words: int = 0) -> str:
+    def _written(self, at: Ints) -> str:
         """How these uses of a phrase write it, with the further words that most of them have."""
         matches, words = self._corpus.matches, self._corpus.matches.words
         rows, word = self._uses.rows[at], self._uses.words[at]
         left, right = (beside[rows] for beside in words_beside(matches))
         ends = np.stack([np.minimum(word, left + 1), np.maximum(word, right - 1)])
         for side, step in (0, -1), (1, 1):
-            while (ends[1] - ends[0]).min() + 1 < most_words:
+            while (ends[1] - ends[0]).min() + 1 < _LONGEST_NAME_WORDS:
                 goes_on = self._goes_on(ends[side], step)
-                if goes_on.sum() < max(FEWEST_POSTS, len(at) * 2 / 3):
+                if goes_on.sum() < max(SMALLEST_TOPIC, len(at) * 2 / 3):
                     break
                 ends = ends[:, goes_on]
                 ends[side] += step
