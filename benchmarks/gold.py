@@ -96,12 +96,13 @@ def sample_of(posts: Sequence[Post], settings: Settings, keep: Sequence[str] = (
     return sample.posts()
 
 
-def fit(term: str, posts: Sequence[Post], settings: Settings) -> Model:
+def fit(term: str, posts: Sequence[Post], settings: Settings, last: Model | None = None) -> Model:
     """The model that `streamproc label` learns."""
-    samples = FileSamples([Model(term)], settings.sample_size, {})
+    last = last or Model(term)
+    samples = FileSamples([last], settings.sample_size, {})
     samples.add(Batch(list(posts)))
     sample, counts = samples.of(term)
-    return refit(Model(term), sample, settings, counts)
+    return refit(last, sample, settings, counts)
 
 
 def label(model: Model, posts: Sequence[Post]) -> list[Label]:

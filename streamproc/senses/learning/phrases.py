@@ -33,8 +33,7 @@ DEVIATIONS = 3  # a phrase is this many standard deviations commoner than chance
 
 @dataclass(frozen=True, slots=True)
 class RecurringPhrases:
-    """`of_post` gives each post's phrase or -1. `held` has a row for each post and a column for
-    each phrase that recurs, since a post may have several: "Martin Luther King Jr".
+    """`of_post` gives each post's phrase or -1. Of several, a post has the more bound and common.
 
     The others have an entry for each phrase that has posts. `words` has the column of its other
     word, `leads` whether that comes before the term, and `bound` the share of the word's posts in
@@ -42,17 +41,18 @@ class RecurringPhrases:
     """
 
     of_post: Ints
-    held: csr_array
     words: Ints
     leads: Bools
     bound: Floats
     names: list[str]
 
     def names_by(self, membership: Floats) -> list[list[str]]:
-        """For each topic, the phrases that have more of their posts there than elsewhere."""
-        topics = (one_hot(self.of_post).T @ membership).argmax(axis=1).tolist()
-        pairs = list(zip(topics, self.names, strict=True))
-        return [[name for at, name in pairs if at == topic] for topic in range(membership.shape[1])]
+        """For each topic, the phrases that have their posts there, the commonest first."""
+        posts = one_hot(self.of_post).T @ membership
+        names: list[list[str]] = [[] for _ in membership.T]
+        for phrase in np.argsort(-posts.max(axis=1), kind="stable").tolist():
+            names[posts[phrase].argmax()].append(self.names[phrase])
+        return names
 
 
 def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
@@ -68,7 +68,7 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     recurring = np.flatnonzero((posts >= SMALLEST_TOPIC) & is_real)
     recurring = recurring[np.argsort(-(bound * np.log1p(posts))[recurring], kind="stable")]
     entries = np.ones(len(phrase), bool), (phrase, uses.rows)
-    held = csr_array(entries, (len(posts), len(matches)))[recurring].astype(np.float32)
+    held = csr_array(entries, (len(posts), len(matches)))[recurring]
     of_post, chosen = np.full(len(matches), -1), list[int]()
     for each, rows in zip(recurring, np.split(held.indices, held.indptr[1:-1]), strict=False):
         rows = rows[of_post[rows] < 0]
@@ -79,7 +79,7 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     leads = (matches.words.start[places] < matches.start[uses.rows[first]])[chosen]
     sides = [LEFT if each else RIGHT for each in leads]
     names = list(map(str.__add__, sides, matches.words.folded(places[chosen])))
-    return RecurringPhrases(of_post, csr_array(held.T), words[chosen], leads, bound[chosen], names)
+    return RecurringPhrases(of_post, words[chosen], leads, bound[chosen], names)
 
 
 def telling_phrases(corpus: Corpus) -> Phrases:
