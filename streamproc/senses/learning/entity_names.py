@@ -1,7 +1,6 @@
 """Names senses after the entities of a knowledge base."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 
 from msgspec.structs import replace
 
@@ -13,15 +12,6 @@ from streamproc.text.words import Words
 
 # From a term, and a sense's keywords and texts, to the entity that clearly fits.
 Namer = Callable[[str, Sequence[str], Sequence[str]], str | None]
-
-
-def entity_namer(kb: str | None) -> Namer | None:
-    if kb is None:
-        return None
-    from streamproc.entities.kb.knowledge_base import KnowledgeBase
-    from streamproc.entities.linking.naming import name_sense
-
-    return partial(name_sense, KnowledgeBase(kb))
 
 
 def named_after_entities(
