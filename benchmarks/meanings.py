@@ -9,6 +9,7 @@ import random
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 
@@ -45,7 +46,7 @@ def read_terms(gold: Path, streams: Path) -> list[Term]:
         by_id = {post.id: post for post in posts}
         for row in own:
             meanings = [[by_id[post] for post in each["ids"]] for each in row["meanings"]]
-            judged = [*sum(meanings, []), *(by_id[post] for post in row["other"])]
+            judged = [*chain(*meanings), *(by_id[post] for post in row["other"])]
             stream = [posts[at] for at in places[row["term"]]]
             terms[row["term"], name] = Term(row["term"], stream, meanings, judged)
     return [terms[key] for key in sorted(terms)]
@@ -122,7 +123,7 @@ def main() -> None:
         terms, seeds = read_terms(path, arguments.streams), range(arguments.seeds)
         runs = [[accuracy(term, seed) for seed in seeds] for term in terms]
         for title, part in ("all", runs), ("odd", runs[::2]), ("even", runs[1::2]):
-            show(f"{path.name}, {title} terms", sum(part, []))
+            show(f"{path.name}, {title} terms", list(chain(*part)))
         if arguments.joining:
             every = [(term, seed) for term in terms for seed in seeds]
             show("in lower case", [accuracy(*run, lower=True) for run in every])
