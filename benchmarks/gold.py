@@ -21,6 +21,7 @@ from threadpoolctl import threadpool_limits
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.matches import TermMatcher
+from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.file_samples import FileSamples
 from streamproc.senses.learning.refit import refit
 from streamproc.senses.learning.sample import FileSample
@@ -96,12 +97,18 @@ def sample_of(posts: Sequence[Post], settings: Settings, keep: Sequence[str] = (
     return sample.posts()
 
 
+def sampled(
+    model: Model, posts: Sequence[Post], settings: Settings, keep: Sequence[str] = ()
+) -> tuple[list[Post], KeywordCounts]:
+    samples = FileSamples([model], settings.sample_size, {model.term: keep})
+    samples.add(Batch(list(posts)))
+    return samples.of(model.term)
+
+
 def fit(term: str, posts: Sequence[Post], settings: Settings, last: Model | None = None) -> Model:
     """The model that `streamproc label` learns."""
     last = last or Model(term)
-    samples = FileSamples([last], settings.sample_size, {})
-    samples.add(Batch(list(posts)))
-    sample, counts = samples.of(term)
+    sample, counts = sampled(last, posts, settings)
     return refit(last, sample, settings, counts)
 
 

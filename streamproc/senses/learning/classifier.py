@@ -12,11 +12,11 @@ from scipy.sparse import csr_array
 
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import softmax
-from streamproc.senses.learning.space import Space, scaled
+from streamproc.senses.learning.space import AXES, Space, emphasis, scaled
 from streamproc.senses.model import MAX_FEATURES
 from streamproc.text.arrays import Floats, Ints, Keys
 from streamproc.text.frequencies import word_list
-from streamproc.text.vectors import rarity, word_vectors
+from streamproc.text.vectors import rarity, unit, word_vectors
 
 FEATURES = 5_000
 PENALTY = 0.3
@@ -53,7 +53,7 @@ def fit_classifier(
     )
     by_vector *= dense_scale
     weights = vectors @ by_vector + by_feature * (tf_idf * sparse_scale)[:, None]
-    keys, unseen = unseen_words(corpus, max(FEATURES - len(columns), 0))
+    keys, unseen = _relevant_unseen_words(corpus, space, max(FEATURES - len(columns), 0))
     return Classifier(
         np.concatenate([corpus.keys[columns], keys]),
         np.concatenate([weights, unseen @ by_vector]),
@@ -105,6 +105,16 @@ def _logistic_regression(
         parts, bias = parts - step * (errors + penalty * parts), bias - 1.5 * errors.sum(axis=0)
     by_vector, by_feature = weights(parts)
     return by_vector, by_feature, bias - dense_mean @ by_vector - sparse_mean @ by_feature
+
+
+def _relevant_unseen_words(corpus: Corpus, space: Space, room: int) -> tuple[Keys, Floats]:
+    """Of more common words than there is `room` for, it keeps the commoner and those nearer to the
+    sample's posts: "showroom" for a maker of cars."""
+    keys, vectors = unseen_words(corpus, min(3 * room, MAX_FEATURES))
+    some = np.linspace(0, len(corpus.posts) - 1, AXES, dtype=int)
+    nearness = (vectors @ unit(space.neighbours[some] @ space.meaning).T).max(axis=1)
+    best = np.argsort(-nearness / np.log2(np.arange(len(keys)) + 2), kind="stable")[:room]
+    return keys[best], vectors[best] * emphasis(unit(vectors[best]), space.term)[:, None]
 
 
 def unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:

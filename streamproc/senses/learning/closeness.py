@@ -2,7 +2,7 @@
 
 The words beside the term say what it means, and the rest of a post says what it is about. So
 clusters are close when their posts are alike, and a phrase is far from everything when it reads
-as a name of its own.
+as a name of its own. No measure looks at capitals, which many posts and scripts lack.
 """
 
 from dataclasses import dataclass
@@ -20,12 +20,11 @@ from streamproc.text.vectors import unit
 # Closeness is the mean cosine between two clusters' posts, and this much of each other measure.
 WEIGHTS = {
     "constant": 0.1,
-    "position": 0.33,
-    "shared neighbours": 0.12,
-    "vagueness": 0.28,
-    "bulk": -2.0,
-    "foreign phrase": -0.4,
-    "leading name": -0.38,
+    "overlap": 0.35,
+    "words beside": 0.13,
+    "vagueness": 0.47,
+    "bulk": -2.25,
+    "own name": -0.39,
 }
 
 
@@ -46,46 +45,58 @@ def closeness_of(
     corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
 ) -> Closeness:
     """Each phrase's posts must be a cluster of their own."""
-    likeness, measures = measures_of(corpus, space, phrases, cluster)
-    pair = likeness + sum(WEIGHTS[name] * values for name, values in measures.items())
-    return Closeness(cluster, pair.astype(np.float32))
-
-
-def measures_of(
-    corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
-) -> tuple[Floats, dict[str, Floats]]:
-    sizes = np.bincount(cluster).astype(np.float32)
+    members, sizes = one_hot(cluster), np.bincount(cluster)
     meaning, position = means(cluster, space.meaning), means(cluster, space.position)
-    sides = corpus.held[:, np.flatnonzero(np.isin(corpus.prefixes, [LEFT, RIGHT]))]
-    beside = unit((sides.T @ one_hot(cluster)).T)
-    like_term = meaning @ space.term
+    in_phrases = unit((phrases.held.T @ members).T)
+    left, right = (
+        (corpus.held[:, np.flatnonzero(corpus.prefixes == side)].T @ members).T
+        for side in (LEFT, RIGHT)
+    )
+    beside, like_term = unit(np.hstack([left, right])), meaning @ space.term
 
-    phrase = np.full(len(sizes), -1)
-    phrase[cluster] = phrases.of_post
-    unlike_term = 1 - (2 * unit(space.vectors[phrases.words]) @ space.term).clip(0, 1)
-    leading = np.append(phrases.bound * phrases.leads * unlike_term, 0)[phrase]
-    foreign = np.append(phrases.bound, 0)[phrase] * _foreignness(corpus, space, phrases, cluster)
-    return meaning @ meaning.T, {
-        "constant": np.ones((len(sizes), len(sizes)), np.float32),
-        "position": position @ position.T,
-        "shared neighbours": beside @ beside.T,
+    own_name = np.zeros(len(sizes))
+    at = cluster[one_hot(phrases.of_post).argmax(axis=0)]
+    other_side = np.where(phrases.leads, _like_the_rest(right)[at], _like_the_rest(left)[at])
+    own_name[at] = _own_name(space, phrases, _foreignness(corpus, space, phrases), other_side)
+    measures = {
+        "constant": 1,
+        "overlap": position @ position.T + in_phrases @ in_phrases.T,
+        "words beside": beside @ beside.T,
         # Chatter says little of any meaning, so it goes with the posts of the usual one.
         "vagueness": np.abs(np.subtract.outer(like_term, like_term)),
         # As in Ward's method, joining two large clusters takes more.
         "bulk": np.sqrt(np.outer(sizes, sizes) / np.add.outer(sizes, sizes) / len(cluster)),
-        # "Fox Theatre": its word seldom stands elsewhere, and its posts are unlike the others.
-        "foreign phrase": np.add.outer(foreign, foreign),
-        # "Megan Fox": such a word before the term, and unrelated to it.
-        "leading name": np.add.outer(leading, leading),
+        "own name": np.add.outer(own_name, own_name),
     }
+    pair = meaning @ meaning.T + sum(WEIGHTS[name] * each for name, each in measures.items())
+    return Closeness(cluster, np.asarray(pair, np.float32))
 
 
-def _foreignness(corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints) -> Floats:
-    """0 for a cluster whose posts, without their phrase, are as like the rest as the rest are like
-    each other, and 1 for one whose posts are not like them at all."""
-    sums, rows = corpus.held @ space.vectors, np.flatnonzero(phrases.of_post >= 0)
-    sums[rows] -= space.vectors[phrases.words[phrases.of_post[rows]]]
-    own, sizes = one_hot(cluster).T @ unit(sums), np.bincount(cluster)[:, None]
-    rest = (own.sum(axis=0) - own) / (len(cluster) - sizes).clip(1)
+def _own_name(
+    space: Space, phrases: RecurringPhrases, foreignness: Floats, other_side: Floats
+) -> Floats:
+    """How much each phrase reads as a name. Every sign counts as far as its word is bound.
+
+    "Amazon rainforest" has posts unlike the rest. "At the Fox Theatre" has other words on the
+    term's other side than "on Fox" and "on Fox News" do. In "Megan Fox", a word that is unrelated
+    to the term comes before it.
+    """
+    stands_apart = np.maximum(foreignness, (phrases.bound * (1 - other_side)) ** 2)
+    is_unrelated = 1 - (2 * unit(space.vectors[phrases.words]) @ space.term).clip(0, 1)
+    return np.asarray(phrases.bound * (stands_apart + phrases.leads * is_unrelated), np.float32)
+
+
+def _like_the_rest(counts: Floats) -> Floats:
+    """The cosine between each row and the sum of the others."""
+    return np.asarray((unit(counts) * unit(counts.sum(axis=0) - counts)).sum(axis=1))
+
+
+def _foreignness(corpus: Corpus, space: Space, phrases: RecurringPhrases) -> Floats:
+    """0 for a phrase whose posts, without its word, are as like the rest as the rest are like each
+    other, and 1 for one whose posts are not like them at all."""
+    members = one_hot(phrases.of_post)
+    contexts = unit(corpus.held @ space.vectors - members @ space.vectors[phrases.words])
+    own, sizes = members.T @ contexts, members.sum(axis=0)[:, None]
+    rest = (contexts.sum(axis=0) - own) / (len(contexts) - sizes).clip(1)
     likeness = (own / sizes * rest).sum(axis=1) / ((rest**2).sum(axis=1) + 1e-9)
     return np.asarray(1 - likeness.clip(0, 1), np.float32)

@@ -21,16 +21,16 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
 def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:
     """For each post, the one whose topic and group it should have: mostly itself.
 
-    A mixed post leaves for a topic that it is as like as the topic's own posts are, unless they
-    lack `may_take`.
+    A mixed post leaves for a topic that it is as like as the topic's own posts are, and more
+    like than its own, unless those posts lack `may_take`.
     """
     first = np.unique(topic, return_index=True)[1]
     cohesion = _cohesion(space, topic)
     is_open = (may_take & ~is_mixed)[first] & (cohesion > MIXED_BELOW)
-    likeness = np.where(is_open, space.meaning @ means(topic, space.meaning).T, 0)
-    best = (likeness / np.sqrt(cohesion.clip(MIXED_BELOW))).argmax(axis=1)
-    rows = np.arange(len(topic))
-    leaves = is_mixed & is_open[best] & (likeness[rows, best] > cohesion[best])
+    rows, likeness = np.arange(len(topic)), space.meaning @ means(topic, space.meaning).T
+    best = np.where(is_open, likeness / np.sqrt(cohesion.clip(MIXED_BELOW)), 0).argmax(axis=1)
+    needed = np.maximum(cohesion[best], likeness[rows, topic])
+    leaves = is_mixed & is_open[best] & (likeness[rows, best] > needed)
     return np.where(leaves, first[best], rows)
 
 

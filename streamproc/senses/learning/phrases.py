@@ -28,12 +28,13 @@ from streamproc.text.vectors import word_vectors
 
 # A function word can make a phrase, as in "Big Mac", unless it is in this share of all posts.
 TOO_COMMON = 0.02
-DEVIATIONS = 3  # a phrase is this many standard deviations commoner than chance would have it
+BOUND_FROM = 0.25  # the share of its posts in which a word must stand beside the term
 
 
 @dataclass(frozen=True, slots=True)
 class RecurringPhrases:
     """`of_post` gives each post's phrase or -1. Of several, a post has the more bound and common.
+    `held` has a column for each that recurs, with all of its posts.
 
     The others have an entry for each phrase that has posts. `words` has the column of its other
     word, `leads` whether that comes before the term, and `bound` the share of the word's posts in
@@ -41,6 +42,7 @@ class RecurringPhrases:
     """
 
     of_post: Ints
+    held: csr_array
     words: Ints
     leads: Bools
     bound: Floats
@@ -62,10 +64,7 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     words = corpus.columns_of(places)
     bound = _bound(corpus, words, posts)
 
-    lengths = np.diff(matches.words.first)[matches.post].clip(2) - 1
-    by_chance = ((1 / lengths) @ corpus.held)[words]
-    is_real = posts > by_chance + DEVIATIONS * np.sqrt(by_chance)
-    recurring = np.flatnonzero((posts >= SMALLEST_TOPIC) & is_real)
+    recurring = np.flatnonzero(posts >= SMALLEST_TOPIC)
     recurring = recurring[np.argsort(-(bound * np.log1p(posts))[recurring], kind="stable")]
     entries = np.ones(len(phrase), bool), (phrase, uses.rows)
     held = csr_array(entries, (len(posts), len(matches)))[recurring]
@@ -79,19 +78,19 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     leads = (matches.words.start[places] < matches.start[uses.rows[first]])[chosen]
     sides = [LEFT if each else RIGHT for each in leads]
     names = list(map(str.__add__, sides, matches.words.folded(places[chosen])))
-    return RecurringPhrases(of_post, words[chosen], leads, bound[chosen], names)
+    return RecurringPhrases(of_post, csr_array(held.T), words[chosen], leads, bound[chosen], names)
 
 
 def telling_phrases(corpus: Corpus) -> Phrases:
     """The uses of phrases that pass over no content word, and that end in one or in a word that
-    mostly stands beside the term, but not in filler."""
+    often stands beside the term, but not in filler."""
     uses, words = phrases_of(corpus.matches), corpus.matches.words
     direct = uses.links < 0
     direct[~direct] = ~corpus.can_be_keyword[corpus.columns_of(uses.links[~direct])]
     uses = uses.only(direct)
     _, phrase, posts = np.unique(uses.keys, return_inverse=True, return_counts=True)
     columns = corpus.columns_of(uses.words)
-    is_bound = corpus.is_word[columns] & (_bound(corpus, columns, posts[phrase]) > 1 / 2)
+    is_bound = corpus.is_word[columns] & (_bound(corpus, columns, posts[phrase]) > BOUND_FROM)
     is_bound &= words.end[uses.words] - words.start[uses.words] > 1
     is_bound &= corpus.background[columns] < TOO_COMMON
     uses = uses.only(corpus.can_be_keyword[columns] | is_bound)

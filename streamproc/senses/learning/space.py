@@ -52,8 +52,7 @@ def place_posts(corpus: Corpus, seed: int = 0) -> Space:
     held, posts = corpus.held, corpus.held.sum(axis=0)
     term = unit(word_vectors(Words(corpus.matches.terms).key).sum(axis=0, keepdims=True))[0]
     vectors = _word_vectors(corpus, posts)
-    weights = rarity(corpus.background) * (1 + RELATED_WEIGHT * (vectors @ term).clip(0))
-    vectors *= weights[:, None]
+    vectors *= (rarity(corpus.background) * emphasis(vectors, term))[:, None]
     meaning = unit(corpus.nearness @ vectors)
 
     tf_idf = corpus.can_be_keyword * rarity(corpus.background)
@@ -71,6 +70,11 @@ def place_posts(corpus: Corpus, seed: int = 0) -> Space:
     for _ in range(SMOOTHINGS):
         position = unit(neighbours @ position)
     return Space(term, vectors, tf_idf, meaning, wording, position, neighbours)
+
+
+def emphasis(vectors: Floats, term: Floats) -> Floats:
+    """A word that is related to the term is likelier to say what it means."""
+    return np.asarray(1 + RELATED_WEIGHT * (vectors @ term).clip(0), np.float32)
 
 
 def scaled(matrix: csr_array, rows: ArrayLike, columns: Floats) -> csr_array:
