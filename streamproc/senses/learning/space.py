@@ -20,7 +20,7 @@ from streamproc.text.vectors import (
 from streamproc.text.words import Words
 
 AXES = 64
-NEIGHBOURS = 20
+NEIGHBOURS = 15
 SMOOTHINGS = 2
 RELATED_WEIGHT = 3.0  # the extra weight of a word whose vector is the term's own
 CLUE_WEIGHT = 1.5  # of the words beside the term, its letter case and the author, against a word
