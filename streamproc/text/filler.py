@@ -1,10 +1,9 @@
 """Tells filler: words that posts use whatever they are about, and that are no function words.
 
-A word is filler if its vector is close to that of one of a few English examples. Words of other
-languages point to English ones, so the same examples serve them all.
+A word is filler if it is one of a few examples, or its vector is close to one's. Words of other
+languages point to English ones, so the English examples serve most of them.
 
->>> from streamproc.text.keys import keys_of
->>> is_filler(word_vectors(keys_of(["hahaha", "mañana", "gracias", "cider", "Atlanta"]))).tolist()
+>>> is_filler(keys_of(["hahaha", "mañana", "gracias", "cider", "Atlanta"])).tolist()
 [True, True, True, False, False]
 """
 
@@ -12,7 +11,7 @@ from functools import cache
 
 import numpy as np
 
-from streamproc.text.arrays import Bools, Floats
+from streamproc.text.arrays import Bools, Floats, Keys
 from streamproc.text.keys import keys_of
 from streamproc.text.vectors import word_vectors
 
@@ -23,14 +22,17 @@ _EXAMPLES = """
     gonna wanna got getting doing having said says think guess wish want need wait come went
     amazing awesome good great best nice cool happy excited love really actually maybe pretty
     guys everyone someone something thing stuff lots ya tho check follow repost retweet
+    jaja jajaja gracias hoy kkk kkkk rsrs obrigado obrigada mdr ptdr merci danke heute gestern
+    grazie спасибо ахах хаха ありがとう 笑 谢谢 ㅋㅋ ㅋㅋㅋ ㅎㅎ wkwk wkwkwk banget ههه هههه شكرا
 """
 
 
-def is_filler(vectors: Floats) -> Bools:
-    """For each of these words' unit vectors."""
-    return np.asarray((vectors @ _examples().T).max(axis=1) >= SAME_FROM)
+def is_filler(keys: Keys) -> Bools:
+    examples, vectors = _examples()
+    return np.isin(keys, examples) | ((word_vectors(keys) @ vectors.T).max(axis=1) >= SAME_FROM)
 
 
 @cache
-def _examples() -> Floats:
-    return word_vectors(keys_of(_EXAMPLES.split()))
+def _examples() -> tuple[Keys, Floats]:
+    keys = keys_of(_EXAMPLES.split())
+    return keys, word_vectors(keys)

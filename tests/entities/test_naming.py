@@ -63,7 +63,9 @@ def test_senses_of_one_entity_are_told_apart_by_a_lasting_keyword(learnt):
     model, posts = learnt
     named = named_after_entities(model, model, posts, lambda *_: "Apple")
     assert len(set(names(named))) == len(model.senses) > 1
-    assert all(name.startswith("Apple: ") for name in names(named))
+    first, *others = names(named)
+    assert first == "Apple"
+    assert all(name.startswith("Apple: ") for name in others)
 
     topics = [replace(topic, keywords=topic.keywords[::-1]) for topic in model.topics]
     again = named_after_entities(replace(model, topics=topics), named, posts, lambda *_: "Apple")

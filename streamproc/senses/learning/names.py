@@ -24,7 +24,6 @@ from streamproc.text.arrays import Bools, Ints
 from streamproc.text.filler import is_filler
 from streamproc.text.folding import EMOJI, fold
 from streamproc.text.lookup import find
-from streamproc.text.vectors import word_vectors
 
 MIXED = "mixed"
 PARTS = 3
@@ -40,7 +39,9 @@ class Vocabulary:
         characters, posts = words.characters, len(corpus.posts)
         is_plain = characters.tag[words.start] != ord("@")
         is_plain &= characters.kinds[words.start] & EMOJI == 0
-        is_content = corpus.is_word & ~is_filler(word_vectors(corpus.keys))
+        recurs = np.flatnonzero(corpus.is_word & (corpus.held.sum(axis=0) >= FEWEST_POSTS))
+        self._is_content = is_content = np.zeros(len(corpus.keys), bool)
+        is_content[recurs] = ~is_filler(corpus.keys[recurs])
 
         uses = telling_phrases(corpus)
         is_named = characters.tag[corpus.matches.start[uses.rows]] != ord("@")
@@ -129,11 +130,11 @@ class Vocabulary:
         keys = words.key[following]
         [(key, _)] = Counter(keys.tolist()).most_common(1)
         _, column = find(corpus.keys, np.array([key], np.uint64))
-        is_fit = (corpus.background[column] < TOO_COMMON).any() and (
-            words.end[following] - words.start[following] > 1
-        )
+        is_fit = (self._is_content[column] & (corpus.background[column] < TOO_COMMON)).any()
+        is_word = words.characters.kinds[words.start[following]] & EMOJI == 0
+        is_word &= words.end[following] - words.start[following] > 1
         joined = are_joined(corpus.matches, np.minimum(places, following)) & (following != places)
-        return np.asarray(joined & is_fit & (keys == np.uint64(key)))
+        return np.asarray(joined & is_fit & is_word & (keys == np.uint64(key)))
 
 
 def _held(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:

@@ -5,7 +5,7 @@ A phrase nearly always has one meaning: Yarowsky, "One Sense per Collocation" (1
 >>> from streamproc.posts.record import Post
 >>> from streamproc.senses.learning.corpus import read_corpus
 >>> from streamproc.senses.model import Model
->>> texts = [f"the fox saw {n} hens" for n in range(3)] + [f"Megan Fox at {n}" for n in range(4)]
+>>> texts = ["a red fox in the yard"] * 3 + ["I saw Megan Fox at the premiere of her film"] * 4
 >>> corpus = read_corpus(Model("fox"), [Post(text, text) for text in texts])
 >>> phrases = recurring_phrases(corpus)
 >>> phrases.names, phrases.of_post.tolist()
@@ -24,11 +24,10 @@ from streamproc.senses.learning.fit import one_hot
 from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Bools, Floats, Ints
 from streamproc.text.filler import is_filler
-from streamproc.text.vectors import word_vectors
 
 # A function word can make a phrase, as in "Big Mac", unless it is in this share of all posts.
 TOO_COMMON = 0.02
-BOUND_FROM = 0.25  # the share of its posts in which a word must stand beside the term
+DEVIATIONS = 3  # a phrase is this many standard deviations commoner than chance would have it
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,9 +61,9 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     _, first, phrase, posts = np.unique(uses.keys, True, True, True)
     places = uses.words[first]
     words = corpus.columns_of(places)
-    bound = _bound(corpus, words, posts)
+    bound = np.asarray(posts / (corpus.held.sum(axis=0)[words] + 1), np.float32).clip(max=1)
 
-    recurring = np.flatnonzero(posts >= SMALLEST_TOPIC)
+    recurring = np.flatnonzero((posts >= SMALLEST_TOPIC) & _beats_chance(corpus, words, posts))
     recurring = recurring[np.argsort(-(bound * np.log1p(posts))[recurring], kind="stable")]
     entries = np.ones(len(phrase), bool), (phrase, uses.rows)
     held = csr_array(entries, (len(posts), len(matches)))[recurring]
@@ -82,20 +81,23 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
 
 
 def telling_phrases(corpus: Corpus) -> Phrases:
-    """The uses of phrases that pass over no content word, and that end in one or in a word that
-    often stands beside the term, but not in filler."""
+    """The uses of phrases that pass over no content word and end in no filler. One that ends in a
+    function word must be no accident."""
     uses, words = phrases_of(corpus.matches), corpus.matches.words
     direct = uses.links < 0
     direct[~direct] = ~corpus.can_be_keyword[corpus.columns_of(uses.links[~direct])]
     uses = uses.only(direct)
     _, phrase, posts = np.unique(uses.keys, return_inverse=True, return_counts=True)
     columns = corpus.columns_of(uses.words)
-    is_bound = corpus.is_word[columns] & (_bound(corpus, columns, posts[phrase]) > BOUND_FROM)
-    is_bound &= words.end[uses.words] - words.start[uses.words] > 1
-    is_bound &= corpus.background[columns] < TOO_COMMON
-    uses = uses.only(corpus.can_be_keyword[columns] | is_bound)
-    return uses.only(~is_filler(word_vectors(words.key[uses.words])))
+    is_real = corpus.is_word[columns] & _beats_chance(corpus, columns, posts[phrase])
+    is_real &= words.end[uses.words] - words.start[uses.words] > 1
+    is_real &= corpus.background[columns] < TOO_COMMON
+    uses = uses.only(corpus.can_be_keyword[columns] | is_real)
+    return uses.only(~is_filler(words.key[uses.words]))
 
 
-def _bound(corpus: Corpus, words: Ints, beside: Ints) -> Floats:
-    return np.asarray(beside / (corpus.held.sum(axis=0)[words] + 1), np.float32).clip(max=1)
+def _beats_chance(corpus: Corpus, words: Ints, beside: Ints) -> Bools:
+    """Whether each word stands `beside` the term more often than if posts' words were shuffled."""
+    others = np.diff(corpus.matches.words.first)[corpus.matches.post].clip(2) - 1
+    expected = ((1 / others) @ corpus.held)[words]
+    return np.asarray(beside > expected + DEVIATIONS * np.sqrt(expected))

@@ -7,15 +7,16 @@ from hypothesis import strategies as st
 
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.learning.classifier import FEATURES
 from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.graph import cnm
 from streamproc.senses.learning.space import place_posts
 from streamproc.senses.learning.topics import keyword_graph
-from streamproc.senses.model import MAX_FEATURES, MAX_TOPICS, Model
+from streamproc.senses.model import MAX_KEYWORDS, MAX_TOPICS, Model
 from streamproc.senses.packing import pack, unpack
 from streamproc.text.keys import keys_of
-from tests.senses.learning.made_up import WORDS, fit, label, mixed, posts, sense_of, senses_of
+from tests.senses.learning.made_up import FILLER, WORDS, fit, label, mixed, posts, sense_of, senses_of
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +32,9 @@ def test_each_meaning_is_one_sense_and_the_largest_comes_first(model):
 def test_names_keywords_and_examples_come_from_the_senses_own_posts(model):
     meanings = dict(zip(senses_of(model, "car", "cat", "team"), WORDS, strict=False))
     for sense in model.senses:
-        assert set(sense.name.split(", ")) <= set(WORDS[meanings[sense.id]].split())
+        words = set(sense.name.replace(",", "").split()) - {"Jaguar", *FILLER.split()}
+        assert words
+        assert words <= set(WORDS[meanings[sense.id]].split())
     for topic in model.topics:
         assert set(topic.keywords) <= set(WORDS[meanings[topic.sense]].split())
         assert {post.split("-")[0] for post in topic.examples} == {meanings[topic.sense]}
@@ -135,7 +138,7 @@ def test_a_huge_vocabulary_fits_the_labellers_room():
         for at, post in enumerate(mixed(car=200, cat=200))
     ]
     model = fit(sample)
-    assert len(set(model.features)) == len(model.features) <= MAX_FEATURES
+    assert len(set(model.features)) == len(model.features) <= FEATURES + MAX_KEYWORDS
     assert sense_of(model, sample[:1])
 
 
