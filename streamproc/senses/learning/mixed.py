@@ -21,15 +21,15 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
 def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:
     """For each post, the one whose topic and group it should have: mostly itself.
 
-    A mixed post leaves for a topic that it is as like as the topic's own posts are, and more
-    like than its own, unless those posts lack `may_take`.
+    A mixed post leaves for a topic that it is more like than its own, and nearly as like as that
+    topic's posts are, unless those lack `may_take`.
     """
     first = np.unique(topic, return_index=True)[1]
     cohesion = _cohesion(space, topic)
     is_open = (may_take & ~is_mixed)[first] & (cohesion > MIXED_BELOW)
     rows, likeness = np.arange(len(topic)), space.meaning @ means(topic, space.meaning).T
     best = np.where(is_open, likeness / np.sqrt(cohesion.clip(MIXED_BELOW)), 0).argmax(axis=1)
-    needed = np.maximum(cohesion[best], likeness[rows, topic])
+    needed = np.maximum(cohesion[best] * 2 / 3, likeness[rows, topic])
     leaves = is_mixed & is_open[best] & (likeness[rows, best] > needed)
     return np.where(leaves, first[best], rows)
 

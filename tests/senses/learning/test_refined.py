@@ -16,7 +16,16 @@ from streamproc.senses.learning.topics import keyword_graph
 from streamproc.senses.model import MAX_KEYWORDS, MAX_TOPICS, Model
 from streamproc.senses.packing import pack, unpack
 from streamproc.text.keys import keys_of
-from tests.senses.learning.made_up import FILLER, WORDS, fit, label, mixed, posts, sense_of, senses_of
+from tests.senses.learning.made_up import (
+    FILLER,
+    WORDS,
+    fit,
+    label,
+    mixed,
+    posts,
+    sense_of,
+    senses_of,
+)
 
 
 @pytest.fixture(scope="module")
@@ -106,14 +115,14 @@ def test_changing_the_pair_counts_changes_the_clustering():
     sample, words = mixed(car=60), sorted(WORDS["car"].split())
     corpus = read_corpus(Model("jaguar"), sample)
     space, keywords = place_posts(corpus), np.searchsorted(corpus.keys, keys_of(words))
-    topics = []
     for parts in (words[:10], words[10:]), (words[::2], words[1::2]):
         pairs = {pair: 3000 for part in parts for pair in combinations(part, 2)}
         counts = KeywordCounts(dict.fromkeys(words, 3000), pairs, dict.fromkeys(words, 20_000))
         communities = cnm(keyword_graph(corpus, space, keywords, counts), smallest=1)
         assert (communities == communities[0]).tolist() == [word in parts[0] for word in words]
-        topics.append(fit(sample, counts=counts).topics)
-    assert topics[0] != topics[1]
+        graph = fit(sample, counts=counts).graph
+        joined = [{graph.keywords[one], graph.keywords[other]} for one, other, _ in graph.edges]
+        assert all(pair <= set(parts[0]) or pair <= set(parts[1]) for pair in joined)
 
 
 @pytest.mark.parametrize("method", ["refined", "paper"])
