@@ -51,7 +51,8 @@ class FileSamples:
             return posts
         names = [post.id for post in posts]
         names += [Deletion.of_account(post.account or "").id for post in posts]
-        return compress(posts, ~self._deleted.get(hashes(names)).reshape(2, -1).any(axis=0))
+        own, accounts = self._deleted.get(hashes(names)).reshape(2, -1)
+        return compress(posts, (own | accounts) == 0)
 
     def _offer(self, matches: Matches) -> None:
         draw = draws((post.text for post in matches.row_posts), _SEED).tolist()

@@ -112,7 +112,8 @@ def _with_old_odds(fit: Fit, model: Model) -> Fit:
     meanings = np.frombuffer(fit.memory, "<f2").reshape(len(sizes), -1)[:, :DIMENSIONS]
     memory = _Memory(meanings, sizes, lost * sizes / sizes.sum()).packed()
     # The rest of the shift comes with the old bias.
-    return replace(fit, bias=fit.bias + (1 - LOYALTY) * np.log(lost), memory=memory)
+    shift = (1 - LOYALTY) * np.log(lost)
+    return replace(fit, bias=(fit.bias + shift).astype(np.float32), memory=memory)
 
 
 def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
