@@ -10,7 +10,7 @@ from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.excerpts import excerpts
-from streamproc.senses.learning.floods import POSTS_PER_AUTHOR, signatures, steady_words, turns
+from streamproc.senses.learning.floods import LOUD_FROM, signatures, steady_words, turns
 from streamproc.senses.learning.sample import REACH, ROOM, Sample, draws, next_sample
 from streamproc.senses.model import Model
 from streamproc.text.window import Window, hashes
@@ -119,7 +119,7 @@ class _Candidates:
     def shortened(self) -> list[_Entry]:
         """The entries that either queue has, by their draws. Lowers `limit` to match."""
         entries = sorted(self.entries.values(), key=_rank)
-        by_author = turns(entry.post.author for entry in entries) <= POSTS_PER_AUTHOR
+        by_author = turns(entry.post.author for entry in entries) <= LOUD_FROM
         by_signature = turns(entry.signature for entry in entries) <= ROOM
         queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
         if all(len(queue) == self.size for queue in queues):

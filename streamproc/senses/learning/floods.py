@@ -1,6 +1,6 @@
 """Tells which posts are a flood: near-copies of another, or too many by one author."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
@@ -12,7 +12,7 @@ from streamproc.text.folding import DIGIT
 from streamproc.text.words import Words
 
 NEAR_COPY_FROM = 0.6  # the Jaccard similarity of two posts' words
-POSTS_PER_AUTHOR = 4
+LOUD_FROM = 20  # posts by one author
 # With so few authors that fewer posts than this would be left, each gives more.
 _FEWEST_LEFT = 300
 _BANDS, _HASHES_PER_BAND = 12, 3
@@ -51,10 +51,14 @@ def near_copies(held: csr_array, keys: Keys) -> Bools:
     return copies
 
 
-def within_authors_limit(posts: Sequence[Post]) -> Bools:
-    """Marks each author's first few posts."""
-    turn = turns(post.author for post in posts)
-    return np.asarray(turn <= np.sort(turn)[:_FEWEST_LEFT].max(initial=POSTS_PER_AUTHOR))
+def without_loud_authors(posts: Sequence[Post], weights: Iterable[float], rows: Ints) -> Ints:
+    """Leaves a loud author only the first of these rows. Each post stands for its weight."""
+    totals = defaultdict[str | None, float](float)
+    for post, weight in zip(posts, weights, strict=True):
+        totals[post.author] += weight
+    authors = (posts[at].author for at in rows)
+    turn = turns(author if totals[author] >= LOUD_FROM else None for author in authors)
+    return rows[turn <= np.sort(turn)[:_FEWEST_LEFT].max(initial=1)]
 
 
 def turns(groups: Iterable[Hashable]) -> Ints:

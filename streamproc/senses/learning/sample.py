@@ -24,7 +24,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.learning.contents import Contents, read_contents
 from streamproc.senses.learning.counts import KeywordCounts
-from streamproc.senses.learning.floods import near_copies, within_authors_limit
+from streamproc.senses.learning.floods import near_copies, without_loud_authors
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Ints
 from streamproc.text.keys import keys_of
@@ -70,7 +70,7 @@ def next_sample(
 
     order = np.argsort(priority, kind="stable")
     order = order[~near_copies(contents.words, contents.word_keys)[order]]
-    allowed = order[within_authors_limit([posts[at] for at in order])]
+    allowed = without_loud_authors(posts, weights.tolist(), order)
     limit = np.zeros(len(posts))
     limit[allowed] = _limit(priority[allowed], size)
     if len(allowed) > size:

@@ -11,7 +11,6 @@ from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.excerpts import LONGEST_TEXT
 from streamproc.senses.learning.file_samples import FileSamples
-from streamproc.senses.learning.floods import POSTS_PER_AUTHOR
 from streamproc.senses.learning.sample import ROOM, Sample, next_sample
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
@@ -51,10 +50,12 @@ def test_a_flood_of_near_copies_leaves_one_post_and_the_senses_as_they_were():
         assert len(set(senses_of(fit(sample), "car", "cat"))) == 2
 
 
-def test_a_loud_author_gives_few_posts_unless_there_are_few_authors():
-    loud = distinct(4000, "loud", start=1000)
-    authors = Counter(post.author for post in from_file(distinct(400) + loud, 500))
-    assert (authors["loud"], len(authors)) == (POSTS_PER_AUTHOR, 401)
+def test_a_loud_author_gives_one_post_unless_there_are_few_authors():
+    loud, usual = distinct(4000, "loud", start=1000), distinct(10, "usual", start=500)
+    authors = Counter(post.author for post in from_file(distinct(400) + loud + usual, 500))
+    assert (authors["loud"], authors["usual"], len(authors)) == (1, 10, 402)
+    drawn = Sample(distinct(400) + usual, {post.id: 5 for post in usual})
+    assert len(next_sample(JAGUAR, Sample(), drawn, 500).posts) == 401
     assert len(from_file(loud, 2000)) == 300
 
 
