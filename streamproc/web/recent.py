@@ -6,7 +6,7 @@ from typing import Generic, TypeVar
 
 Value = TypeVar("Value")
 # So working one value out again and again takes at most this small a part of a core.
-_KEPT_FOR_COSTS = 30
+_KEPT_FOR_COSTS = 100
 
 
 class Recent(Generic[Value]):

@@ -19,10 +19,8 @@ from tests.web.client import TOKEN, Client, client_of
 @pytest.fixture(scope="module")
 def run(live_run):
     with live_run("--term", "apple", "--term", "jaguar") as run:
-        run.feed([*demo_posts(), {"no": "text"}])
-        eventually(lambda: run.api.get("overview")["totals"]["dead_letters"])
-        for term in ("apple", "jaguar"):
-            run.api.post("correct", term=term, edits=[{"action": "freeze"}])
+        run.feed([{"no": "text"}])
+        run.settle(demo_posts(), "apple", "jaguar")
         yield run
 
 

@@ -36,10 +36,10 @@ export function PostText({ text, marks = [] }) {
 }
 
 /** Rounded down, as the filters and the order take it. */
-const sure = (confidence) => `${percent(Math.floor(100 * confidence + 1e-6), 100)} sure`;
+export const chance = (confidence) => percent(Math.floor(100 * confidence + 1e-6), 100);
 
 export const Confidence = ({ label: { sense, confidence, muted } }) =>
-  (sense || muted) && html`<span>${muted ? "muted author" : sure(confidence)}</span>`;
+  (sense || muted) && html`<span>${muted ? "muted author" : `${chance(confidence)} sure`}</span>`;
 
 export function LabelledPost({ label, looks }) {
   const look = lookOf(label, looks);

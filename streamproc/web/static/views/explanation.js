@@ -1,8 +1,7 @@
 // Why today's model gives a post its label: the rule, or the words that weigh most.
 import { post as send } from "../data/api.js";
-import { percent } from "../parts/format.js";
 import { Pending, SenseName } from "../parts/parts.js";
-import { lookOf } from "../parts/post.js";
+import { chance, lookOf } from "../parts/post.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
 
 const [WEIGHTS, LEAST_WEIGHT] = [6, 0.05];
@@ -47,7 +46,7 @@ export function Explanation({ summary: { term, model }, looks, post: { id, text,
     const look = lookOf(candidate, looks);
     return html`
       <div style=${{ "--sense": look.colour }}>
-        <p><${SenseName} look=${look} /> <b>${percent(candidate.likelihood)}</b></p>
+        <p><${SenseName} look=${look} /> <b>${chance(candidate.likelihood)}</b></p>
         ${candidate.topic && html`<small dir="auto">Topic: ${candidate.keywords.slice(0, 5).join(", ")}</small>`}
         <ul class="words" aria-label="What speaks for it">
           ${weights.map(({ feature, weight }) => html`<li><bdi>${inWords(feature, term)}</bdi> <small>+${Math.abs(weight).toFixed(1)}</small></li>`)}
