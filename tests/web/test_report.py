@@ -15,7 +15,7 @@ def label(id, sense="a-1", **more):
 
 
 def test_a_report_of_one_sense_holds_its_posts_and_no_others(streamproc, tmp_path):
-    flags = (*DEMO_TERMS, "--only", "jaguar-1", "--report", "r.html")
+    flags = (*DEMO_TERMS, "--only", "jaguar-1", "--unsure-below", 0.97, "--report", "r.html")
     kept = records(streamproc("label", DEMO_FILE, *flags).stdout)
     inside = re.search('id="report">(.*?)</script>', (tmp_path / "r.html").read_text("utf-8"))
     data = json.loads(inside[1])
