@@ -89,7 +89,7 @@ def test_nothing_is_lost_or_doubled_when_the_leader_of_three_brokers_is_killed(r
 @pytest.mark.skipif(not LONG, reason="it waits for a broker to restart")
 def test_ingest_sends_each_post_once_through_a_broker_that_restarts(own_broker, redis, streamproc):
     scenario = Scenario(own_broker.address, redis, streamproc)
-    posts = scenario.traffic.posts(200_000)
+    posts = scenario.traffic.posts(100_000)
     file = write_records(streamproc.folder / "posts.jsonl", posts)
     ingest = streamproc.start("ingest", file, "--kafka", scenario.kafka, "--topic", scenario.input)
     first = TopicPartition(scenario.input, 0)

@@ -18,7 +18,7 @@ from streamproc.pipeline.kafka.consuming import committed_offsets
 from streamproc.pipeline.kafka.errors import is_passing, is_refusal, reason_of
 from streamproc.pipeline.kafka.sender import FRAMING_BYTES, produce, send
 from streamproc.pipeline.kafka.sent import DIGEST, Digests, SentRecords, digests_of
-from streamproc.pipeline.kafka.transactions import AbortedError, Transactions
+from streamproc.pipeline.kafka.transactions import Transactions, UndecidedError
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, Deletion, Post, ReadOptions
 
@@ -108,12 +108,11 @@ class Ingester:
         transactions, topic, unsent = self._transactions, self._topic, list[str]()
 
         def attempt() -> None:
-            size, has_begun = 0, False
             try:
                 size = transactions.add_topic(topic)
                 step = (self._add_digest_topic() - FRAMING_BYTES) // 8 * 8 if new else 1
                 with transactions.begin(*offsets) as producer:
-                    unsent[:], has_begun = send(producer, topic, records, size, {}), True
+                    unsent[:] = send(producer, topic, records, size, {})
                     for message in others:
                         produce(producer, topic, message[: size // 2], None)
                     digests = _without(*new, set(unsent)) if new else b""
@@ -122,7 +121,7 @@ class Ingester:
             except KafkaException as error:
                 if not is_refusal(error):
                     log.warning("Waiting for Kafka: %s", reason_of(error))
-                is_open = has_begun and not isinstance(error, AbortedError)
+                is_open = isinstance(error, UndecidedError)
                 if not (is_open and transactions.was_committed(self._stopping)):
                     transactions.reset()
                     raise

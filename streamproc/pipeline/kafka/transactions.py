@@ -16,6 +16,10 @@ class AbortedError(KafkaException):
     """Nothing of the transaction was published. After any other error, that is not known."""
 
 
+class UndecidedError(KafkaException):
+    """The commit was begun and not answered. `was_committed` can wait for the answer."""
+
+
 class Transactions:
     """Its methods block and raise KafkaException. After that, `reset` comes before the next."""
 
@@ -62,14 +66,17 @@ class Transactions:
 
         `member` is the group metadata of the consumer that read up to `offsets`.
         """
-        producer = self.producer()
+        producer, is_committing = self.producer(), False
         producer.begin_transaction()
         try:
             yield producer
             if offsets:
                 producer.send_offsets_to_transaction(list(offsets), member, TIMEOUT)
+            is_committing = True
             producer.commit_transaction(TIMEOUT)
         except KafkaException as error:
+            if is_committing and error.args[0].retriable():
+                raise UndecidedError(*error.args) from error
             try:
                 producer.abort_transaction(TIMEOUT)
             except KafkaException:
@@ -80,16 +87,14 @@ class Transactions:
             raise
 
     def was_committed(self, stopping: Event) -> bool:
-        """After an error that leaves this open. Waits for Kafka until `stopping` is set."""
-        if self._producer is None:
-            return False
+        """After an UndecidedError. Waits for Kafka until `stopping` is set."""
         try:
             # Asking again takes up the same commit, which fails for good once Kafka has aborted.
             Retrying(
                 retry=retry_if_exception(lambda error: error.args[0].retriable()),
                 stop=stop_when_event_set(stopping),
                 reraise=True,
-            )(self._producer.commit_transaction, TIMEOUT)
+            )(self.producer().commit_transaction, TIMEOUT)
         except KafkaException:
             return False
         return True

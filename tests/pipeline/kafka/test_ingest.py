@@ -1,6 +1,11 @@
 import json
 import signal
 
+from confluent_kafka import Producer
+
+from streamproc import Post
+from streamproc.pipeline.kafka import cluster
+from streamproc.pipeline.kafka.ingest import Ingester
 from tests.faults.scenario import Tripwire
 from tests.faults.traffic import Traffic
 from tests.running import eventually, write_records
@@ -37,3 +42,19 @@ def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streampr
     assert "Post long is larger" in small
     assert "Sent 3 records" in small
     assert "Sent 1 records" in streamproc(*ingest, "-", input=lines).stderr
+
+
+def test_a_commit_whose_answer_is_late_is_not_sent_again(pipeline, monkeypatch):
+    class Impatient(Producer):
+        has_asked = False
+
+        def commit_transaction(self, seconds):
+            if self.has_asked:
+                return super().commit_transaction(seconds)
+            type(self).has_asked = True
+            self.flush()
+            return super().commit_transaction(0)
+
+    monkeypatch.setattr(cluster, "Producer", Impatient)
+    Ingester(cluster.Cluster(pipeline.kafka, {}), pipeline.input).commit([Post("1", "jaguar")])
+    assert pipeline.read(pipeline.input) == [{"id": "1", "text": "jaguar"}]
