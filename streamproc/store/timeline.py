@@ -5,8 +5,6 @@ import msgspec
 from streamproc.senses.timeline import UNDATED, Moments, by_moment, coarsened
 from streamproc.store.database import Database
 
-MOST_MOMENTS = 1_100
-
 # Whatever an entry holds by then is moved, so neither a worker nor a second learner can spoil it.
 _MOVE = """
 for from, to in pairs(cmsgpack.unpack(ARGV[1])) do
