@@ -135,17 +135,17 @@ def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
 
 
 def _cores(model: Model, space: Space, topic: Ints) -> Ints:
-    """For the posts that are most like what their topic was, that topic; -1 for the others.
+    """For the posts that together are most like what their topic was, that topic; else -1.
 
-    A core is no larger than its topic was, or a burst that the model took for that topic would
-    carry it off.
+    The others may be a burst that the model took for the topic, and must not carry it off.
     """
-    meanings, sizes, _ = _Memory.of(model)
+    meanings = _Memory.of(model).meanings
     resemblance = unit(space.meaning + space.neighbours @ space.meaning) @ meanings.T
     cores = np.full(len(topic), -1)
-    for at, size in enumerate(sizes.tolist()):
+    for at in np.unique(topic).tolist():
         own = np.flatnonzero(topic == at)
-        core = own[np.argsort(-resemblance[own, at], kind="stable")[: max(round(size), 1)]]
-        if unit(space.meaning[core].sum(axis=0, keepdims=True)) @ meanings[at] >= SAME_FROM:
-            cores[core] = at
+        own = own[np.argsort(-resemblance[own, at], kind="stable")]
+        likeness = unit(space.meaning[own].cumsum(axis=0)) @ meanings[at]
+        if likeness.max() >= SAME_FROM:
+            cores[own[: likeness.argmax() + 1]] = at
     return cores
