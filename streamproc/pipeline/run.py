@@ -133,7 +133,7 @@ def _run(
 
 
 def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
-    saved = [Senses.load(options.model)] if options.model else []
+    saved = Senses.load(options.model) if options.model else None
     repository, health, linker = RedisRepository(database), Health(), None
     models = LiveModels(repository, transport, options)
     offering = Offering(Candidates(repository, options.learning.sample_size), models, health)
@@ -144,8 +144,8 @@ def make_worker(database: Database, transport: Transport, options: WorkerOptions
 
     def prepare() -> None:
         senses = Senses(repository)
-        if saved:
-            senses.adopt(saved.pop())
+        if saved is not None:
+            senses.adopt(saved)
         senses.start_with(options.meanings)
 
     ledger, remembered = Ledger(database), RememberedPosts(database)

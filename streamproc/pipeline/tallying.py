@@ -37,7 +37,7 @@ def label_and_tally(
             labelling = replace(labelling, labels=own, matches=rows_of(matches, went_out))
         tallies.append(counter.tally(labelling, labeller.models, now))
         is_counted[labelling.matches.post] = True
-    if published and (others := published.others(posts, labels)):
+    if published and (others := published.others(delivery.batch.posts, labels)):
         labelling = replace(labelling, labels=others, matches=rows_of(screened.matches, slice(0)))
         tallies.append(counter.tally(labelling, labeller.models, now))
         ids = {label.id for label in others}
