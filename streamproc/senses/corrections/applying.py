@@ -11,7 +11,7 @@ from streamproc.text.folding import fold
 
 _CLAIM_KEYWORDS = 10
 _SHARED_KEYWORDS = 3
-_SAME_SENSE_FROM = 0.2
+_SAME_SENSE_FROM = 0.3
 
 
 def correct(model: Model) -> Model:

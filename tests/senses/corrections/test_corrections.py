@@ -398,3 +398,31 @@ def test_the_rule_for_an_answer_says_whether_it_is_other():
     model = after(Describe("car", "cars"), Answer(posts[0], "car"), Answer(posts[1], "other"))
     rules = Rules([model]).apply(TermMatcher([model]).match(posts))
     assert [rules[row].is_other for row in range(2)] == [False, True]
+
+
+def test_the_teacher_may_better_its_own_description():
+    model = after(Describe("zoo", "a zoo", "teacher"), Describe("zoo", "a big zoo", "teacher"))
+    assert model.corrections.senses[0].description == "a big zoo"
+
+
+def test_other_keeps_its_meaning_once_the_teacher_has_used_it():
+    model = after(Answer(Post("2", "jaguar"), "other", "teacher"), Mute("a"), Answer(POST, "other"))
+    assert model.corrections.others == ["2", "1"]
+
+
+def test_a_topic_that_a_pin_won_is_exported_only_once_the_user_has_placed_it():
+    def exported(model):
+        said = parse_corrections(export_corrections([model], {"jaguar": {}}))
+        return [claim.id for claim in said["jaguar"].senses[0].topics]
+
+    pinned = after(Pin("zoo", "prey"))
+    topics = [*pinned.topics[:3], replace(pinned.topics[3], sense="jaguar-4", found="jaguar-3")]
+    taught = correct(replace(pinned, topics=topics))
+    assert exported(taught) == []
+    assert exported(edited(taught, [Move("jaguar-t4", "zoo")])) == ["jaguar-t4"]
+
+
+def test_a_claim_whose_topic_has_another_id_now_follows_its_keywords():
+    model = after(Name("jaguar-1", "car"))
+    topics = [model.topics[0], replace(model.topics[1], id="jaguar-t9", sense="jaguar-2")]
+    assert grouping(correct(replace(model, topics=topics)))["t9"] == "jaguar-1"

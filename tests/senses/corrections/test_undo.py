@@ -200,7 +200,7 @@ def test_a_rollback_goes_to_an_earlier_fit_and_not_to_an_earlier_correction(sens
     first = senses.model("jaguar").fitted_at
     learn_from(senses, posts("guitar", 60))
     senses.correct("jaguar", Alias("jag"))
-    with pytest.raises(StreamprocError, match="Kept: 1, 2"):
+    with pytest.raises(StreamprocError, match=r"Kept: 1, 2\.$"):
         senses.roll_back("jaguar", 9)
     senses.roll_back("jaguar")
     assert senses.model("jaguar").fitted_at == first
