@@ -24,15 +24,17 @@ MATURE_FROM = 120  # what was learnt from fewer posts is given up more readily
 class Lineage:
     """Each post's `topic`, and how firmly the last model gives it each of its senses.
 
-    The topics are numbered as in the last model, with the new ones after them.
+    The topics are numbered as in the last model, with the new ones after them. `outgrown` says
+    how many times its present share the post's sense had before others outgrew it.
     """
 
     topic: Ints
     old_senses: Floats
+    outgrown: Floats
 
 
 class _Memory(NamedTuple):
-    """Each topic's direction and size, and its part of its sense's largest share so far."""
+    """Each topic's direction and size, and the share that it had before others outgrew it."""
 
     meanings: Floats
     sizes: Floats
@@ -40,7 +42,7 @@ class _Memory(NamedTuple):
 
     @classmethod
     def of(cls, model: Model) -> Self:
-        rows = np.frombuffer(model.memory, "<f2").reshape(len(model.topics), -1).astype(np.float32)
+        rows = _rows(model.memory, len(model.topics))
         if rows.shape[1] == DIMENSIONS:  # format 1, whose samples were even
             shares = np.array([topic.share for topic in model.topics], np.float32)
             return cls(rows, shares * model.sample_size, shares)
@@ -50,16 +52,18 @@ class _Memory(NamedTuple):
         return np.column_stack(self).clip(max=np.finfo(np.float16).max).astype("<f2").tobytes()
 
 
-def remember(space: Space, membership: Floats) -> bytes:
+def remember(space: Space, membership: Floats, lineage: Lineage | None = None) -> bytes:
     """For the next fit to know each topic by."""
-    sizes = membership.sum(axis=0)
-    return _Memory(unit(membership.T @ space.meaning), sizes, sizes / sizes.sum()).packed()
+    outgrown = lineage.outgrown if lineage else np.ones(len(membership), np.float32)
+    peaks = (outgrown @ membership / len(membership)).clip(max=1)
+    return _Memory(unit(membership.T @ space.meaning), membership.sum(axis=0), peaks).packed()
 
 
 def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Lineage:
     """`found` is each post's topic in a fit that knew nothing of the last model."""
     old, position = len(model.topics), space.position
-    afresh = Lineage(old + found, np.zeros((len(found), len(model.senses)), np.float32))
+    ones = np.ones(len(found), np.float32)
+    afresh = Lineage(old + found, np.zeros((len(found), len(model.senses)), np.float32), ones)
     if not (old and model.memory):
         return afresh
     was = topics_by(model, corpus).argmax(axis=1)
@@ -73,8 +77,14 @@ def carry_over(model: Model, corpus: Corpus, space: Space, found: Ints) -> Linea
     gains = (position * unit(means(found, position))[found]).sum(axis=1) - nearness.max(axis=1)
     is_new = (means(found, gains) > maturity * NEW_FROM)[found] & (gains > 0)
     stays = (nearness + maturity * LOYALTY * one_hot(was, old)).argmax(axis=1)
-    senses = one_hot(old_senses(model, was)[0], len(model.senses))
-    return Lineage(np.where(is_new, old + found, stays), np.float32(maturity) * senses)
+    topic = np.where(is_new, old + found, stays)
+
+    # Beside a burst all the old senses look alike, so the more it outgrows them, the more firmly
+    # they hold together and apart. The burst's own posts are held to them no more than before.
+    senses = one_hot(old_senses(model, np.arange(old))[0], len(model.senses))
+    outgrown = _outgrown(_Memory.of(model), senses, topic)[was]
+    firmness = maturity * np.where(is_new, outgrown**-0.5, outgrown**0.5)
+    return Lineage(topic, firmness[:, None] * senses[was], np.where(is_new, ones, outgrown))
 
 
 def steadied(fit: Fit, model: Model) -> Fit:
@@ -95,25 +105,12 @@ def steadied(fit: Fit, model: Model) -> Fit:
     parts = descent / descent.sum(axis=0)
     bias = parents @ model.bias + (parents * np.log(parts / parents)).sum(axis=1)
     bias = fit.bias + kept * (bias - fit.bias)
-    return _with_old_odds(replace(fit, weights=weights, bias=bias), model)
-
-
-def _with_old_odds(fit: Fit, model: Model) -> Fit:
-    """Lets a corrected sense that others have outgrown keep the odds that it had.
-
-    A burst says nothing of the sense's own posts, but would win those that have few clues.
-    """
-    senses, sizes, old = one_hot(fit.groups), fit.membership.sum(axis=0), _Memory.of(model)
-    parts = senses.T @ fit.descent / fit.descent.sum(axis=0).clip(1)
-    # A sense that is growing itself shows what its odds now are.
-    growth = (sizes @ senses / (parts @ old.sizes).clip(1)).clip(1)
-    lost = parts @ old.peaks / growth / (sizes @ senses / sizes.sum())
-    lost = np.where(fit.owners >= 0, lost.clip(1)[fit.groups], 1)
-    meanings = np.frombuffer(fit.memory, "<f2").reshape(len(sizes), -1)[:, :DIMENSIONS]
-    memory = _Memory(meanings, sizes, lost * sizes / sizes.sum()).packed()
-    # The rest of the shift comes with the old bias.
-    shift = (1 - LOYALTY) * np.log(lost)
-    return replace(fit, bias=(fit.bias + shift).astype(np.float32), memory=memory)
+    # A burst says nothing of a corrected sense's own posts, but would win those that have few
+    # clues. So that sense keeps the odds that it had, of which the old bias brings the rest.
+    *_, sizes, peaks = _rows(fit.memory, len(kept)).T
+    outgrown = np.where(fit.owners >= 0, peaks / sizes * sizes.sum(), 1).clip(1)
+    bias += (1 - LOYALTY) * np.log(outgrown)
+    return replace(fit, weights=weights, bias=bias)
 
 
 def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
@@ -132,6 +129,18 @@ def old_senses(model: Model, topics: Ints) -> tuple[Ints, Ints]:
     ]
     sense, claimed = np.array([*rows, (-1, False)])[np.minimum(topics, len(rows))].T
     return sense, np.where(claimed, sense, -1)
+
+
+def _outgrown(memory: _Memory, senses: Floats, topic: Ints) -> Floats:
+    """`Lineage.outgrown` for each old topic, less the growth of its own sense."""
+    same = senses @ senses.T
+    sizes = (same @ np.bincount(topic, minlength=len(same))[: len(same)]).clip(1)
+    growth = (sizes / (same @ memory.sizes).clip(1)).clip(1)
+    return np.asarray((same @ memory.peaks / growth / (sizes / len(topic))).clip(1), np.float32)
+
+
+def _rows(memory: bytes, topics: int) -> Floats:
+    return np.frombuffer(memory, "<f2").reshape(topics, -1).astype(np.float32)
 
 
 def _cores(model: Model, space: Space, topic: Ints) -> Ints:
