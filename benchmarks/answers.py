@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
-from gold import Gold, ambiguous, f1_scores, label, macro_f1, parser, sample_of, show
+from gold import Gold, ambiguous, f1_scores, label, macro_f1, parser, sampled, show
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, edited
@@ -37,7 +37,7 @@ def figures(gold: Gold, model: Model, unaided: Model) -> dict[str, float]:
 
 def cases(gold: Gold, seed: int) -> Iterator[tuple[str, dict[str, float]]]:
     settings, posts = Settings(seed=seed), gold.shuffled(seed)
-    sample = sample_of(posts, settings)
+    sample, _ = sampled(Model(gold.term), posts, settings)
     model = unaided = refit(Model(gold.term), sample, settings)
     for count in range(ROUND, ANSWERS + 1, ROUND):
         model = refit(answered(gold, model, questions(model, sample, ROUND)), sample, settings)
@@ -51,7 +51,7 @@ def cases(gold: Gold, seed: int) -> Iterator[tuple[str, dict[str, float]]]:
         f"{ROUND} at random, in a file": at_random[:ROUND],
         f"{ANSWERS} at random, in a file": at_random,
     }.items():
-        sample = sample_of(posts, settings, [post.id for post in asked])
+        sample, _ = sampled(Model(gold.term), posts, settings, [post.id for post in asked])
         model = refit(answered(gold, Model(gold.term), asked), sample, settings)
         yield name, figures(gold, model, unaided)
 

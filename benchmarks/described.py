@@ -4,31 +4,34 @@ DATA is a folder with `senses/weps3.jsonl.gz`, `senses/weps3_wanted.jsonl.gz`,
 `meanings/tweets.jsonl.gz` and the streams that the last of them names, under `streams/`.
 """
 
-import random
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
 
-from gold import f1_scores, holding, read_gold, read_posts, read_rows
+from gold import f1_scores, holding, read_gold, read_posts, read_rows, sampled
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Describe, edited
 from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.model import Model
+from streamproc.senses.settings import Settings
 
 FOLDS = 4
 FEWEST_POSTS = 8  # of a meaning that is described and scored
-MOST_POSTS = 2000
 
 
 @dataclass(frozen=True)
 class Case:
-    """`meaning` has the true name for the posts that have one, and `recorded` a large language
-    model's answer. `kind` is "wanted" for WePS-3, and else "all" or "one" meaning described."""
+    """`sample` is what `label` would learn from, and `posts` those that have a true `meaning`.
+
+    `recorded` has a large language model's answers. `kind` is "wanted" for WePS-3, and else "all"
+    or "one" meaning described.
+    """
 
     kind: str
     term: str
+    sample: list[Post]
     posts: list[Post]
     descriptions: dict[str, str]
     meaning: dict[str, str]
@@ -78,6 +81,10 @@ def singly(cases: Iterable[Case], most: int = 3) -> list[Case]:
     ]
 
 
+def sample_of(term: str, posts: list[Post]) -> list[Post]:
+    return sampled(Model(term), posts, Settings())[0]
+
+
 def _wanted(data: Path) -> Iterator[Case]:
     golds = {gold.term: gold for gold in read_gold(data / "senses/weps3.jsonl.gz")}
     for row in read_rows(data / "senses/weps3_wanted.jsonl.gz"):
@@ -86,7 +93,8 @@ def _wanted(data: Path) -> Iterator[Case]:
         recorded = dict.fromkeys(row.get("yes", ()), "wanted")
         recorded |= dict.fromkeys(row.get("no", ()), OTHER)
         described = {"wanted": row["description"]}
-        yield Case("wanted", gold.term, gold.posts, described, meaning, recorded=recorded)
+        sample = sample_of(gold.term, gold.posts)
+        yield Case("wanted", gold.term, sample, gold.posts, described, meaning, recorded=recorded)
 
 
 def _meanings(data: Path) -> Iterator[Case]:
@@ -96,11 +104,10 @@ def _meanings(data: Path) -> Iterator[Case]:
         meaning = {post: each["name"] for each in row["meanings"] for post in each["ids"]}
         meaning |= dict.fromkeys(row["other"], OTHER)
         posts = holding(row["term"], streams[row["stream"]])
-        random.Random(0).shuffle(posts)
-        posts = sorted(posts, key=lambda post: post.id not in meaning)[:MOST_POSTS]
+        sample, posts = sample_of(row["term"], posts), [p for p in posts if p.id in meaning]
         described = {
             each["name"]: each["description"]
             for each in row["meanings"]
             if len(each["ids"]) >= FEWEST_POSTS
         }
-        yield Case("all", row["term"], posts, described, meaning)
+        yield Case("all", row["term"], sample, posts, described, meaning)

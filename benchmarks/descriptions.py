@@ -9,7 +9,7 @@ import random
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from described import Case, read_cases, singly
+from described import Case, read_cases, sample_of, singly
 from gold import label, show
 from threadpoolctl import threadpool_limits
 
@@ -49,7 +49,7 @@ def playing_back(answers: Mapping[str, str]) -> Teacher:
 
 
 def described(case: Case) -> Figures:
-    return scored(case, fitted(case.model(), case.posts))
+    return scored(case, fitted(case.model(), case.sample))
 
 
 def with_no_posts(case: Case) -> Figures:
@@ -57,10 +57,10 @@ def with_no_posts(case: Case) -> Figures:
 
 
 def reviewed(case: Case) -> Figures:
-    model, figures = fitted(case.model(), case.posts), {}
+    model, figures = fitted(case.model(), case.sample), {}
     for count in range(ROUND, 51, ROUND):
-        asked = questions(model, case.posts, ROUND)
-        model = fitted(edited(model, [Answer(p, case.truth(p.id)) for p in asked]), case.posts)
+        asked = questions(model, case.sample, ROUND)
+        model = fitted(edited(model, [Answer(p, case.truth(p.id)) for p in asked]), case.sample)
         if count in (10, 50):
             figures[f"macro-F1 after {count}"] = scored(case, model)["macro-F1"]
             figures |= {f"{name} after {count}": x for name, x in estimated(case, model).items()}
@@ -71,7 +71,7 @@ def estimated(case: Case, model: Model) -> Figures:
     """How far `review`'s estimate is above the truth, and how far from it."""
     feed = {each.id for each in label(model, case.posts) if each.name == "wanted"}
     wanted = {post.id for post in case.posts if case.truth(post.id) == "wanted"}
-    quality, right = feed_quality(model, case.posts), len(feed & wanted)
+    quality, right = feed_quality(model, case.sample), len(feed & wanted)
     errors = quality.precision - right / max(len(feed), 1), quality.recall - right / len(wanted)
     return {
         "estimate's bias": sum(errors) / 2,
@@ -81,20 +81,20 @@ def estimated(case: Case, model: Model) -> Figures:
 
 
 def taught(case: Case) -> Figures:
-    model = fitted(case.model(), case.posts)
-    edits = consult(model, case.posts, playing_back(case.recorded), QUESTIONS)
-    return scored(case, fitted(edited(model, edits), case.posts)) | {"ignored": not edits}
+    model = fitted(case.model(), case.sample)
+    edits = consult(model, case.sample, playing_back(case.recorded), QUESTIONS)
+    return scored(case, fitted(edited(model, edits), case.sample)) | {"ignored": not edits}
 
 
 def taught_undescribed(case: Case) -> Figures:
-    posts = [post for post in case.posts if post.id in case.meaning]
+    posts = sample_of(case.term, case.posts)
     model = fitted(Model(case.term), posts)
     edits = consult(model, posts, playing_back(case.meaning), QUESTIONS)
     return scored(case, fitted(edited(model, edits), posts), True) | {"ignored": not edits}
 
 
 def verdict(case: Case, answer: Callable[[Post], str | None]) -> Figures:
-    consultation, asked = Consultation(fitted(case.model(), case.posts), case.posts), []
+    consultation, asked = Consultation(fitted(case.model(), case.sample), case.sample), []
 
     def teacher(term: str, meanings: Mapping[str, str], posts: Sequence[Post]) -> list[str | None]:
         asked.extend(posts)

@@ -28,7 +28,7 @@ ABOUT = (
     "model-written descriptions."
 )
 PENALTY = 0.002
-BALANCE = {"wanted": 0.3, "all": 0.5, "one": 0.5}  # F1 weighs a rare meaning as a common one
+BALANCE = {"wanted": 0.4, "all": 0.5, "one": 0.5}  # F1 weighs a rare meaning as a common one
 ROWS = 200  # of each case, on average
 
 
@@ -54,10 +54,10 @@ class Placed:
 def place(cases: Sequence[Case]) -> list[Placed]:
     spaces, placed = {}, []
     for case in cases:
-        if id(case.posts) not in spaces:
-            corpus = read_corpus(case.model(), case.posts)
-            spaces[id(case.posts)] = corpus, place_posts(corpus)
-        corpus, space = spaces[id(case.posts)]
+        if id(case.sample) not in spaces:
+            corpus = read_corpus(case.model(), case.sample)
+            spaces[id(case.sample)] = corpus, place_posts(corpus)
+        corpus, space = spaces[id(case.sample)]
         rows = [row for row, post in enumerate(corpus.posts) if post.id in case.meaning]
         names = {name: at for at, name in enumerate(case.descriptions)} | {OTHER: -1}
         classes = [names[case.truth(corpus.posts[row].id)] for row in rows]
@@ -67,7 +67,7 @@ def place(cases: Sequence[Case]) -> list[Placed]:
 
 def description_clues(each: Placed) -> list[weights.Clues]:
     model = each.case.model()
-    return prior.clues_of(each.corpus, each.space, list(descriptions_of(model).values()))
+    return list(prior.clues_of(each.corpus, each.space, list(descriptions_of(model).values())))
 
 
 def first_model_clues(each: Placed) -> list[weights.Clues]:

@@ -40,7 +40,7 @@ def review(term: str, count: int, all_senses: bool, as_json: bool, place: option
                 print_json(post)
             return
         wanted = None if all_senses else wanted_sense(senses.model(term))
-        quiz = _Quiz(count, wanted and wanted.name)
+        quiz = _Quiz(count, wanted.name if wanted else None)
         _print_quality(senses.quality(term))
         while not quiz.is_over:
             posts = senses.questions(term, _ROUND + len(quiz.asked))

@@ -25,7 +25,7 @@ _MOST_BYTES = 2**20
 _PATH = "/chat/completions"
 # Only a refusal is tried again: a request that timed out may have been paid for.
 _RETRIES = urllib3.Retry(
-    connect=1,
+    connect=0,
     read=False,
     other=0,
     status=3,

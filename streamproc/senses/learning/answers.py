@@ -5,10 +5,9 @@ likely values. The classes are the senses that the corrections speak of, and the
 mean is a sense's description, and the posts that it holds already.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 
 from streamproc.senses.labelling.rules import Rule
 from streamproc.senses.learning.corpus import Corpus
@@ -22,7 +21,7 @@ from streamproc.text.arrays import Bools, Floats, Ints
 HELD = 3.0  # the log-odds that a post has the sense that holds it
 VARIANCE = 3.5  # of the log-odds, for each way in which posts can be alike
 WORDING = 2.0  # how much more it says that two posts share their very words
-MOST_SPREAD = 1500  # further rules hold for their own posts, and teach nothing
+MOST_SPREAD = 1000  # further rules hold for their own posts, and teach nothing
 _STEPS = 30
 
 
@@ -68,16 +67,26 @@ class Beliefs:
         self.prior[rows, columns] = self.prior[rows].max(axis=1) + HELD
 
     def likelihoods(self) -> Floats:
-        return self.given(self.rows, self.allowed, self.weights)
+        return self.given(self.rows, self.weights)(self.allowed)
 
-    def given(self, rows: Ints, allowed: Bools, weights: Floats) -> Floats:
-        """The likelihoods if these `rows` teach. `allowed` marks each post's possible classes."""
-        logits = self.prior
-        if len(rows):
-            covariance = self.covariance(np.arange(len(logits)), rows)
-            pulls = _pulls(covariance[rows], logits[rows], allowed[rows], weights)
-            logits = logits + covariance @ pulls
-        return softmax(np.where(allowed, logits, -np.inf))
+    def given(self, rows: Ints, weights: Floats) -> Callable[[Bools], Floats]:
+        """From each post's possible classes to the likelihoods, if these `rows` teach.
+
+        It takes Newton's steps with Böhning's fixed bound on the curvature, so that one inverse
+        serves all steps, classes and answers.
+        """
+        covariance, prior = self.covariance(np.arange(len(self.prior)), rows), self.prior[rows]
+        inverse = np.linalg.inv(covariance[rows] + np.diag(2 / weights))
+
+        def likelihoods(allowed: Bools) -> Floats:
+            own, pulls = covariance[rows], np.zeros_like(prior)
+            for _ in range(_STEPS):
+                shift = own @ pulls
+                told = softmax(np.where(allowed[rows], prior + shift, -np.inf))
+                pulls = inverse @ (shift + 2 * (told - softmax(prior + shift)))
+            return softmax(np.where(allowed, self.prior + covariance @ pulls, -np.inf))
+
+        return likelihoods
 
     def covariance(self, rows: Ints, others: Ints) -> Floats:
         """How much the sense of each of `others` says about that of each of `rows`."""
@@ -91,23 +100,13 @@ class Beliefs:
 def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
     """The user's answers come first. The posts of one phrase are no fair sample of their sense, so
     together they count as much as the square root of their number."""
-    rows = sorted(rules, key=lambda row: (rules[row].answered_by or "~") != "user")
-    rows = sorted(rows, key=lambda row: not rules[row].answered_by)[:MOST_SPREAD]
+    order = {"user": 0, "teacher": 1, None: 2}
+    # The rows are in the order of their texts, so the first of too many would be no fair choice.
+    rows = np.random.default_rng(0).permutation(sorted(rules)).tolist()
+    rows = sorted(rows, key=lambda row: order[rules[row].answered_by])[:MOST_SPREAD]
     causes = [
         f"{row}" if rules[row].answered_by else f"{rules[row].evidence}{rules[row].excluded_by}"
         for row in rows
     ]
     _, cause, sizes = np.unique(causes, return_inverse=True, return_counts=True)
     return np.array(rows, np.int64), (sizes[cause] ** -0.5).astype(np.float32)
-
-
-def _pulls(covariance: Floats, prior: Floats, allowed: Bools, weights: Floats) -> Floats:
-    """How hard each lesson pulls towards each class, by Newton's method with Böhning's fixed bound
-    on the curvature, which needs one factorisation for all steps and classes."""
-    factor = cho_factor(covariance + np.diag(2 / weights))
-    pulls = shift = np.zeros_like(prior)
-    for _ in range(_STEPS):
-        errors = softmax(np.where(allowed, prior + shift, -np.inf)) - softmax(prior + shift)
-        pulls = cho_solve(factor, shift + 2 * errors, check_finite=False)
-        shift = covariance @ pulls
-    return np.asarray(pulls, np.float32)

@@ -21,6 +21,8 @@ from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
+# The classifier smooths its targets again, which would leave it less sure than it should be.
+SHARPNESS = 2.3
 MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
 
@@ -96,8 +98,7 @@ def teach(
 
     beliefs = Beliefs(model, corpus, space, corpus.rules, held, group)
     likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
-    # The classifier smooths its targets again, which would leave it less sure than it should be.
-    likelihoods = likelihoods**2
+    likelihoods **= SHARPNESS
     likelihoods /= likelihoods.sum(axis=1, keepdims=True)
     largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]

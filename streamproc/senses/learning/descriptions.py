@@ -23,7 +23,7 @@ from streamproc.text.vectors import rarity, stem_vectors, unit, word_vectors
 from streamproc.text.words import Words
 
 MOST_WORDS = 40
-_CLAUSE_ENDS = re.compile("[,;:]")
+_CLAUSE_ENDS, _QUOTED = re.compile("[,;:]"), re.compile('["“„«](.*?)["”“»]')
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,9 +32,11 @@ class Description:
     first, and `direction` is their sum.
 
     `phrases` are the keys of the phrases that it makes with the term, and `names` those of the
-    ones that it opens with in capitals, as "Delta Holding". `case` is 1 if it capitalises the term,
-    -1 if it does not, and 0 if it lacks it. `term_likeness` is the cosine between the direction and
-    the term's own vector, which is high for the term's best known meaning.
+    ones that it opens with in capitals, as "Delta Holding". `sayings` has all the phrases, function
+    words too, of the sense's name and of each quotation, as "you rock".
+
+    `case` is 1 if it capitalises the term, -1 if it does not, and 0 if it lacks it. `term_likeness`
+    is its cosine with the term's own vector, which is high for the term's best known meaning.
     """
 
     words: list[str]
@@ -44,6 +46,7 @@ class Description:
     direction: Floats
     phrases: Keys
     names: Keys
+    sayings: list[Keys]
     case: int
     term_likeness: float
 
@@ -96,6 +99,9 @@ def read_description(model: Model, name: str, text: str) -> Description:
     is_name = is_capital(matches, matches.words.start[phrases.words])
     is_name &= is_telling & (matches.post[phrases.rows] == 0)
     cases = is_capital(matches, matches.start[matches.post < len(clauses) - 1])
+    said = phrases_of(
+        TermMatcher([model]).match([Post("", x) for x in [name, *_QUOTED.findall(text)]])
+    )
     return Description(
         words=[spelt[at] for at in kept.tolist()],
         keys=keys[kept],
@@ -104,6 +110,7 @@ def read_description(model: Model, name: str, text: str) -> Description:
         direction=direction,
         phrases=phrases.keys[is_telling],
         names=phrases.keys[is_name],
+        sayings=[said.keys[said.rows == row] for row in np.unique(said.rows)],
         case=(1 if cases.all() else -1) if len(cases) else 0,
         term_likeness=float(term @ direction),
     )

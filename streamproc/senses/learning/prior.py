@@ -6,17 +6,18 @@ neighbours, and some about the whole term: those tell a meaning that is absent f
 everything.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.descriptions import Description, is_capital
 from streamproc.senses.learning.phrases import telling_phrases
 from streamproc.senses.learning.space import Space
 from streamproc.senses.learning.weights import Clues, weigh, with_rivals
-from streamproc.text.arrays import Floats
+from streamproc.text.arrays import Bools, Floats
 from streamproc.text.vectors import rarity, unit
 
 ON_TOPIC = 0.15  # past about this cosine, a post is no more on the description's topic
@@ -30,9 +31,9 @@ def log_odds(corpus: Corpus, space: Space, descriptions: Sequence[Description]) 
     )
 
 
-def clues_of(corpus: Corpus, space: Space, descriptions: Sequence[Description]) -> list[Clues]:
+def clues_of(corpus: Corpus, space: Space, descriptions: Sequence[Description]) -> Iterator[Clues]:
     posts = _Posts(corpus, space)
-    return [with_rivals(posts.clues(each), len(descriptions)) for each in descriptions]
+    return (with_rivals(posts.clues(each), len(descriptions)) for each in descriptions)
 
 
 class _Posts:
@@ -43,6 +44,7 @@ class _Posts:
         matches, words, count = corpus.matches, corpus.matches.words, len(corpus.posts)
         phrases = telling_phrases(corpus)
         self._rows, self._phrases = phrases.rows, phrases.keys
+        self._all_phrases = phrases_of(matches)
         entries = np.ones(len(self._rows)), (self._rows, corpus.columns_of(phrases.words))
         self._beside = csr_array(entries, corpus.held.shape)
 
@@ -70,6 +72,7 @@ class _Posts:
             np.bincount(self._rows, np.isin(self._phrases, keys), len(cosine)).clip(max=1)
             for keys in (description.phrases, description.names)
         )
+        says = self._says(description)
         capped, is_brief = np.tanh(near / ON_TOPIC), description.case == 0
         other_name = self._around(self._in_name * (1 - spells) * (1 - beside))
         term = {
@@ -85,6 +88,8 @@ class _Posts:
             "coverage": coverage,
             "word beside": beside,
             "phrase": spells,
+            "saying": says,
+            "neighbours' saying": self._around(says.astype(np.float32)),
             "neighbours' cosine": near,
             "neighbours' cosine, capped": capped,
             "neighbours' cosine, capped, if it lacks the term": capped * is_brief,
@@ -98,6 +103,12 @@ class _Posts:
             "neighbours' case": self._around(self._case) * description.case,
             "neighbours are typical": self._typical,
         }
+
+    def _says(self, description: Description) -> Bools:
+        phrases, says = self._all_phrases, np.zeros(len(self._corpus.posts), bool)
+        for keys in description.sayings:
+            says |= np.bincount(phrases.rows, np.isin(phrases.keys, keys), len(says)) >= len(keys)
+        return says
 
     def _around(self, values: Floats) -> Floats:
         """The mean over each post's neighbours and theirs."""

@@ -80,11 +80,11 @@ def _gain(beliefs: Beliefs, likelihoods: Floats, is_open: Bools, column: int) ->
     rows = np.concatenate([beliefs.rows, asked])
     weights = np.concatenate([beliefs.weights, np.ones(len(asked), np.float32)])
     random, gains, allowed = np.random.default_rng(0), [], beliefs.allowed.copy()
-    odds = np.log(likelihoods[asked] + 1e-30)
+    odds, likelihoods_if = np.log(likelihoods[asked] + 1e-30), beliefs.given(rows, weights)
     for _ in range(_TRIALS):
         answers = (odds + random.gumbel(size=odds.shape)).argmax(axis=1)
         allowed[asked] = answers[:, None] == np.arange(allowed.shape[1])
-        later = beliefs.given(rows, allowed, weights)
+        later = likelihoods_if(allowed)
         now, then = (
             _expected_f1(each.argmax(axis=1) == column, later[:, column])
             for each in (likelihoods, later)
