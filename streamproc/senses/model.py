@@ -69,7 +69,8 @@ class Model(Struct, frozen=True, eq=False):
     `topics`. The two counters only grow, so that no id is used twice. `memory` is the learner's
     note to its next run, and holds no post's text. `suggestions` are the completions that the
     last fit was given. `related_words` has, for each description that is an entity's title, words
-    that the knowledge base has about it.
+    that the knowledge base has about it. `learnt_from` has two bytes of each sampled post's
+    checksum, by which the next fit tells the posts that have come since.
     """
 
     term: str
@@ -89,6 +90,7 @@ class Model(Struct, frozen=True, eq=False):
     memory: bytes = b""
     suggestions: list[str] = []
     related_words: dict[str, str] = {}
+    learnt_from: bytes = b""
 
 
 def sense_id(term: str, number: int) -> str:

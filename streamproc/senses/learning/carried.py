@@ -1,6 +1,10 @@
 """What the last model, and the user's placing of its topics, mean for a new fit's grouping."""
 
+import zlib
+from dataclasses import replace
+
 import numpy as np
+from numpy.typing import NDArray
 
 from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import means
@@ -9,6 +13,24 @@ from streamproc.senses.learning.lineage import Lineage, old_senses
 from streamproc.senses.learning.phrases import RecurringPhrases
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Ints
+
+
+def checksums(corpus: Corpus) -> NDArray[np.uint16]:
+    sums = [zlib.crc32(post.text.encode(errors="replace")) for post in corpus.posts]
+    return np.array(sums, np.uint32).astype("<u2")
+
+
+def with_newcomers_apart(model: Model, corpus: Corpus, found: Ints, lineage: Lineage) -> Lineage:
+    """Makes a new topic of each `found` cluster that has mostly come since the last fit.
+
+    That is one with under half its share of the old posts. The last model never saw its like, so
+    the sense that it would give it counts for nothing.
+    """
+    is_old = np.isin(checksums(corpus), np.frombuffer(model.learnt_from, "<u2"))
+    has_come = np.bincount(found, is_old) < np.bincount(found) * is_old.mean() / 2
+    is_new = has_come[found] & ~is_old
+    topic = np.where(is_new, len(model.topics) + found, lineage.topic)
+    return replace(lineage, topic=topic, old_senses=lineage.old_senses * ~is_new[:, None])
 
 
 def with_phrases_carried(

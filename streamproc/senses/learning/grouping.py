@@ -79,9 +79,11 @@ def group_topics(closeness: Closeness, topic: Ints, ties: Ties) -> tuple[Ints, I
     known, together = ties.old_senses.sum(axis=1), ties.old_senses @ ties.old_senses.T
     habit = STAY_TOGETHER * together - STAY_APART * (np.outer(known, known) - together)
     owners = one_hot(ties.owner, ties.may_join.shape[1]) > 0
-    clash = owners @ ~ties.may_join.T
+    clash, is_owned = owners @ ~ties.may_join.T, ties.owner >= 0
+    # A topic also needs a reason to join a sense that the user has vouched for.
+    habit -= STAY_APART * np.not_equal.outer(is_owned, is_owned)
     scores = np.where(clash | clash.T, -np.inf, closeness.between(topic) + habit)
-    linkage, is_owned = Linkage(scores, np.bincount(topic)), ties.owner >= 0
+    linkage = Linkage(scores, np.bincount(topic))
     for sense in owners.T:
         for each in np.flatnonzero(sense)[1:]:
             linkage.merge(int(sense.argmax()), each)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from streamproc.posts.record import Post
+from streamproc.senses.learning.carried import checksums
 from streamproc.senses.learning.corpus import Corpus, read_corpus
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.first_model import first_model
@@ -76,6 +77,7 @@ def learn(
         senses_made=senses_made,
         topics_made=topics_made,
         memory=fit.memory,
+        learnt_from=checksums(corpus).tobytes(),
     )
 
 

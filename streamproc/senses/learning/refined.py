@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from streamproc.senses.learning.beliefs import teach
-from streamproc.senses.learning.carried import ties_of, with_phrases_carried
+from streamproc.senses.learning.carried import ties_of, with_newcomers_apart, with_phrases_carried
 from streamproc.senses.learning.classifier import fit_classifier
 from streamproc.senses.learning.closeness import closeness_of
 from streamproc.senses.learning.corpus import Corpus
@@ -44,7 +44,7 @@ def fit_refined(
     closeness = closeness_of(corpus, space, phrases, found)
 
     # 2. Keep the last model's topics, and add the new ones.
-    lineage = carry_over(model, corpus, space, found)
+    lineage = with_newcomers_apart(model, corpus, found, carry_over(model, corpus, space, found))
     origin = with_phrases_carried(model, corpus, phrases, lineage.topic)
     topic = divided(origin, phrases.of_post)
 
