@@ -24,7 +24,6 @@ from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.learning.file_samples import FileSamples
 from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.sample import FileSample
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 
@@ -89,12 +88,6 @@ def read_gold(path: Path) -> list[Gold]:
 
 def ambiguous(path: Path) -> list[Gold]:
     return [gold for gold in read_gold(path) if gold.is_ambiguous()]
-
-
-def sample_of(posts: Sequence[Post], settings: Settings, keep: Sequence[str] = ()) -> list[Post]:
-    sample = FileSample(settings.sample_size, keep)
-    sample.add(posts)
-    return sample.posts()
 
 
 def sampled(

@@ -1,7 +1,6 @@
 """What the last model, and the user's placing of its topics, mean for a new fit's grouping."""
 
 import zlib
-from dataclasses import replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +11,7 @@ from streamproc.senses.learning.grouping import Ties
 from streamproc.senses.learning.lineage import Lineage, old_senses
 from streamproc.senses.learning.phrases import RecurringPhrases
 from streamproc.senses.model import Model
+from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Ints
 
 
@@ -27,10 +27,16 @@ def with_newcomers_apart(model: Model, corpus: Corpus, found: Ints, lineage: Lin
     the sense that it would give it counts for nothing.
     """
     is_old = np.isin(checksums(corpus), np.frombuffer(model.learnt_from, "<u2"))
-    has_come = np.bincount(found, is_old) < np.bincount(found) * is_old.mean() / 2
-    is_new = has_come[found] & ~is_old
-    topic = np.where(is_new, len(model.topics) + found, lineage.topic)
-    return replace(lineage, topic=topic, old_senses=lineage.old_senses * ~is_new[:, None])
+    expected = np.bincount(found) * is_old.mean()
+    has_come = (np.bincount(found, is_old) < expected / 2) & (expected >= SMALLEST_TOPIC)
+    # A topic whose own posts have left the sample lives on in those that took their place.
+    can_spare = np.bincount(lineage.topic, is_old) >= SMALLEST_TOPIC
+    is_new = has_come[found] & can_spare[lineage.topic] & ~is_old
+    return Lineage(
+        np.where(is_new, len(model.topics) + found, lineage.topic),
+        lineage.old_senses * ~is_new[:, None],
+        np.where(is_new, np.float32(1), lineage.outgrown),
+    )
 
 
 def with_phrases_carried(

@@ -21,9 +21,9 @@ from streamproc.text.arrays import Bools, Floats, Ints
 
 MAX_FOUND_SENSES = 20  # besides those that the user has given topics to
 SPARE_TOPICS = 8  # a model has this many more topics than senses
-# Topics that shared a sense need a reason to part, and the others one to meet. The first is the
-# smaller, or a new meaning would never leave the sense that its first posts fell into.
-STAY_TOGETHER, STAY_APART = 0.045, 0.15
+# Topics that shared a sense need this much reason to part, and the others to meet. A topic needs
+# as much again to join a sense that the user has vouched for.
+HABIT = 0.12
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,11 +77,10 @@ class Linkage:
 def group_topics(closeness: Closeness, topic: Ints, ties: Ties) -> tuple[Ints, Ints]:
     """Each topic's group, and that group's owner."""
     known, together = ties.old_senses.sum(axis=1), ties.old_senses @ ties.old_senses.T
-    habit = STAY_TOGETHER * together - STAY_APART * (np.outer(known, known) - together)
+    habit = HABIT * (2 * together - np.outer(known, known))
     owners = one_hot(ties.owner, ties.may_join.shape[1]) > 0
     clash, is_owned = owners @ ~ties.may_join.T, ties.owner >= 0
-    # A topic also needs a reason to join a sense that the user has vouched for.
-    habit -= STAY_APART * np.not_equal.outer(is_owned, is_owned)
+    habit -= HABIT * np.not_equal.outer(is_owned, is_owned)
     scores = np.where(clash | clash.T, -np.inf, closeness.between(topic) + habit)
     linkage = Linkage(scores, np.bincount(topic))
     for sense in owners.T:

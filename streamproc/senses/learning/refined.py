@@ -84,7 +84,7 @@ def fit_refined(
         features=classifier.features,
         weights=classifier.weights,
         bias=classifier.bias,
-        memory=remember(space, membership),
+        memory=remember(space, membership, lineage),
     )
     # What the user teaches must take effect at once.
     return fit if taught.is_active else steadied(fit, model)
