@@ -1,7 +1,7 @@
 """When the learner attends to a term, and when a worker waits for that.
 
-A term is refitted while its sample is still filling, and when time has passed. Otherwise the
-learner only looks at the new posts, and refits if they hold something that the sample lacks.
+A term is refitted as it grows, until its sample is half full, and whenever time has passed.
+Otherwise the learner only looks at the new posts, and refits if they hold something new.
 """
 
 from streamproc.senses.learning.drift import POSTS_LOOKED_AT
@@ -45,7 +45,7 @@ def is_due(backlog: Backlog, sample_size: int, now: float, refit_every: float) -
         is_growing = is_overdue(backlog)
     else:
         grown = backlog.waiting >= max(_FEWEST_NEW, backlog.reviewed / 4)
-        is_growing = grown and backlog.reviewed < sample_size
+        is_growing = grown and backlog.reviewed < sample_size / 2
     return is_growing or now - backlog.reviewed_at >= refit_every
 
 

@@ -4,13 +4,16 @@ Workers leave candidates beside the sample, and only the learner admits them to 
 therefore fill the candidates but never wash the sample out.
 """
 
+import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from streamproc.posts.record import Deletion, Post
+from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.learning.sample import REACH, chance_of_offer
@@ -69,6 +72,8 @@ for _, revision in ipairs(cmsgpack.unpack(ARGV[2])) do
 end
 """
 _RECOUNT_SECONDS = 10
+# For terms whose samples are full. A backlog would otherwise send far more than a learner can use.
+_MOST_OFFERED, _OFFERED_A_SECOND = 20_000, 500
 _decode_post = msgspec.json.Decoder(Post).decode
 
 
@@ -82,6 +87,7 @@ class Candidates:
         self._offer = self._redis.register_script(_OFFER)
         self._revise = self._redis.register_script(_REVISE)
         self._chance = np.random.default_rng(0)
+        self._allowance = Allowance(_MOST_OFFERED, _OFFERED_A_SECOND)
 
     def offer(self, matches: Matches) -> dict[str, Backlog]:
         """Counts each term's posts, leaves a draw of them for the learner, and follows edits."""
@@ -126,10 +132,7 @@ class Candidates:
         if not (backlogs := self.progress(terms)):
             return {}
         chances = np.zeros(len(matches.terms))
-        chances[slots] = [
-            chance_of_offer(each.reviewed, each.waiting + size, self._sample_size)
-            for each, size in zip(backlogs.values(), sizes, strict=True)
-        ]
+        chances[slots] = self._chances(list(backlogs.values()), sizes)
         rows = np.flatnonzero(self._chance.random(len(matches)) < chances[matches.term])
         rows = rows[np.argsort(matches.term[rows], kind="stable")]
         ends = np.searchsorted(matches.term[rows], slots, "right").tolist()
@@ -151,6 +154,15 @@ class Candidates:
             for (term, backlog), count in zip(backlogs.items(), waiting, strict=True)
             if count
         }
+
+    def _chances(self, backlogs: Sequence[Backlog], sizes: Sequence[int]) -> NDArray[np.float64]:
+        """For a post of each term, of which the batch has `sizes`."""
+        full, pairs = self._sample_size, zip(backlogs, sizes, strict=True)
+        chances = np.array([chance_of_offer(x.reviewed, x.waiting + n, full) for x, n in pairs])
+        is_full = np.array([backlog.reviewed >= full for backlog in backlogs])
+        wanted = float((chances * sizes)[is_full].sum())
+        chances[is_full] *= self._allowance.share(wanted, time.monotonic())
+        return chances
 
     def _follow_edits(self, matches: Matches) -> None:
         """A stored post takes its new text, or goes if that no longer holds the term."""

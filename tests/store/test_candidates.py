@@ -55,6 +55,17 @@ def test_few_of_many_posts_are_sent_and_their_weights_make_up_for_the_rest(repos
     assert late == pytest.approx(10_000, rel=0.2)
 
 
+def test_a_backlog_sends_few_posts_to_a_full_sample_and_all_to_a_new_one(repository, monkeypatch):
+    monkeypatch.setattr("streamproc.store.candidates._MOST_OFFERED", 200)
+    repository.track("apple")
+    repository.database.redis.hset(repository.database.key("reviewed"), "jaguar", 2000)
+    posts = [Post(str(number), "apple jaguar") for number in range(2000)]
+    Candidates(repository, 2000).offer(MATCHER.match(posts))
+    jaguar, apple = (Rounds(repository).begin(term).candidates for term in TERMS)
+    assert (len(jaguar.posts), len(apple.posts)) == (pytest.approx(100, rel=0.3), 2000)
+    assert set(jaguar.weights.values()) == {20}
+
+
 def test_a_round_keeps_the_sample_and_later_candidates_and_ends_only_once(repository):
     candidates, rounds = Candidates(repository, 10), Rounds(repository)
     candidates.offer(MATCHER.match(numbered(range(5))))

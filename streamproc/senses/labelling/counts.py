@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.features import LEFT, RIGHT, features_of
 from streamproc.senses.labelling.labeller import Labelling
 from streamproc.senses.labelling.matches import Matches
@@ -49,7 +50,7 @@ class BatchCounter:
     def __init__(self) -> None:
         self._timeline, self._chance = TimelineCounter(), np.random.default_rng(0)
         self._keywords: dict[str, _Keywords] = {}
-        self._allowance, self._last = float(MOST_COUNTED), 0.0
+        self._allowance = Allowance(MOST_COUNTED, COUNTED_A_SECOND)
 
     def tally(self, labelling: Labelling, models: Sequence[Model], now: float) -> Tally:
         """`models` are the labeller's."""
@@ -62,7 +63,7 @@ class BatchCounter:
                 sense = entry.partition(" ")[2]
                 senses[sense] = senses.get(sense, 0) + count
 
-        stride = self._stride(len(labelling.labels), now)
+        stride = math.ceil(1 / self._allowance.share(len(labelling.labels), now))
         drawn = self._drawn(labelling.matches, stride)
         if len(drawn):
             result.words, result.pairs = self._keyword_counts(drawn, models, stride)
@@ -71,14 +72,6 @@ class BatchCounter:
             sizes = ((term, sum(senses.values())) for term, senses in result.senses.items())
             result.sampling = {term: (stride - 1) * size for term, size in sizes}
         return result
-
-    def _stride(self, posts: int, now: float) -> int:
-        """A token bucket, of which a batch spends at most half, so that the next has some too."""
-        gained, self._last = COUNTED_A_SECOND * max(now - self._last, 0), now
-        self._allowance = min(self._allowance + gained, MOST_COUNTED)
-        stride = math.ceil(posts / max(self._allowance / 2, 1))
-        self._allowance -= posts / stride
-        return stride
 
     def _drawn(self, matches: Matches, stride: int) -> Matches:
         """About one match in `stride`, by term."""

@@ -58,7 +58,7 @@ def without_loud_authors(posts: Sequence[Post], weights: Iterable[float], rows: 
         totals[post.author] += weight
     authors = (posts[at].author for at in rows)
     turn = turns(author if totals[author] >= LOUD_FROM else None for author in authors)
-    return rows[turn <= np.sort(turn)[:_FEWEST_LEFT].max(initial=1)]
+    return rows.compress(turn <= np.sort(turn)[:_FEWEST_LEFT].max(initial=1))
 
 
 def turns(groups: Iterable[Hashable]) -> Ints:

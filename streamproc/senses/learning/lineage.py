@@ -52,10 +52,9 @@ class _Memory(NamedTuple):
         return np.column_stack(self).clip(max=np.finfo(np.float16).max).astype("<f2").tobytes()
 
 
-def remember(space: Space, membership: Floats, lineage: Lineage | None = None) -> bytes:
+def remember(space: Space, membership: Floats, lineage: Lineage) -> bytes:
     """For the next fit to know each topic by."""
-    outgrown = lineage.outgrown if lineage else np.ones(len(membership), np.float32)
-    peaks = (outgrown @ membership / len(membership)).clip(max=1)
+    peaks = (lineage.outgrown @ membership / len(membership)).clip(max=1)
     return _Memory(unit(membership.T @ space.meaning), membership.sum(axis=0), peaks).packed()
 
 

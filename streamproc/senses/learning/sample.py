@@ -96,7 +96,7 @@ def chance_of_offer(reviewed: int, waiting: int, size: int) -> float:
     The room gathers its posts over many rounds. A first sample has no such past, so gets a choice.
     """
     wanted = size if reviewed >= size else 2 * size
-    return min(1, wanted / (min(reviewed, REACH * size) + waiting))
+    return min(1.0, wanted / (min(reviewed, REACH * size) + waiting))
 
 
 def draws(texts: Iterable[str], seed: int) -> Numbers:
@@ -189,15 +189,3 @@ def _raise_for_rare_words(
 
 def _gained(priority: Numbers, before: Numbers, after: Numbers) -> Bools:
     return (priority >= before) & (priority < after)
-
-
-class FileSample:
-    def __init__(self, size: int, keep: Collection[str] = ()) -> None:
-        self._size, self._keep, self._posts = size, keep, list[Post]()
-
-    def add(self, posts: Iterable[Post]) -> None:
-        self._posts += posts
-
-    def posts(self) -> list[Post]:
-        all_posts = Sample(self._posts)
-        return next_sample(Model("jaguar"), Sample(), all_posts, self._size, keep=self._keep).posts
