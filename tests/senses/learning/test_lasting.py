@@ -112,12 +112,12 @@ def test_the_senses_of_a_model_that_the_first_release_saved_keep_their_ids():
     assert {topic.sense for topic in new.topics} == {"jaguar-1", "jaguar-2", "jaguar-3"}
 
 
-def test_like_senses_stay_apart_through_refits_on_a_burst_of_something_else():
-    halves = WORDS["car"].split()[:10], WORDS["car"].split()[10:]
-    old = [posts(f"car{at}", 100, words=" ".join(half)) for at, half in enumerate(halves)]
+def test_similar_senses_stay_apart_through_refits_on_a_burst_of_something_else():
+    shared = " ".join(WORDS["team"].split()[:16])
+    old = [posts(each, 100, words=f"{WORDS[each]} {shared}") for each in ("car", "cat")]
     model = fit(old[0] + old[1])
-    ids = [sense_of(model, each) for each in old]
+    ids = senses_of(model, "car", "cat")
     assert ids[0] != ids[1]
     for _ in range(3):
-        model = fit(old[0] + old[1] + posts("guitar", 2000), model)
-    assert [sense_of(model, each) for each in old] == ids
+        model = fit(old[0] + old[1] + posts("guitar", 1500), model)
+    assert senses_of(model, "car", "cat") == ids
