@@ -27,8 +27,9 @@ from streamproc.senses.teacher import Teacher, TeacherError
 log = logging.getLogger(__name__)
 
 BATCH = 10
-CHECKS = 0.3  # of the questions, until the teacher has proved sound
+CHECKS = 0.2  # of the first questions
 MOST_NAMES = MAX_TOPICS * 3 // 4  # the other topics are for meanings that nobody has named
+_FAIR_TRIAL = 40  # checks; a sound teacher has proved it after a quarter as many
 _FEWEST_POSTS = 3  # of a meaning that is worth a name
 _LONGEST_DESCRIPTION = 300
 
@@ -57,7 +58,7 @@ class Consultation:
         self._is_open[[row for post, row in self._rows.items() if post in skip]] = False
         self._answers: dict[int, str] = {}
         self._descriptions: dict[str, str] = {}
-        self.evidence, self.is_random = evidence, False
+        self.evidence, self.is_random, self._checked = evidence, False, 0
 
     def keep_to_new_topics(self) -> None:
         """Leaves out the posts of every topic that has an answer."""
@@ -66,7 +67,7 @@ class Consultation:
 
     def ask(self, teacher: Teacher, questions: int, are_last: bool = True) -> None:
         """Stops early if the teacher raises `TeacherError`, or proves random. If these questions
-        `are_last`, ten to one is proof enough."""
+        `are_last`, it takes less to prove that, and the less the more checks it has had."""
         while questions > 0 and self._is_open.any() and self.evidence > -PROOF:
             rows, checks = self._choose(min(BATCH, questions))
             questions -= len(rows)
@@ -87,8 +88,9 @@ class Consultation:
             for check in checks:
                 # Capped, so that a good start cannot hide a teacher that has gone bad.
                 self.evidence = min(self.evidence + self._checks.evidence(check, answers), PROOF)
-        if self.evidence <= -PROOF or (are_last and self.evidence < -PROOF / 2):
-            self.is_random = True
+            self._checked += len(checks)
+        needed = PROOF * min(self._checked / _FAIR_TRIAL - 1 / 2, 1 / 4) if are_last else -PROOF
+        self.is_random = self.evidence <= needed
 
     def edits(self) -> list[Edit]:
         if self.is_random:
@@ -134,8 +136,9 @@ class Consultation:
     def _choose(self, count: int) -> tuple[list[int], list[Check]]:
         if not self._is_large:
             return list(np.flatnonzero(self._is_open)[:count].tolist()), []
-        share = np.interp(self.evidence, [0, PROOF], [CHECKS, 0])
-        checks = self._checks.choose(self._answered(), self._is_open, round(share * count))
+        # The longer a teacher stays in doubt, the more it is checked.
+        share = np.interp(self.evidence, [0, PROOF], [CHECKS + self._checked / _FAIR_TRIAL, 0])
+        checks = self._checks.choose(self._answered(), self._is_open, round(min(share, 1) * count))
         self._is_open[[check.row for check in checks]] = False
         beliefs = self._beliefs()
         rows = best_questions(beliefs, beliefs.likelihoods(), self._is_open, count - len(checks))
