@@ -29,7 +29,8 @@ _EXAMPLES = """
 
 def is_filler(keys: Keys) -> Bools:
     examples, vectors = _examples()
-    return np.isin(keys, examples) | ((word_vectors(keys) @ vectors.T).max(axis=1) >= SAME_FROM)
+    is_close = (word_vectors(keys) @ vectors.T).max(axis=1) >= SAME_FROM
+    return np.asarray(is_close | np.isin(keys, examples))
 
 
 @cache

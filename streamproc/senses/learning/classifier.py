@@ -14,12 +14,13 @@ from streamproc.senses.learning.corpus import Corpus
 from streamproc.senses.learning.fit import softmax
 from streamproc.senses.learning.space import AXES, Space, emphasis, scaled
 from streamproc.senses.model import MAX_FEATURES
+from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints, Keys
 from streamproc.text.frequencies import word_list
 from streamproc.text.vectors import rarity, unit, word_vectors
 
-FEATURES = 5_000
-PENALTY = 0.3
+FEATURES = 5_000  # what a worker can afford for each of thousands of terms
+PENALTY = 0.3  # on the squares of the weights; it keeps confidence honest
 _STEPS = 25
 
 
@@ -76,7 +77,9 @@ def _logistic_regression(
     """The weights of both kinds of column, and the bias, by accelerated gradient descent.
 
     The weights are a sum of the posts' centred rows, so the descent is on each post's part in it.
+    The method is Nesterov's (1983).
     """
+    # scikit-learn's takes 15 times as long, and 0.7 s to import, and cannot fit soft targets.
     dense_mean, sparse_mean = dense.mean(axis=0), np.asarray(sparse.mean(axis=0), np.float32)
     dense, by_column = dense - dense_mean, csr_array(sparse.T)
 
@@ -111,10 +114,12 @@ def _relevant_unseen_words(corpus: Corpus, space: Space, room: int) -> tuple[Key
     """Of more common words than there is `room` for, it keeps the commoner and those nearer to the
     sample's posts: "showroom" for a maker of cars."""
     keys, vectors = unseen_words(corpus, min(3 * room, MAX_FEATURES))
-    some = np.linspace(0, len(corpus.posts) - 1, AXES, dtype=int)
-    nearness = (vectors @ unit(space.neighbours[some] @ space.meaning).T).max(axis=1)
-    best = np.argsort(-nearness / np.log2(np.arange(len(keys)) + 2), kind="stable")[:room]
-    return keys[best], vectors[best] * emphasis(unit(vectors[best]), space.term)[:, None]
+    some = np.arange(0, len(corpus.posts), max(len(corpus.posts) // AXES, SMALLEST_TOPIC))
+    nearness = (unit(space.neighbours[some] @ space.meaning) @ vectors.T).max(axis=0)
+    best = np.argsort(-nearness / np.log2(np.arange(len(keys)) + 2))[:room]
+    vectors = vectors[best]
+    vectors *= emphasis(unit(vectors), space.term)[:, None]
+    return keys[best], vectors
 
 
 def unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:

@@ -108,7 +108,7 @@ def _nearness(matches: Matches, words: Features, columns: Ints, width: int) -> c
     left, right = (beside[words.rows] for beside in words_beside(matches))
     distance = 1 + np.maximum(left - words.values, words.values - right).clip(0)
     entries = 1 / np.sqrt(distance, dtype=np.float32), (words.rows, columns)
-    return csr_array(entries, (len(matches), width)).minimum(1)
+    return csr_array(csr_array(entries, (len(matches), width)).minimum(1))
 
 
 def _use_commonest_spellings(

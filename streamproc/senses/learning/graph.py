@@ -39,7 +39,8 @@ def cnm(weights: Floats, smallest: int, resolution: float = 1) -> Ints:
     >>> cnm(two_pairs, smallest=2).tolist()
     [0, 0, 1, 1]
     """
-    # NetworkX finds the same communities in ten times as long, which was half of a refit.
+    # NetworkX finds the same communities in 15 to 25 times as long. That makes a refit on 2,000
+    # posts 1.3 times as dear, and one on 400 about 1.5 times, besides 0.14 s to import.
     shares = np.triu(weights, 1).astype(np.float64)
     shares = (shares + shares.T) / (2 * shares.sum() or 1)
     ends, community = shares.sum(axis=1), np.arange(len(weights))

@@ -15,7 +15,10 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
     members = one_hot(group)
     inside = ((space.neighbours @ members) * members).sum(axis=1) / space.neighbours.sum(axis=1)
     own, phrased = means(group, np.stack([inside, in_phrase], axis=1, dtype=np.float32)).T
-    return np.asarray((_cohesion(space, group) * own < MIXED_BELOW) & (phrased < 1 / 2))[group]
+    # Posts of the word's plain meaning, as of the fruit, can be unlike each other but like it.
+    like_term = means(group, space.meaning) @ space.term
+    in_common = np.maximum(_cohesion(space, group) * own, like_term / 2)
+    return np.asarray((in_common < MIXED_BELOW) & (phrased < 1 / 2))[group]
 
 
 def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:

@@ -69,15 +69,16 @@ class Vocabulary:
         The `last` name stays for as long as each of its parts is still among those.
         """
         best = self._telling(members)
+        counts = (members.astype(np.float32) @ self._held)[best]
         uses = [self._commonest_phrase(column, members) for column in best]
         if usual := [at for at in uses if 2 * len(at) > members.sum()]:
             name = self._written(max(usual, key=len))
             return last if fold(last) == fold(name) else name
 
         parts, fitting = dict[str, str](), set[str]()
-        for word, column, at in zip(self._corpus.spell(best), best, uses, strict=True):
-            phrase = self._written(at) if len(at) >= FEWEST_POSTS else word
-            posts = members[self._held[:, [column]].nonzero()[0]].sum()
+        for column, posts, at in zip(best, counts, uses, strict=True):
+            word = self._corpus.spellings[column]
+            phrase = self._written(at) if len(at) >= SMALLEST_TOPIC else word
             is_usual = len(at) >= max(SMALLEST_TOPIC, posts / PARTS)
             is_said = any(word in part.lower().split() for part in parts.values())
             if not is_said and (is_usual or self._corpus.can_be_keyword[column]):
@@ -139,4 +140,5 @@ class Vocabulary:
 
 def _held(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:
     entries = np.ones(len(rows), bool), (rows, columns)
-    return csr_array(entries, corpus.held.shape).astype(np.float32)
+    held: csr_array = csr_array(entries, corpus.held.shape).astype(np.float32)
+    return held

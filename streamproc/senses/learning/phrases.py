@@ -72,7 +72,7 @@ def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
         rows = rows[of_post[rows] < 0]
         if len(rows) >= SMALLEST_TOPIC:
             of_post[rows] = len(chosen)
-            chosen.append(each)
+            chosen.append(int(each))
 
     leads = (matches.words.start[places] < matches.start[uses.rows[first]])[chosen]
     sides = [LEFT if each else RIGHT for each in leads]

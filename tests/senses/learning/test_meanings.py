@@ -9,15 +9,21 @@ import pytest
 import wordfreq
 from msgspec.structs import replace
 
+from streamproc import Senses
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Name, edited
 from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.learning.carried import with_newcomers_apart
 from streamproc.senses.learning.classifier import _common_words
+from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.learner import TOO_FEW
+from streamproc.senses.learning.lineage import Lineage
 from streamproc.text.keys import keys_of
+from tests.running import demo_posts
 from tests.senses.learning.made_up import fit, label, mixed, posts, sense_of, senses_of
 from tests.senses.learning.test_languages import LANGUAGES
 
+FORMAT_1 = Path(__file__).parents[1] / "corrections" / "format_1"
 SHOWS = (
     "episode season series premiere channel viewers show drama comedy finale actor cast sitcom"
     " ratings broadcast trailer"
@@ -156,3 +162,26 @@ def test_the_order_of_the_sample_changes_nothing():
     one, other = fit(sample), fit(random.Random(1).sample(sample, len(sample)))
     assert (one.senses, one.topics) == (other.senses, other.topics)
     assert np.array_equal(one.weights, other.weights)
+
+
+def test_a_cluster_that_has_come_since_the_last_fit_is_a_new_topic_wherever_it_fell():
+    sample = mixed(car=200, cat=100)
+    named = edited(fit(sample), [Name("jaguar-1", "cars"), Name("jaguar-2", "cats")])
+    corpus = read_corpus(named, sample + posts("guitar", 30))
+    is_guitar = np.array([post.id.startswith("guitar") for post in corpus.posts])
+    ones = np.ones(len(is_guitar), np.float32)
+    taken = Lineage(np.zeros(len(ones), int), ones[:, None], ones)
+    lineage = with_newcomers_apart(named, corpus, is_guitar.astype(int), taken)
+    assert np.array_equal(lineage.topic >= len(named.topics), is_guitar)
+    assert not lineage.old_senses[is_guitar].any()
+
+
+def test_the_senses_of_a_model_of_format_1_keep_their_ids_at_the_next_refit():
+    model = Senses.load(FORMAT_1 / "saved.model").model("jaguar")
+    sample = [Post(post["id"], post["text"]) for post in demo_posts()]
+    learnt = fit(sample, replace(model, corrections=replace(model.corrections, frozen=False)))
+    before, after = ([each.sense for each in Labeller([m]).label(sample)] for m in (model, learnt))
+    assert learnt.learnt_from
+    assert len(set(before) - {None}) > 1
+    assert set(before) - {None} <= set(after)
+    assert np.equal(before, after).mean() > 0.9
