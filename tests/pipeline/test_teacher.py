@@ -80,7 +80,7 @@ def test_a_random_model_is_asked_no_more_but_another_is(live):
     start(live)
     choose = random.Random(0).choice
     with ChatServer(lambda _: choose(["car", "other"])) as server:
-        teacher(live, server, 100).ask_about_all()
+        teacher(live, server, 80).ask_about_all()
         answers, usage = state(live)
         assert (answers, usage.ignored) == (0, True)
         teacher(live, server, 200).ask_about_all()
