@@ -99,7 +99,7 @@ class Beliefs:
 
 def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
     """The user's answers come first. The posts of one phrase are no fair sample of their sense, so
-    together they count as much as the square root of their number."""
+    together they count as one answer."""
     order = {"user": 0, "teacher": 1, None: 2}
     # The rows are in the order of their texts, so the first of too many would be no fair choice.
     rows = np.random.default_rng(0).permutation(sorted(rules)).tolist()
@@ -109,4 +109,4 @@ def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
         for row in rows
     ]
     _, cause, sizes = np.unique(causes, return_inverse=True, return_counts=True)
-    return np.array(rows, np.int64), (sizes[cause] ** -0.5).astype(np.float32)
+    return np.array(rows, np.int64), (1 / sizes[cause]).astype(np.float32)
