@@ -88,6 +88,12 @@ class Pipeline:
     def create(self, topic, partitions=3, config=None):
         self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
 
+        def is_led():
+            wanted = {TopicPartition(topic, at): OffsetSpec.latest() for at in range(partitions)}
+            return not any(each.exception() for each in self.admin.list_offsets(wanted).values())
+
+        eventually(is_led)  # the broker takes up new partitions a moment later
+
     def produce(self, messages):
         """Each is a post, keyed by its id, or a message's raw value."""
         if self.input not in self.admin.list_topics(timeout=30).topics:

@@ -74,6 +74,13 @@ def serve_as_child() -> Any:
         os.read(0, 1)  # returns when the worker has gone, however it went
         os.kill(os.getpid(), signal.SIGTERM)
 
+    def end_if_swallowed(unraisable: "sys.UnraisableHookArgs") -> None:
+        # Python drops an exception that is raised in a finaliser or a weak reference's callback.
+        if unraisable.exc_type is SystemExit:
+            os._exit(0)
+        sys.__unraisablehook__(unraisable)
+
+    sys.unraisablehook = end_if_swallowed
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     threading.Thread(target=stop_with_worker, daemon=True).start()
     return set_up
