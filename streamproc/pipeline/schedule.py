@@ -5,6 +5,7 @@ Otherwise the learner only looks at the new posts, and refits if they hold somet
 """
 
 from streamproc.senses.learning.drift import POSTS_LOOKED_AT
+from streamproc.senses.learning.sample import is_young
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.backlog import Backlog
 
@@ -45,7 +46,7 @@ def is_due(backlog: Backlog, sample_size: int, now: float, refit_every: float) -
         is_growing = is_overdue(backlog)
     else:
         grown = backlog.waiting >= max(_FEWEST_NEW, backlog.reviewed / 4)
-        is_growing = grown and backlog.reviewed < sample_size / 2
+        is_growing = grown and is_young(backlog.reviewed, sample_size)
     return is_growing or now - backlog.reviewed_at >= refit_every
 
 

@@ -16,7 +16,7 @@ from streamproc.posts.record import Deletion, Post
 from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.learning.excerpts import excerpts
-from streamproc.senses.learning.sample import REACH, chance_of_offer
+from streamproc.senses.learning.sample import REACH, chance_of_offer, is_young
 from streamproc.store.backlog import Backlog, read_backlogs
 from streamproc.store.database import Database
 from streamproc.store.post_index import PostIndex, index_posts, records
@@ -72,7 +72,7 @@ for _, revision in ipairs(cmsgpack.unpack(ARGV[2])) do
 end
 """
 _RECOUNT_SECONDS = 10
-# For terms whose samples are full. A backlog would otherwise send far more than a learner can use.
+# For terms that are not young. A backlog would otherwise send far more than a learner can use.
 _MOST_OFFERED, _OFFERED_A_SECOND = 20_000, 500
 _decode_post = msgspec.json.Decoder(Post).decode
 
@@ -157,11 +157,11 @@ class Candidates:
 
     def _chances(self, backlogs: Sequence[Backlog], sizes: Sequence[int]) -> NDArray[np.float64]:
         """For a post of each term, of which the batch has `sizes`."""
-        full, pairs = self._sample_size, zip(backlogs, sizes, strict=True)
-        chances = np.array([chance_of_offer(x.reviewed, x.waiting + n, full) for x, n in pairs])
-        is_full = np.array([backlog.reviewed >= full for backlog in backlogs])
-        wanted = float((chances * sizes)[is_full].sum())
-        chances[is_full] *= self._allowance.share(wanted, time.monotonic())
+        size, pairs = self._sample_size, zip(backlogs, sizes, strict=True)
+        chances = np.array([chance_of_offer(x.reviewed, x.waiting + n, size) for x, n in pairs])
+        is_old = np.array([not is_young(backlog.reviewed, size) for backlog in backlogs])
+        wanted = float((chances * sizes)[is_old].sum())
+        chances[is_old] *= self._allowance.share(wanted, time.monotonic())
         return chances
 
     def _follow_edits(self, matches: Matches) -> None:

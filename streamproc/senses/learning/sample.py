@@ -89,13 +89,18 @@ def next_sample(
     )
 
 
+def is_young(reviewed: int, size: int) -> bool:
+    """Whether a term has had so few posts that any more would teach something."""
+    return reviewed < size / 2
+
+
 def chance_of_offer(reviewed: int, waiting: int, size: int) -> float:
     """The chance that a live post is made a candidate, after `reviewed` posts that the sample was
     drawn from and `waiting` since. It is the even draw's, so that few are sent to be dropped.
 
     The room gathers its posts over many rounds. A first sample has no such past, so gets a choice.
     """
-    wanted = size if reviewed >= size else 2 * size
+    wanted = 2 * size if is_young(reviewed, size) else size
     return min(1.0, wanted / (min(reviewed, REACH * size) + waiting))
 
 
