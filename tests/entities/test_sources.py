@@ -151,7 +151,7 @@ def test_any_table_that_csv_writes_is_read_back(facts, rows, separator):
         ("alias,entity,count\nNYC,New York City,many\n", "line 2: the count 'many'"),
         (DBPEDIA + "<oops", "not valid Turtle"),
         (GERMAN_WIKIPEDIA[:-30], "cut off"),
-        (gzip.compress(DBPEDIA.encode())[:-30], "cut off"),
+        (gzip.compress(DBPEDIA.encode(), mtime=0)[:-30], "cut off"),
         (b"7z\xbc\xaf'\x1c", "unpack it first"),
     ],
     ids=lambda value: str(value)[:20],
