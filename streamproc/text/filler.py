@@ -21,7 +21,8 @@ _EXAMPLES = """
     today tomorrow tonight yesterday week monday friday soon ago morning finally
     gonna wanna got getting doing having said says think guess wish want need wait come went
     amazing awesome good great best nice cool happy excited love really actually maybe pretty
-    guys everyone someone something thing stuff lots ya tho check follow repost retweet
+    wtf xd ur da mmm bit guys everyone someone something thing stuff lots ya tho
+    check follow repost retweet
     jaja jajaja gracias hoy kkk kkkk rsrs obrigado obrigada mdr ptdr merci danke heute gestern
     grazie спасибо ахах хаха ありがとう 笑 谢谢 ㅋㅋ ㅋㅋㅋ ㅎㅎ wkwk wkwkwk banget ههه هههه شكرا
 """

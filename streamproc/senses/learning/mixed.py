@@ -17,7 +17,7 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
     own, phrased = means(group, np.stack([inside, in_phrase], axis=1, dtype=np.float32)).T
     # Posts of the word's plain meaning, as of the fruit, can be unlike each other but like it.
     like_term = means(group, space.meaning) @ space.term
-    in_common = np.maximum(_cohesion(space, group) * own, like_term / 2)
+    in_common = np.maximum(_cohesion(space, group) * own, like_term / 3)
     return np.asarray((in_common < MIXED_BELOW) & (phrased < 1 / 2))[group]
 
 
