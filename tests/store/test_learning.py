@@ -6,7 +6,8 @@ from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.model import Model
 from streamproc.store import locks
 from streamproc.store.locks import hold
-from streamproc.store.preparation import restore_models, verify
+from streamproc.store.preparation import verify
+from streamproc.store.snapshots import Snapshots, TermSnapshot
 
 
 def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(
@@ -28,9 +29,10 @@ def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(
 def test_a_model_that_is_put_back_never_lowers_the_id_counters(repository):
     held = Model("jaguar", 1, senses_made=2, topics_made=9, corrections=Corrections(frozen=True))
     repository.publish(Model("jaguar", 1, senses_made=5, topics_made=5), [])
-    restore_models(repository, {"jaguar": held})
+    Snapshots(repository).put_back(TermSnapshot(True, False, held, []))
     stored = repository.model("jaguar")
     assert (stored.version, stored.senses_made, stored.topics_made) == (2, 5, 9)
     assert stored.corrections.frozen
-    restore_models(repository, {"jaguar": replace(held, corrections=Corrections())})
+    older = replace(held, corrections=Corrections())
+    Snapshots(repository).put_back(TermSnapshot(True, False, older, []))
     assert repository.model("jaguar").corrections.frozen
