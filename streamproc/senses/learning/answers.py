@@ -19,7 +19,7 @@ from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints
 
 HELD = 3.0  # the log-odds that a post has the sense that holds it
-VARIANCE = 3.5  # of the log-odds, for each way in which posts can be alike
+VARIANCE = 2.5  # of the log-odds, for each way in which posts can be alike
 WORDING = 2.0  # how much more it says that two posts share their very words
 MOST_SPREAD = 1000  # further rules hold for their own posts, and teach nothing
 _STEPS = 30

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,9 +9,13 @@ from streamproc.entities.kb.build import build
 from streamproc.entities.kb.sources.files import read_source
 from streamproc.senses.corrections.edits import Answer, Describe, edited
 from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.learning.beliefs import Taught
+from streamproc.senses.learning.classifier import fit_classifier
+from streamproc.senses.learning.corpus import read_corpus
 from streamproc.senses.learning.descriptions import read_description
 from streamproc.senses.learning.quality import feed_quality, wanted_sense
 from streamproc.senses.learning.questions import questions
+from streamproc.senses.learning.space import place_posts
 from streamproc.senses.model import MAX_TOPICS, Model
 from tests.senses.learning.made_up import WORDS, fit, label, mixed, posts, senses_of
 
@@ -138,3 +144,21 @@ def test_the_estimate_rises_with_answers_until_more_add_little():
     assert after.share == pytest.approx(150 / 270, abs=0.02)
     assert before.precision + before.recall < after.precision + after.recall
     assert (before.enough, after.enough, after.answers) == (False, True, 30)
+
+
+def test_a_described_sense_wins_only_posts_that_it_more_likely_has_than_not():
+    """Every post is the described sense at 0.4, and one of two found senses at 0.3 each."""
+    corpus = read_corpus(Model("jaguar"), SAMPLE)
+    space, each = place_posts(corpus), np.ones((len(SAMPLE), 1), np.float32)
+    train = partial(fit_classifier, corpus, space, np.arange(0))
+    plain = train(each * np.float32([0.4, 0.3, 0.3]), each[:, 0])
+    nobody, owners = np.full(len(SAMPLE), -1), np.array([0, -1, -1])
+    likelihoods = each * np.float32([0.4, 0.6])
+    taught = Taught(nobody, nobody, owners[:2], likelihoods, space.position, is_active=True)
+    adjusted = taught.adjusted(plain, owners, np.arange(3), train)
+    assert (plain.bias.argmax(), adjusted.bias.argmin()) == (0, 0)
+
+
+def test_a_stray_post_of_a_described_meaning_makes_no_sense_of_its_own():
+    model = fit(SAMPLE, edited(described(cars=CAR), [Answer(posts("car", 1)[0], "other")]))
+    assert len({topic.sense for topic in model.topics}) == 3
