@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import compress
-from typing import NamedTuple
+from operator import attrgetter
 
 import numpy as np
+from msgspec import Struct
 
 from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.senses.labelling.matches import Matches, TermMatcher
@@ -29,7 +30,8 @@ class FileSamples:
         self._models, self._size = {model.term: model for model in models}, size
         self._matcher = TermMatcher(models)
         self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
-        self._holders: dict[str, list[_Candidates]] = {}
+        # Tuples of numbers are small, and the garbage collector does not follow them.
+        self._holders: dict[str, tuple[int, ...]] = {}
         self._deleted = Window(DELETIONS)
 
     def add(self, batch: Batch) -> None:
@@ -56,7 +58,8 @@ class FileSamples:
 
     def _offer(self, matches: Matches) -> None:
         draw = draws((post.text for post in matches.row_posts), _SEED).tolist()
-        owners = [self._terms[term] for term in matches.term.tolist()]
+        slots = matches.term.tolist()
+        owners = [self._terms[slot] for slot in slots]
         rows = [
             row
             for row, (own, post) in enumerate(zip(owners, matches.row_posts, strict=True))
@@ -69,35 +72,35 @@ class FileSamples:
             own = owners[row]
             post = matches.row_posts[row] if post.id in own.keep else post
             own.entries[post.id] = _Entry(draw[row], its_signature, post)
-            self._holders.setdefault(post.id, []).append(own)
-        for own in set(owners):
-            if len(own.entries) > own.shorten_at:
-                self._shorten(own)
+            self._holders[post.id] = (*self._holders.get(post.id, ()), slots[row])
+        for slot in set(slots):
+            if len(self._terms[slot].entries) > self._terms[slot].shorten_at:
+                self._shorten(slot)
 
-    def _shorten(self, own: "_Candidates") -> None:
+    def _shorten(self, slot: int) -> None:
+        own = self._terms[slot]
         before = own.entries
         own.entries = {entry.post.id: entry for entry in own.shortened()}
         own.shorten_at = len(own.entries) + own.size // 2
         for post in before.keys() - own.entries.keys():
-            self._holders[post].remove(own)
-            if not self._holders[post]:
-                del self._holders[post]
+            if others := tuple(each for each in self._holders.pop(post) if each != slot):
+                self._holders[post] = others
 
     def _delete(self, deletions: Sequence[Deletion]) -> None:
         ids = {deletion.id for deletion in deletions}
         self._deleted.add(hashes(ids), np.ones(len(ids), np.uint32))
         if accounts := {deletion.account for deletion in deletions if deletion.account}:
-            held = (own[0].entries[post].post for post, own in self._holders.items())
+            held = (self._terms[own[0]].entries[post].post for post, own in self._holders.items())
             ids.update(post.id for post in held if post.account in accounts)
         self._remove(self._holders.keys() & ids)
 
     def _remove(self, ids: Iterable[str]) -> None:
         for post in ids:
-            for own in self._holders.pop(post):
-                del own.entries[post]
+            for slot in self._holders.pop(post):
+                del self._terms[slot].entries[post]
 
 
-class _Entry(NamedTuple):
+class _Entry(Struct, gc=False):
     draw: float
     signature: int
     post: Post
@@ -118,7 +121,9 @@ class _Candidates:
 
     def shortened(self) -> list[_Entry]:
         """The entries that either queue has, by their draws. Lowers `limit` to match."""
-        entries = sorted(self.entries.values(), key=_rank)
+        # Sorting by the draw alone is quick, and leaves the full key only ties to settle.
+        entries = sorted(self.entries.values(), key=attrgetter("draw"))
+        entries.sort(key=_rank)
         by_author = turns(entry.post.author for entry in entries) <= LOUD_FROM
         by_signature = turns(entry.signature for entry in entries) <= ROOM
         queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
