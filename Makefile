@@ -1,4 +1,6 @@
 PYTHON ?= python3
+# Tests mostly wait for servers, so more run at once than a small machine has cores.
+JOBS ?= 3
 BIN := .venv/bin
 
 .PHONY: demo test lint kafka redis
@@ -7,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/streamproc demo
 
 test: .venv/dev-installed
-	$(BIN)/pytest $(TESTS)
+	$(BIN)/pytest -n $(JOBS) --dist loadfile $(TESTS)
 
 lint: .venv/dev-installed
 	$(BIN)/ruff check .

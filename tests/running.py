@@ -124,11 +124,7 @@ class Pipeline:
         with closing(Consumer(settings | {"enable.auto.commit": False})) as consumer:
             partitions = consumer.list_topics(topic, 30).topics[topic].partitions
             starts = [TopicPartition(topic, at, OFFSET_BEGINNING) for at in partitions]
-            asked = self.admin.list_offsets(
-                dict.fromkeys(starts, OffsetSpec.latest()),
-                isolation_level=IsolationLevel.READ_UNCOMMITTED,
-            )
-            left = {each.partition: end.result().offset for each, end in asked.items()}
+            left = self._ends(starts)
             consumer.assign(starts)
             found = []
             while left:
@@ -138,6 +134,21 @@ class Pipeline:
                     if message.offset() >= left.get(message.partition(), 0):
                         left.pop(message.partition(), None)
         return found
+
+    def _ends(self, partitions):
+        """By a new client, since an old one remembers leaders from before a broker's restart."""
+
+        def ask():
+            admin = AdminClient({"bootstrap.servers": self.kafka, "log_level": 0})
+            asked = admin.list_offsets(
+                dict.fromkeys(partitions, OffsetSpec.latest()),
+                isolation_level=IsolationLevel.READ_UNCOMMITTED,
+            )
+            if any(end.exception() for end in asked.values()):
+                return None
+            return {each.partition: end.result().offset for each, end in asked.items()}
+
+        return eventually(ask) if partitions else {}
 
     def read(self, topic=None):
         return [json.loads(message.value()) for message in self.messages(topic or self.output)]

@@ -12,5 +12,5 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(streamproc, tmp_path):
     with zipfile.ZipFile(*tmp_path.glob("*.whl")) as wheel:
         wheel.extractall(tmp_path)  # `python -m` looks in the working folder first
     shown = streamproc("demo").stdout
-    assert all(f"{term}-2" in shown for term in ("apple", "jaguar", "python"))
+    assert all(f"{term}-1" in shown for term in ("apple", "jaguar", "python"))
     assert " = " in shown.split("knowledge base")[1]

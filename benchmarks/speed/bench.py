@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from dataclasses import dataclass
 from functools import cached_property
@@ -28,22 +29,26 @@ class Cost:
 
 def cost(*command):
     """Runs the command to its end."""
+    with tempfile.TemporaryFile("w+") as log:  # a pipe would fill up and stop the command
+        return _cost(command, log)
+
+
+def _cost(command, log):
     started, peak = time.perf_counter(), 0
     process = psutil.Popen(
         list(map(str, command)),
         env=os.environ | ONE_THREAD,
         stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
+        stderr=log,
     )
     # Until it is reaped, its own time can be told from its children's.
     while not os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
         peak = max(peak, process.memory_info().rss)
         time.sleep(0.01)
     wall, times = time.perf_counter() - started, process.cpu_times()
-    errors = process.communicate()[1]
-    if process.returncode:
-        raise RuntimeError(f"{command} failed:\n{errors}")
+    if process.wait():
+        log.seek(0)
+        raise RuntimeError(f"{command} failed:\n{log.read()}")
     children = times.children_user + times.children_system
     return Cost(times.user + times.system, children, wall, peak / 2**20)
 

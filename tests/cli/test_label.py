@@ -134,6 +134,6 @@ def test_a_model_that_cannot_be_opened_says_why(learnt, tmp_path, spoil, cause):
 
 def test_the_demo_shows_senses_labels_and_mentions_and_leaves_nothing(streamproc, tmp_path):
     shown = streamproc("demo").stdout
-    assert all(f"{term}-2" in shown for term in DEMO_TERMS[1::2])
+    assert all(len(set(re.findall(rf"{term}-\d+", shown))) > 1 for term in DEMO_TERMS[1::2])
     assert " = " in shown
     assert not list(tmp_path.iterdir())
