@@ -127,9 +127,8 @@ def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(
     scenario.drain()
     senses, route = scenario.senses(), f"{scenario.name}-cats"
     senses.correct("jaguar", Name("jaguar-1", "cat"), Send("cat", route), Mute("bot"))
-    senses.remove_term("apple")
-    # The command takes to the changelog whatever it lacks.
     assert not streamproc("terms", "--add", "zebra", *scenario.place).stderr
+    senses.remove_term("apple")  # last, so that no command copies it to the changelog
 
     scenario.redis.flushall()
     scenario.send(posts(20))
