@@ -25,6 +25,9 @@ from streamproc.text.vectors import unit
 SHARPNESS = 2.3
 MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
+# A found topic counts for at least this share, or the model would give a rare one no post at all.
+LEAST_SHARE = 1 / 200
+
 
 @dataclass(frozen=True, slots=True)
 class Taught:
@@ -53,7 +56,8 @@ class Taught:
                 nearest = np.where(owners == sense, nearness, -np.inf).argmax(axis=1)
                 targets[rows, nearest] += likelihoods
         targets += membership * (1 - targets.sum(axis=1, keepdims=True))
-        return targets, np.ones(len(targets), np.float32)
+        boost = (LEAST_SHARE * len(targets) / membership.sum(axis=0).clip(1)).clip(1)
+        return targets, np.asarray(membership @ np.where(owners < 0, boost, 1), np.float32)
 
     def adjusted(
         self,

@@ -185,3 +185,10 @@ def test_the_senses_of_a_model_of_format_1_keep_their_ids_at_the_next_refit():
     assert len(set(before) - {None}) > 1
     assert set(before) - {None} <= set(after)
     assert np.equal(before, after).mean() > 0.9
+
+
+def test_a_sense_of_a_few_posts_in_a_full_sample_gets_them():
+    person = with_phrase("Fiona Jaguar", 4)
+    plain = posts("plain", 600, words=" ".join(everyday_words(1000, 3000)), length=7)
+    model = fit(mixed(car=1200, cat=1200) + plain + person)
+    assert sense_of(model, person, "name") == "Fiona Jaguar"
