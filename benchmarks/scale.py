@@ -171,6 +171,9 @@ def many_terms(posts, terms, _):
     """The rarest words that have enough posts to learn from fill the list up."""
     counts = Counter(word for post in posts for word in words_of(post.text) - {*terms})
     words = [w for w, n in counts.most_common() if n >= 35 and w.isascii() and len(w) > 3]
+    # The recount takes "shouldn" for a word of "shouldn't", and streamproc does not.
+    stems = {stem for post in posts for stem in re.findall(r"(\w+)['’ʼ‘`´]t", post.text.lower())}
+    words = [word for word in words if word not in stems]
     terms = [*terms, *words[len(terms) - MOST_TERMS :]]
     with rig_for(terms) as rig:
         rig.send(posts)

@@ -49,11 +49,13 @@ class Parts:
     compact: Callable[[], None] | None = None
 
 
+class _WithoutKafka(BootStrategy):
+    enable_kafka = enable_web = enable_sensors = False
+
+
 class _App(faust.App):
     logger = logging.getLogger("faust")
-
-    class BootStrategy(BootStrategy):
-        enable_kafka = enable_web = enable_sensors = False
+    BootStrategy = _WithoutKafka
 
 
 def run_app(parts: Parts) -> None:

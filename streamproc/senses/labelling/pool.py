@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-_SLACK = 8  # one part in so many is left free, so that not every new stretch moves the others
+_SLACK = 32  # one part in so many is left free, so that not every new stretch moves the others
 
 
 class Pool:
