@@ -80,7 +80,12 @@ def serve_as_child() -> Any:
             os._exit(0)
         sys.__unraisablehook__(unraisable)
 
+    def stop(*_: object) -> None:
+        # A second comes when the worker's pipe closes, and would break into the clean-up.
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        sys.exit()
+
     sys.unraisablehook = end_if_swallowed
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, stop)
     threading.Thread(target=stop_with_worker, daemon=True).start()
     return set_up
