@@ -8,7 +8,15 @@ from contextlib import closing
 from importlib.resources import files
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, IsolationLevel, Producer, TopicPartition
+from confluent_kafka import (
+    OFFSET_BEGINNING,
+    Consumer,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    Producer,
+    TopicPartition,
+)
 from confluent_kafka.admin import AdminClient, NewTopic, OffsetSpec
 from redis import Redis
 
@@ -87,17 +95,17 @@ class Pipeline:
 
     def create(self, topic, partitions=3, config=None):
         self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
-
-        def is_led():
-            wanted = {TopicPartition(topic, at): OffsetSpec.latest() for at in range(partitions)}
-            return not any(each.exception() for each in self.admin.list_offsets(wanted).values())
-
-        eventually(is_led)  # the broker takes up new partitions a moment later
+        # The broker takes up new partitions a moment later.
+        self._ends([TopicPartition(topic, at) for at in range(partitions)])
 
     def produce(self, messages):
         """Each is a post, keyed by its id, or a message's raw value."""
         if self.input not in self.admin.list_topics(timeout=30).topics:
-            self.create(self.input)
+            try:
+                self.create(self.input)
+            except KafkaException as error:  # a worker that is starting makes it too
+                if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                    raise
         producer = Producer({"bootstrap.servers": self.kafka, "enable.idempotence": True})
         for each in messages:
             is_post = isinstance(each, dict)

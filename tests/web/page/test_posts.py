@@ -66,10 +66,11 @@ def test_a_bar_opens_its_posts_and_a_drag_zooms(page, run):
 
     page.go_back()
     expect(page.locator(".keywords canvas")).to_be_visible()
+    figure = page.locator(".heading dd").first
+    expect(figure).to_have_text(str(sum(heights)))
     chart.focus()
     for key in ("Home", "Shift+ArrowRight", "Enter"):
         page.keyboard.press(key)
-    figure = page.locator(".heading dd").first
     expect(figure).to_have_text(str(sum(heights[:2])))
     button(page, "Zoom out").first.click()
     expect(figure).to_have_text(str(sum(heights)))

@@ -8,11 +8,18 @@ const SCHEME = matchMedia("(prefers-color-scheme: dark)");
 export function Chart({ name, description, option, inputs, onClick, chart = useRef() }) {
   const element = useRef();
   const latest = useRef();
+  const shape = useRef();
   latest.current = { option, onClick };
 
   function draw() {
     const own = latest.current.option(chart.current.getWidth(), chart.current.getHeight());
     const textStyle = { fontFamily: getComputedStyle(document.body).fontFamily };
+    // ECharts shows an open tooltip again by its old series' numbers, and fails if they are gone.
+    const now = [own.series ?? []].flat().map((each) => [each.id, each.name, each.data?.length]);
+    if (shape.current && shape.current !== `${now}`) {
+      chart.current.dispatchAction({ type: "hideTip" });
+    }
+    shape.current = `${now}`;
     chart.current.setOption({ animation: false, textStyle, ...own }, { replaceMerge: "series" });
   }
 
