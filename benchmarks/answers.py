@@ -10,10 +10,10 @@ from statistics import fmean
 
 from gold import Gold, ambiguous, f1_scores, label, macro_f1, parser, sampled, show
 
+from streamproc.learning.refit import refit
+from streamproc.learning.teaching.questions import questions
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, edited
-from streamproc.senses.learning.questions import questions
-from streamproc.senses.learning.refit import refit
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 

@@ -22,9 +22,9 @@ from urllib.parse import quote
 import psutil
 from msgspec.structs import replace
 
-from streamproc.senses.timeline import coarsened
+from streamproc.senses.counts.timeline import coarsened
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import visit_state
-from streamproc.store.repository import RedisRepository
 
 COMMAND = [sys.executable, "-m", "streamproc"]
 PAGES, WINDOWS, WINDOW_SECONDS = 20, 10, 6

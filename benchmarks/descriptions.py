@@ -13,14 +13,14 @@ from described import Case, read_cases, sample_of, singly
 from gold import label, show
 from threadpoolctl import threadpool_limits
 
+from streamproc.learning.refit import refit
+from streamproc.learning.teaching.quality import feed_quality
+from streamproc.learning.teaching.questions import questions
+from streamproc.learning.teaching.teacher import Consultation, consult
+from streamproc.learning.teaching.weights import shipped_weights
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, edited
 from streamproc.senses.corrections.record import OTHER
-from streamproc.senses.learning.quality import feed_quality
-from streamproc.senses.learning.questions import questions
-from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.teacher import Consultation, consult
-from streamproc.senses.learning.weights import shipped_weights
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.senses.teacher import QUESTIONS, Teacher

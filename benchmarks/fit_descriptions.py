@@ -1,4 +1,4 @@
-"""Fits streamproc/senses/learning/weights.json.
+"""Fits streamproc/learning/teaching/weights.json.
 
 With --folds DIR it also writes DIR/0.json and so on, each fitted with the terms of that fold left
 out. `descriptions.py` scores every term with the weights that never saw it.
@@ -15,11 +15,11 @@ from described import FOLDS, Case, read_cases, singly
 from scipy.optimize import minimize
 from threadpoolctl import threadpool_limits
 
+from streamproc.learning.corpus import Corpus, read_corpus
+from streamproc.learning.teaching import first_model, prior, weights
+from streamproc.learning.teaching.descriptions import descriptions_of
+from streamproc.learning.topics.space import Space, place_posts
 from streamproc.senses.corrections.record import OTHER
-from streamproc.senses.learning import first_model, prior, weights
-from streamproc.senses.learning.corpus import Corpus, read_corpus
-from streamproc.senses.learning.descriptions import descriptions_of
-from streamproc.senses.learning.space import Space, place_posts
 from streamproc.text.lookup import find
 
 ABOUT = (

@@ -18,12 +18,12 @@ from statistics import fmean
 
 from threadpoolctl import threadpool_limits
 
+from streamproc.learning.refit import refit
+from streamproc.learning.sampling.file_samples import FileSamples
 from streamproc.posts.record import Batch, Post
+from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.matches import TermMatcher
-from streamproc.senses.learning.counts import KeywordCounts
-from streamproc.senses.learning.file_samples import FileSamples
-from streamproc.senses.learning.refit import refit
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 

@@ -32,7 +32,7 @@ COLUMNS = ["id", "text", "author", "time"]
 # Peak memory comes from /proc, since getrusage would count this process's as well.
 CHILD = """
 import resource, sys, time
-from streamproc.cli.reading import read
+from streamproc.cli.commands.reading import read
 read([sys.argv[1]], standalone_mode=False)
 peak = next(line for line in open("/proc/self/status") if line.startswith("VmHWM"))
 child = resource.getrusage(resource.RUSAGE_CHILDREN)  # It loads a workbook.

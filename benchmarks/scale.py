@@ -22,8 +22,8 @@ from confluent_kafka import Producer
 
 from benchmarks.speed.workloads import lengthened
 from streamproc import Senses
-from streamproc.cli.reading import read_files
-from streamproc.cli.side_files import read_terms
+from streamproc.cli.commands.reading import read_files
+from streamproc.cli.options.side_files import read_terms
 from streamproc.posts.record import Deletion, ReadOptions
 from streamproc.senses.corrections.edits import Freeze
 from streamproc.text.terms import MOST_TERMS

@@ -12,9 +12,9 @@ from itertools import cycle, islice
 import msgspec
 from confluent_kafka import Message
 
-from streamproc.cli.reading import read_files
-from streamproc.pipeline.kafka.reader import MessageReader
-from streamproc.pipeline.worker import BATCH
+from streamproc.cli.commands.reading import read_files
+from streamproc.pipeline.kafka.decoding.reader import MessageReader
+from streamproc.pipeline.worker.worker import BATCH
 from streamproc.posts.record import ReadOptions
 from tests.pipeline.kafka.schemas import writer
 from tests.servers.registry import registry_server

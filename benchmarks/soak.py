@@ -16,12 +16,12 @@ from msgspec.structs import replace
 from benchmarks.scale import command_line, hottest, megabytes, rig_for
 from streamproc import Senses
 from streamproc.posts.record import Deletion
+from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.labelling.counts import BatchCounter
-from streamproc.senses.timeline import iso_time
-from streamproc.store import keywords as stored_keywords
 from streamproc.store.database import Database
-from streamproc.store.keywords import FADE_AFTER, MOST_PAIRS, tidy_keyword_counts
-from streamproc.store.ledger import Entry, Ledger
+from streamproc.store.ledger import keywords as stored_keywords
+from streamproc.store.ledger.keywords import FADE_AFTER, MOST_PAIRS, tidy_keyword_counts
+from streamproc.store.ledger.ledger import Entry, Ledger
 from tests.servers.redis import redis_server
 
 ROWS = 20

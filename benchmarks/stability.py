@@ -21,14 +21,19 @@ from gold import (
 )
 from msgspec.structs import replace
 
-from streamproc.pipeline.schedule import is_due, is_overdue, is_worth_a_look, is_worth_a_refit
+from streamproc.learning.refit import refit
+from streamproc.learning.sampling.drift import POSTS_LOOKED_AT, common_words, has_changed
+from streamproc.learning.sampling.sample import Sample, next_sample
+from streamproc.pipeline.learner.schedule import (
+    is_due,
+    is_overdue,
+    is_worth_a_look,
+    is_worth_a_refit,
+)
 from streamproc.posts.record import Post
-from streamproc.senses.learning.drift import POSTS_LOOKED_AT, common_words, has_changed
-from streamproc.senses.learning.refit import refit
-from streamproc.senses.learning.sample import Sample, next_sample
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
-from streamproc.store.backlog import Backlog
+from streamproc.store.samples.backlog import Backlog
 
 NEW_POSTS_ALLOWED = 300
 FOUND_FROM = 0.7  # the F1 at which a meaning counts as found

@@ -13,17 +13,11 @@ from gold import ambiguous, label, macro_f1, parser, sampled, show
 from meanings import meaning_f1, read_terms
 from scipy.cluster.vq import kmeans2
 
-from streamproc.senses.learning import (
-    classifier,
-    closeness,
-    keywords,
-    phrases,
-    refined,
-    sample,
-    space,
-    topics,
-)
-from streamproc.senses.learning.refit import refit
+from streamproc.learning import classifier, refined
+from streamproc.learning.refit import refit
+from streamproc.learning.sampling import sample
+from streamproc.learning.topics import closeness, keywords, phrases, space
+from streamproc.learning.topics import communities as topics
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 

@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
+from streamproc.learning import saving
+from streamproc.learning.editor import Editor
+from streamproc.learning.transfer import adopt, import_all
 from streamproc.posts.record import Post
 from streamproc.posts.values import (
     Columns,
@@ -18,8 +21,6 @@ from streamproc.posts.values import (
     read_any,
     read_value,
 )
-from streamproc.senses import saving
-from streamproc.senses.corrections.editor import Editor
 from streamproc.senses.corrections.edits import Edit
 from streamproc.senses.corrections.given import Answers, Given, Meanings
 from streamproc.senses.corrections.record import Correction
@@ -36,11 +37,10 @@ from streamproc.senses.settings import Settings
 from streamproc.senses.summary import TermSummary
 from streamproc.senses.tabulating import label_frame, label_posts
 from streamproc.senses.teacher import QUESTIONS, Teacher
-from streamproc.senses.transfer import adopt, import_all
 from streamproc.text.spellings import distinct_terms, find_term
 
 if TYPE_CHECKING:
-    from streamproc.senses.learning.quality import FeedQuality
+    from streamproc.learning.teaching.quality import FeedQuality
 
 _SHOWN = 20
 Result = TypeVar("Result")
@@ -92,7 +92,7 @@ class Senses:
         For each term, `meanings` gives the description of some names, and `answers` the sense of
         some post ids. The teacher is asked about at most `questions` posts a term.
         """
-        from streamproc.senses.learning.file_learner import FileLearner
+        from streamproc.learning.file_learner import FileLearner
 
         terms = distinct_terms([*([terms] if isinstance(terms, str) else terms), *(meanings or {})])
         given = Given({}, meanings or {}, answers or {}, teacher, questions)
@@ -115,9 +115,9 @@ class Senses:
     ) -> Self:
         """Corrections made through it reach every worker within seconds. With no worker running,
         they are copied to Kafka's changelog before the call returns."""
-        from streamproc.pipeline.kafka.offline import save_without_worker
+        from streamproc.pipeline.kafka.recovery.offline import save_without_worker
         from streamproc.store.database import Database
-        from streamproc.store.repository import open_repository
+        from streamproc.store.models.repository import open_repository
 
         senses = cls(open_repository(database := Database(redis_url, prefix)), unsure_below)
         senses._after_change = lambda: save_without_worker(database)
@@ -180,14 +180,14 @@ class Senses:
 
     def questions(self, term: str, count: int = 10) -> list[Post]:
         """The posts whose answers would teach the most."""
-        from streamproc.senses.learning.questions import questions
+        from streamproc.learning.teaching.questions import questions
 
         model = self.model(term)
         return questions(model, self.repository.sample(model.term), count)
 
     def quality(self, term: str, sense: str | None = None) -> "FeedQuality | None":
         """How good a feed of this sense, by default the described one, is likely to be."""
-        from streamproc.senses.learning.quality import feed_quality
+        from streamproc.learning.teaching.quality import feed_quality
 
         model = self.model(term)
         return feed_quality(model, self.repository.sample(model.term), sense)

@@ -17,8 +17,8 @@ from pathlib import Path
 from benchmarks.speed import files
 from benchmarks.speed.bench import PEERS, Bench
 from benchmarks.speed.streams import Streams
-from streamproc.cli.reading import read_files
-from streamproc.cli.side_files import read_terms
+from streamproc.cli.commands.reading import read_files
+from streamproc.cli.options.side_files import read_terms
 from streamproc.posts.record import ReadOptions
 from tests.servers.kafka import broker_address
 from tests.servers.redis import redis_server

@@ -6,7 +6,7 @@ import time
 from benchmarks.speed import workloads
 from benchmarks.speed.bench import STREAMPROC, cost
 from streamproc import Senses
-from streamproc.senses.learning.refit import refit as refit_model
+from streamproc.learning.refit import refit as refit_model
 
 _EMBEDDED_POSTS = 4_000
 

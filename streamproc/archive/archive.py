@@ -9,10 +9,10 @@ from streamproc.archive.counting import Count, Period, count
 from streamproc.archive.database import connect, notes, set_notes, transaction
 from streamproc.archive.search import Page, Query, Search
 from streamproc.archive.writing import Writer, newest_arrival
+from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
-from streamproc.senses.timeline import iso_time
 
 MOST_MEGABYTES, MOST_DAYS = 10_000, 365
 _EXPORTED_AT_ONCE = 5_000

@@ -13,10 +13,10 @@ import msgspec
 from streamproc.archive import index
 from streamproc.archive.database import set_notes
 from streamproc.archive.senses import Answers, TermSenses, answers_of
+from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
-from streamproc.senses.timeline import iso_time
 
 HOUR, NO_HOUR = 3600, -1
 # A post can seem a little younger than its label, since clocks differ.

@@ -9,23 +9,23 @@ from typing import NoReturn
 
 import click
 
-from streamproc.cli import (
+from streamproc.cli.commands import (
     archiving,
     correcting,
     entities,
     explaining,
+    history,
     ingesting,
     inspecting,
-    keeping,
     labelling,
     reading,
     relabelling,
     reviewing,
     running,
 )
-from streamproc.cli.configuration import configurable
-from streamproc.cli.dashboard import dashboard
-from streamproc.cli.demo import demo
+from streamproc.cli.commands.dashboard import dashboard
+from streamproc.cli.commands.demo import demo
+from streamproc.cli.options.configuration import configurable
 from streamproc.errors import StreamprocError
 from streamproc.logs import escaped, start_logging
 
@@ -41,12 +41,12 @@ _SECTIONS = {
     ],
     "Correct": [
         correcting.describe, reviewing.review, correcting.name, correcting.merge, correcting.move,
-        correcting.pin, correcting.exclude, correcting.mute, keeping.undo, correcting.unname,
-        correcting.delete, correcting.drop_teacher, keeping.corrections,
+        correcting.pin, correcting.exclude, correcting.mute, history.undo, correcting.unname,
+        correcting.delete, correcting.drop_teacher, history.corrections,
     ],
     "Rely on it": [
-        correcting.route, keeping.terms, correcting.alias, correcting.freeze,
-        keeping.rollback, relabelling.relabel, archiving.archive,
+        correcting.route, history.terms, correcting.alias, correcting.freeze,
+        history.rollback, relabelling.relabel, archiving.archive,
     ],
 }  # fmt: skip
 

@@ -23,10 +23,10 @@ from mode import CrashingSupervisor
 from redis import RedisError
 
 from streamproc.pipeline.child import ChildProcess
-from streamproc.pipeline.heartbeat import Heartbeat
 from streamproc.pipeline.transport import Delivery
-from streamproc.pipeline.worker import Labelled, Worker
-from streamproc.store.rises import CHECK_SECONDS, RiseWatcher
+from streamproc.pipeline.worker.heartbeat import Heartbeat
+from streamproc.pipeline.worker.worker import Labelled, Worker
+from streamproc.store.ledger.rises import CHECK_SECONDS, RiseWatcher
 
 _COMPACT_SECONDS = 600
 _READY = "ready"

@@ -11,26 +11,26 @@ from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, Outputs, holding_
 from streamproc.pipeline.embedded.relabel import Relabeller
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.embedded.transport import EmbeddedTransport
-from streamproc.pipeline.health import Health
-from streamproc.pipeline.heartbeat import Heartbeat
-from streamproc.pipeline.kafka.cluster import Cluster, Topics
-from streamproc.pipeline.kafka.transport import KafkaTransport
-from streamproc.pipeline.models import LiveModels
-from streamproc.pipeline.offering import Offering
+from streamproc.pipeline.kafka.client.cluster import Cluster, Topics
+from streamproc.pipeline.kafka.consuming.transport import KafkaTransport
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import Transport
-from streamproc.pipeline.worker import Worker
+from streamproc.pipeline.worker.health import Health
+from streamproc.pipeline.worker.heartbeat import Heartbeat
+from streamproc.pipeline.worker.models import LiveModels
+from streamproc.pipeline.worker.offering import Offering
+from streamproc.pipeline.worker.worker import Worker
 from streamproc.posts.output import refuse_input_as_output
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
-from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
+from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.ledger.rises import RiseWatcher
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import Compactor, private_files
-from streamproc.store.remembered import RememberedPosts
-from streamproc.store.repository import RedisRepository
 from streamproc.store.requirements import check_redis
-from streamproc.store.rises import RiseWatcher
+from streamproc.store.samples.candidates import Candidates
 
 # Makes the web server that runs beside a worker.
 Serve = Callable[[Database, Health], AbstractAsyncContextManager[object]]
@@ -115,7 +115,9 @@ def _run(
 ) -> None:
     database = worker.ledger.database
     set_up = database.url, database.prefix, options
-    learner = ChildProcess("learner", "streamproc.pipeline.learner", set_up, options.json_logs)
+    learner = ChildProcess(
+        "learner", "streamproc.pipeline.learner.learner", set_up, options.json_logs
+    )
     heartbeat, children = Heartbeat(database, worker.health), [learner, *children]
     try:
         learner.keep_running()
@@ -138,7 +140,7 @@ def make_worker(database: Database, transport: Transport, options: WorkerOptions
     models = LiveModels(repository, transport, options)
     offering = Offering(Candidates(repository, options.learning.sample_size), models, health)
     if options.kb:
-        from streamproc.pipeline.linking import StreamLinker
+        from streamproc.pipeline.worker.linking import StreamLinker
 
         linker = StreamLinker(database, options.kb)
 

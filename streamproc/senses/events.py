@@ -10,8 +10,8 @@ from msgspec import Struct
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.corrections.record import Fact
+from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.model import Model, Sense
-from streamproc.senses.timeline import iso_time
 
 Kind = Literal["birth", "split", "merge", "retirement", "rename", "topic", "rise"]
 

@@ -7,10 +7,10 @@ from typing import ClassVar, Protocol
 from msgspec.structs import replace
 
 from streamproc.posts.record import Deletion, Post
+from streamproc.senses.counts.recounting import DrawnLabel, drawn_from, recounted
+from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.events import Event
-from streamproc.senses.learning.counts import KeywordCounts
 from streamproc.senses.model import Model
-from streamproc.senses.recounting import DrawnLabel, drawn_from, recounted
 from streamproc.senses.settings import Settings
 from streamproc.senses.versions import versions_to_keep
 from streamproc.text.folding import fold

@@ -86,7 +86,7 @@ class Database:
         """Whether the prefix holds any state. Upgrades an older format, and refuses a newer."""
         found = self.redis.get(self.key("format"))
         if found not in (None, b"%d" % FORMAT):
-            from streamproc.store.migration import migrate
+            from streamproc.store.recovery.migration import migrate
 
             migrate(self)
         return found is not None

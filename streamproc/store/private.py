@@ -18,7 +18,7 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import PREFIX, Database
-from streamproc.store.restored import skip_ids_if_restored, write_stamped
+from streamproc.store.recovery.restored import skip_ids_if_restored, write_stamped
 
 # Redis lives only while its owner holds the pipe open, so not even `kill -9` leaves it behind.
 # The shell inherits the folder's lock and so holds it until Redis has gone.

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
+from streamproc.senses.counts.timeline import HOUR, MINUTE, UNDATED, Moments, iso_time
 from streamproc.senses.events import Event, heirs
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
-from streamproc.senses.timeline import HOUR, MINUTE, UNDATED, Moments, iso_time
 from streamproc.web.timeline import (
     MOST_COLUMNS,
     Period,

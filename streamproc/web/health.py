@@ -9,7 +9,7 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from redis import RedisError
 
-from streamproc.pipeline.health import Health
+from streamproc.pipeline.worker.health import Health
 from streamproc.store.database import Database
 from streamproc.web.metrics import exposition, shared_metrics
 

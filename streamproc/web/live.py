@@ -16,18 +16,18 @@ from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database
-from streamproc.store.overview import recent_profiles
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.monitoring.overview import recent_profiles
+from streamproc.store.monitoring.status import Status, read_status
 from streamproc.store.profiles import most_mentioned, read_profiles
-from streamproc.store.repository import RedisRepository
 from streamproc.store.setup import read_setup
-from streamproc.store.status import Status, read_status
 from streamproc.web.counts import Figures
 from streamproc.web.past import Past, edition
 from streamproc.web.timeline import Period
 from streamproc.web.views import View, Views
 
 if TYPE_CHECKING:
-    from streamproc.pipeline.kafka.cluster import Cluster
+    from streamproc.pipeline.kafka.client.cluster import Cluster
 
 _ENTITIES = 30
 _RECENT_PROFILES, _PROFILES_READ, _PROFILES_OFFERED = 5_000, 400, 8
@@ -77,7 +77,7 @@ class Live:
 
     def changed(self) -> None:
         """With no worker to do so, copies the change to Kafka. This alone does not block."""
-        from streamproc.pipeline.kafka.offline import save_without_worker
+        from streamproc.pipeline.kafka.recovery.offline import save_without_worker
 
         if not self._saving or self._saving.running() or self._saving.done():
             self._saving = self._saver.submit(save_without_worker, self.database)

@@ -14,12 +14,12 @@ from prometheus_client.core import HistogramMetricFamily as Histogram
 from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
-from streamproc.pipeline.health import LATENCY_BUCKETS, Health
+from streamproc.pipeline.worker.health import LATENCY_BUCKETS, Health
 from streamproc.senses.summary import UNSURE
 from streamproc.store.database import Database
-from streamproc.store.overview import label_counts, sense_names
-from streamproc.store.rises import rising_now
-from streamproc.store.status import read_status
+from streamproc.store.ledger.rises import rising_now
+from streamproc.store.monitoring.overview import label_counts, sense_names
+from streamproc.store.monitoring.status import read_status
 
 _TOTALS = {
     "posts": "Posts read by all workers. A replayed post is not counted again.",

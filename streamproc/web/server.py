@@ -14,7 +14,7 @@ from aiohttp import web
 from yarl import URL
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.health import Health
+from streamproc.pipeline.worker.health import Health
 from streamproc.store.database import Database
 from streamproc.web.guard import LARGEST_BODY, Tickets, add_headers, check_exposure, guard
 from streamproc.web.health import add_health
@@ -22,7 +22,7 @@ from streamproc.web.live import Source
 from streamproc.web.routes import add_api, add_page
 
 if TYPE_CHECKING:
-    from streamproc.pipeline.kafka.cluster import Cluster
+    from streamproc.pipeline.kafka.client.cluster import Cluster
     from streamproc.pipeline.run import Serve
 
 log = logging.getLogger(__name__)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.times import parse_time
-from streamproc.senses.timeline import DAY, HOUR, MINUTE, MONTH, UNDATED, Moments
+from streamproc.senses.counts.timeline import DAY, HOUR, MINUTE, MONTH, UNDATED, Moments
 
 Span = Literal["hour", "day", "week", "all"]
 

@@ -12,7 +12,7 @@ from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Graph, Model
 from streamproc.senses.settings import MIN_POSTS
-from streamproc.store.status import Status
+from streamproc.store.monitoring.status import Status
 from streamproc.text.folding import fold
 from streamproc.web.counts import Figures
 from streamproc.web.highlights import highlights

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from streamproc import Post, Senses, StreamprocError, edits
-from streamproc.senses.learning import refit
+from streamproc.learning import refit
 from tests.running import DEMO_FILE, records, write_records
 
 CAR, CAT = "New Jaguar sedan: the engine and gearbox", "A wild jaguar hunts in the rainforest"

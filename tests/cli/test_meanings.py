@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc import Senses, StreamprocError
-from streamproc.cli.side_files import by_term, parse_meaning, read_meanings
+from streamproc.cli.options.side_files import by_term, parse_meaning, read_meanings
 from tests.running import DEMO_FILE, records
 
 CAR = "jaguar: car = the British maker of luxury cars"

@@ -5,11 +5,11 @@ from streamproc.cli.main import cli
 from streamproc.senses.corrections.edits import Name, Pin
 from streamproc.senses.teacher import Usage
 from streamproc.store.database import Database
-from streamproc.store.preparation import claim
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.models.routes import report_route
+from streamproc.store.models.teacher import Budget
 from streamproc.store.private import visit_state
-from streamproc.store.repository import RedisRepository
-from streamproc.store.routes import report_route
-from streamproc.store.teacher import Budget
+from streamproc.store.recovery.preparation import claim
 from tests.running import records, write_records
 
 RUN = ("run", "--input=posts.jsonl", "--drain", "--no-archive")

@@ -5,8 +5,8 @@ from msgspec.structs import replace
 
 from streamproc.api import Senses
 from streamproc.entities.linking.naming import name_sense
+from streamproc.learning.naming.entity_names import named_after_entities
 from streamproc.posts.record import Post
-from streamproc.senses.learning.entity_names import named_after_entities
 from tests.running import demo_posts
 
 PHONES = ["my apple iphone will not charge", "apple updates the ipad", "a new laptop from apple"]

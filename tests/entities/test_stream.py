@@ -5,7 +5,7 @@ import pytest
 
 from streamproc.entities.linking.profiles import PROFILE_SIZE
 from streamproc.entities.record import Links, Mention
-from streamproc.pipeline.linking import StreamLinker
+from streamproc.pipeline.worker.linking import StreamLinker
 from streamproc.posts.record import Deletion, Post
 from streamproc.store import profiles
 from streamproc.store.database import Database

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import psutil
 
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.monitoring.status import read_status
 from streamproc.store.private import visit_state
-from streamproc.store.repository import RedisRepository
-from streamproc.store.status import read_status
 from tests.faults.recount import Expected, check_counts, check_output, check_sense_ids
 from tests.faults.scenario import check_meanings, check_samples
 from tests.faults.traffic import FLAGS, TERMS, Traffic

@@ -14,15 +14,15 @@ import pytest
 
 from streamproc import Senses
 from streamproc.senses.corrections.edits import Pin
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import visit_state
-from streamproc.store.repository import RedisRepository
 from tests.faults.embedded import Embedded
 from tests.faults.recount import Expected, check_output
 from tests.faults.scenario import LONG, Tripwire, says, stop
 from tests.faults.traffic import FLAGS, TERMS, as_bytes, repeating
 from tests.running import eventually, records
 
-AFTER_STAGING = "store.ledger Ledger.stage after"
+AFTER_STAGING = "store.ledger.ledger Ledger.stage after"
 AFTER_WRITING = "pipeline.embedded.transport EmbeddedTransport.publish after"
 
 
@@ -82,7 +82,7 @@ def test_ctrl_c_and_sigterm_end_cleanly_and_a_second_run_is_refused(run):
 
 def test_a_stop_while_a_batch_waits_for_the_learner_is_clean(run, tmp_path):
     run.append(600)
-    wire = Tripwire(tmp_path, "senses.learning.refit refit before", "SIGSTOP")
+    wire = Tripwire(tmp_path, "learning.refit refit before", "SIGSTOP")
     process = run.start(env=wire.environment)
     learner = wire.frozen_process()
     stop(process)

@@ -62,7 +62,7 @@ def test_ingest_saves_no_cursor_for_posts_that_kafka_lacks(bluesky, scenario, tm
 
     # These are in a transaction that is never committed.
     ids += post(bluesky, scenario.traffic, 50)
-    wire = Tripwire(tmp_path, "pipeline.kafka.ingest send after")
+    wire = Tripwire(tmp_path, "pipeline.kafka.ingest.ingest send after")
     killed = start(*command, env=wire.environment)
     assert killed.wait(90) == -signal.SIGKILL
     assert len(stored()) == 100

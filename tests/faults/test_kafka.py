@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 from confluent_kafka import OFFSET_END, ConsumerGroupTopicPartitions, Producer, TopicPartition
 
-from streamproc.pipeline.kafka.cluster import Cluster
+from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.senses.corrections.edits import Mute
 from tests.faults.recount import Expected, check_counts
 from tests.faults.scenario import LONG, Scenario, says, stop

@@ -9,11 +9,11 @@ import pytest
 from tests.faults.scenario import LONG, Tripwire, says, stop
 from tests.running import eventually, records
 
-AFTER_OFFERING = "store.candidates Candidates.offer after"
-AFTER_STAGING = "pipeline.kafka.publisher Publisher.publish before"
-IN_THE_TRANSACTION = "pipeline.kafka.sender send after"
-AFTER_COMMITTING = "pipeline.kafka.publisher Publisher.publish after"
-IN_A_FIT = "senses.learning.refit refit after"
+AFTER_OFFERING = "store.samples.candidates Candidates.offer after"
+AFTER_STAGING = "pipeline.kafka.consuming.publisher Publisher.publish before"
+IN_THE_TRANSACTION = "pipeline.kafka.client.sender send after"
+AFTER_COMMITTING = "pipeline.kafka.consuming.publisher Publisher.publish after"
+IN_A_FIT = "learning.refit refit after"
 
 
 def status(scenario):

@@ -11,8 +11,8 @@ from streamproc.pipeline.run import make_worker
 from streamproc.pipeline.transport import DeadLetterRecord, Delivery
 from streamproc.posts.messages import read_messages
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
-from streamproc.store.repository import RedisRepository
+from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.models.repository import RedisRepository
 
 
 class Listed:

@@ -7,19 +7,19 @@ import pytest
 from msgspec.structs import replace
 
 from streamproc import Senses
-from streamproc.pipeline import learner
+from streamproc.pipeline.learner import learner
+from streamproc.pipeline.learner.schedule import has_been_served, must_wait
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.pipeline.schedule import has_been_served, must_wait
 from streamproc.senses.corrections.edits import Name
 from streamproc.senses.labelling.counts import BatchCounter
 from streamproc.senses.settings import Settings
-from streamproc.store.backlog import Backlog
-from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
-from streamproc.store.ledger import Entry, Ledger
-from streamproc.store.preparation import verify
-from streamproc.store.repository import RedisRepository
-from tests.senses.learning.made_up import mixed, posts, senses_of
+from streamproc.store.ledger.ledger import Entry, Ledger
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.preparation import verify
+from streamproc.store.samples.backlog import Backlog
+from streamproc.store.samples.candidates import Candidates
+from tests.learning.made_up import mixed, posts, senses_of
 
 DAY = 24 * 3600
 
@@ -100,7 +100,7 @@ def test_senses_keep_their_ids_through_bursts_of_many_times_the_sample(redis):
 
 
 def test_a_silent_sense_retires_after_weeks_unless_it_is_named(redis, wait, monkeypatch):
-    monkeypatch.setattr("streamproc.senses.learning.drift.RETIRES_AFTER", 3 * DAY)
+    monkeypatch.setattr("streamproc.learning.sampling.drift.RETIRES_AFTER", 3 * DAY)
     stream = Stream(redis, 100)
     cat, team = senses_of(stream.feed(mixed(car=60, cat=40, team=40)), "cat", "team")
     stream.senses.correct("jaguar", Name(cat, "animal"))

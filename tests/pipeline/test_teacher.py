@@ -5,15 +5,15 @@ import uuid
 import pytest
 
 from streamproc.api import Senses
-from streamproc.pipeline.teacher import LiveTeacher
+from streamproc.pipeline.learner.teacher import LiveTeacher
 from streamproc.services import teacher as client
 from streamproc.services.teacher import KEY_VARIABLE, TeacherOptions
 from streamproc.store.database import Database
-from streamproc.store.preparation import verify
-from streamproc.store.repository import RedisRepository
-from streamproc.store.teacher import teacher_usage
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.models.teacher import teacher_usage
+from streamproc.store.recovery.preparation import verify
+from tests.learning.made_up import WORDS, mixed
 from tests.running import eventually, records, write_records
-from tests.senses.learning.made_up import WORDS, mixed
 from tests.services.chat_server import ChatServer
 
 SAMPLE = mixed(car=180, cat=120)

@@ -9,15 +9,15 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamproc.entities.record import Links
-from streamproc.pipeline import screening, worker
 from streamproc.pipeline.transport import UnavailableError
-from streamproc.pipeline.withdrawals import place_again
+from streamproc.pipeline.worker import screening, worker
+from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Deletion, Post, ReadOptions
 from streamproc.senses.corrections.edits import Pin, Send
 from streamproc.senses.labelling.routes import Withdrawal
-from streamproc.store.candidates import Candidates
-from streamproc.store.ledger import Ledger
-from streamproc.store.status import read_status
+from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.monitoring.status import read_status
+from streamproc.store.samples.candidates import Candidates
 from tests.faults.recount import Expected, check_counts, check_output, check_route
 from tests.faults.scenario import check_samples
 from tests.pipeline.rig import Rig

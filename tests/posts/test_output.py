@@ -7,7 +7,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from streamproc.cli import reading
+from streamproc.cli.commands import reading
 from streamproc.errors import StreamprocError
 from streamproc.posts.output import open_output
 from streamproc.posts.record import Deletion, Post

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from streamproc.posts.record import Post
-from streamproc.senses import recounting
 from streamproc.senses.corrections.edits import Move, edited
+from streamproc.senses.counts import recounting
 from streamproc.senses.labelling.labeller import Labeller
 from tests.small import jaguar
 

@@ -3,7 +3,7 @@ import uuid
 import pytest
 
 from streamproc.store.database import Database
-from streamproc.store.repository import RedisRepository
+from streamproc.store.models.repository import RedisRepository
 
 
 @pytest.fixture

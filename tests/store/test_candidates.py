@@ -5,19 +5,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamproc.learning.sampling.sample import REACH, Sample
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.labelling.matches import TermMatcher
-from streamproc.senses.learning.sample import REACH, Sample
 from streamproc.senses.model import Model
-from streamproc.store import post_index
-from streamproc.store.backlog import Backlog
-from streamproc.store.candidates import Candidates, migrate_from_1
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
-from streamproc.store.post_index import index_posts
-from streamproc.store.remembered import RememberedPosts
-from streamproc.store.repository import RedisRepository
-from streamproc.store.rounds import Notes, Rounds
+from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.samples import post_index
+from streamproc.store.samples.backlog import Backlog
+from streamproc.store.samples.candidates import Candidates, migrate_from_1
+from streamproc.store.samples.post_index import index_posts
+from streamproc.store.samples.rounds import Notes, Rounds
 
 TERMS = ["jaguar", "apple"]
 MATCHER = TermMatcher(list(map(Model, TERMS)))
@@ -56,7 +56,7 @@ def test_few_of_many_posts_are_sent_and_their_weights_make_up_for_the_rest(repos
 
 
 def test_a_backlog_sends_few_posts_to_a_full_sample_and_all_to_a_new_one(repository, monkeypatch):
-    monkeypatch.setattr("streamproc.store.candidates._MOST_OFFERED", 200)
+    monkeypatch.setattr("streamproc.store.samples.candidates._MOST_OFFERED", 200)
     repository.track("apple")
     repository.database.redis.hset(repository.database.key("reviewed"), "jaguar", 2000)
     posts = [Post(str(number), "apple jaguar") for number in range(2000)]

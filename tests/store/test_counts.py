@@ -13,10 +13,10 @@ from streamproc.posts.record import Post
 from streamproc.senses.labelling.counts import MOST_COUNTED, BatchCounter, Tally
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.settings import Settings
-from streamproc.store import keywords
 from streamproc.store.database import Database, KeyFamily, SharedKey
-from streamproc.store.keywords import read_keyword_counts, tidy_keyword_counts
-from streamproc.store.ledger import Entry, Ledger
+from streamproc.store.ledger import keywords
+from streamproc.store.ledger.keywords import read_keyword_counts, tidy_keyword_counts
+from streamproc.store.ledger.ledger import Entry, Ledger
 from tests.faults.traffic import Traffic
 from tests.small import jaguar
 

@@ -6,8 +6,8 @@ from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.model import Model
 from streamproc.store import locks
 from streamproc.store.locks import hold
-from streamproc.store.preparation import verify
-from streamproc.store.snapshots import Snapshots, TermSnapshot
+from streamproc.store.recovery.preparation import verify
+from streamproc.store.recovery.snapshots import Snapshots, TermSnapshot
 
 
 def test_a_lock_lasts_while_its_holder_works_and_a_lost_one_publishes_nothing(

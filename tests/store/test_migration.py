@@ -11,10 +11,10 @@ import pytest
 from confluent_kafka import TopicPartition
 
 from streamproc import Senses
-from streamproc.pipeline.kafka.cluster import Cluster
+from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.senses.corrections.edits import Pin
-from streamproc.store import migration
 from streamproc.store.database import Database
+from streamproc.store.recovery import migration
 
 STATE = json.loads(gzip.decompress((Path(__file__).parent / "format_1/state.json.gz").read_bytes()))
 COUNTS = ("totals", "posts", "senses:jaguar", "senses:apple")

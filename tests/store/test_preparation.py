@@ -2,8 +2,8 @@ import uuid
 
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database
-from streamproc.store.preparation import configure
-from streamproc.store.repository import RedisRepository
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.preparation import configure
 
 
 def test_starting_a_worker_only_ever_adds_terms_and_reserved_topics(redis, caplog):

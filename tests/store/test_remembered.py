@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from streamproc.posts.record import Deletion, Post
 from streamproc.store.database import Database
-from streamproc.store.ledger import Entry, Ledger
-from streamproc.store.remembered import RememberedPosts, migrate_from_1
-from streamproc.store.window import SharedWindow
+from streamproc.store.ledger.ledger import Entry, Ledger
+from streamproc.store.ledger.remembered import RememberedPosts, migrate_from_1
+from streamproc.store.ledger.window import SharedWindow
 
 
 def deleted(database, *posts):

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from streamproc.senses.timeline import iso_time
-from streamproc.store.rises import RiseWatcher, rising_now
+from streamproc.senses.counts.timeline import iso_time
+from streamproc.store.ledger.rises import RiseWatcher, rising_now
 from tests.small import jaguar
 
 NOW = time.time()

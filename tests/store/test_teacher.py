@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from streamproc.senses.teacher import Usage
-from streamproc.store.teacher import Budget, teacher_usage
+from streamproc.store.models.teacher import Budget, teacher_usage
 
 
 def ids(count, batch=0):

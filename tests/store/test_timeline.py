@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamproc import Label
-from streamproc.senses.timeline import TimelineCounter, iso_time
+from streamproc.senses.counts.timeline import TimelineCounter, iso_time
 from streamproc.store.database import Database
-from streamproc.store.timeline import read_timeline, tidy_timeline
+from streamproc.store.ledger.timeline import read_timeline, tidy_timeline
 
 NOW, HOUR, DAY = 1_800_000_000, 3600, 86_400
 

@@ -1,8 +1,8 @@
 import asyncio
 import signal
 
-from streamproc.pipeline import health as health_module
-from streamproc.pipeline.health import Health
+from streamproc.pipeline.worker import health as health_module
+from streamproc.pipeline.worker.health import Health
 from streamproc.store.database import Database
 from streamproc.web.server import Server
 from tests.servers.redis import redis_server

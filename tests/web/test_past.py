@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 import pytest
 from yarl import URL
 
-from streamproc.senses.timeline import UNDATED
+from streamproc.senses.counts.timeline import UNDATED
 from streamproc.web.calls.posts import EXPORTED_AT_ONCE
 from streamproc.web.counts import best_moments
 from streamproc.web.timeline import Period, start_of

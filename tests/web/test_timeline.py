@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.senses.timeline import DAY, HOUR, MINUTE, MONTH, UNDATED
+from streamproc.senses.counts.timeline import DAY, HOUR, MINUTE, MONTH, UNDATED
 from streamproc.web.timeline import MOST_COLUMNS, Period, in_steps, start_of
 
 NOON = datetime(2026, 5, 1, 12)

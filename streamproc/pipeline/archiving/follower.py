@@ -12,7 +12,7 @@ from streamproc.archive import inbox
 from streamproc.archive.archive import Archive
 from streamproc.errors import StreamprocError
 from streamproc.store.database import Database
-from streamproc.store.repository import RedisRepository
+from streamproc.store.models.repository import RedisRepository
 
 log = logging.getLogger("streamproc.archive")
 

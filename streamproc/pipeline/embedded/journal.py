@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from streamproc.errors import StreamprocError
-from streamproc.store.ledger import Ledger
+from streamproc.store.ledger.ledger import Ledger
 
 _KNOWN_BYTES = 64
 

@@ -16,14 +16,14 @@ from streamproc.archive import inbox
 from streamproc.archive.database import FILE
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.journal import Journal, size_of
-from streamproc.pipeline.screening import stretches
 from streamproc.pipeline.transport import Results
+from streamproc.pipeline.worker.screening import stretches
 from streamproc.posts.output import encode_records
 from streamproc.posts.record import Deletion
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import LABEL_COLUMNS
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
+from streamproc.store.ledger.ledger import Ledger
 
 SENSES, DEAD_LETTERS, ENTITIES = "senses.jsonl", "dead-letters.jsonl", "entities.jsonl"
 _STANDARD = ("-", "/dev/stdout")

@@ -20,17 +20,17 @@ from streamproc.archive.database import FILE
 from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.outputs import Outputs, holding_files, last_output
-from streamproc.pipeline.models import announce
 from streamproc.pipeline.transport import Results
-from streamproc.pipeline.withdrawals import place_again
+from streamproc.pipeline.worker.models import announce
+from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.store.database import Database
-from streamproc.store.ledger import EMBEDDED_BATCH, Entry, Ledger
+from streamproc.store.ledger.ledger import EMBEDDED_BATCH, Entry, Ledger
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.relabelling import Reply, Request, Requests
-from streamproc.store.remembered import RememberedPosts
-from streamproc.store.repository import RedisRepository
 from streamproc.store.setup import read_setup
 from streamproc.text.window import Window, hashes
 

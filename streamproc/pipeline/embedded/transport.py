@@ -11,7 +11,7 @@ from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, SENSES, Outputs
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.transport import DeadLetterRecord, Delivery, Results
 from streamproc.senses.events import Event
-from streamproc.store.ledger import EMBEDDED_BATCH
+from streamproc.store.ledger.ledger import EMBEDDED_BATCH
 
 log = logging.getLogger(__name__)
 _LETTERS_LOGGED = 5

@@ -13,10 +13,10 @@ from streamproc.posts.spool import Spool
 from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.record import Route
 from streamproc.senses.corrections.senses import find_sense
+from streamproc.senses.counts.recounting import Draw
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
-from streamproc.senses.recounting import Draw
 from streamproc.senses.repository import MemoryRepository, track_checked
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE
@@ -62,7 +62,7 @@ class FileJob:
             return self._label(self.learnt, spool if self.given.answers else batches, writer)
 
     def _learn(self, batches: Iterable[Batch]) -> MemoryRepository:
-        from streamproc.senses.learning.file_learner import FileLearner  # slow to import
+        from streamproc.learning.file_learner import FileLearner  # slow to import
 
         learner = FileLearner(self.terms, self.settings, self.given)
         for batch in batches:
@@ -74,7 +74,7 @@ class FileJob:
     def _correct(self, repository: MemoryRepository, batches: Iterable[Batch]) -> None:
         senses = Senses(repository)
         if self.settings.kb:
-            from streamproc.senses.learning.refit import check_knowledge_base
+            from streamproc.learning.refit import check_knowledge_base
 
             check_knowledge_base(self.settings)
             repository.learning = replace(repository.learning, kb=self.settings.kb)

@@ -5,8 +5,8 @@ from contextlib import closing
 
 from confluent_kafka import Message, TopicPartition
 
-from streamproc.pipeline.kafka.cluster import Cluster
-from streamproc.pipeline.kafka.reader import MessageReader
+from streamproc.pipeline.kafka.client.cluster import Cluster
+from streamproc.pipeline.kafka.decoding.reader import MessageReader
 from streamproc.posts.record import Post
 
 # Offsets order one partition. Only a producer that does not key by id spreads a post over several.

@@ -12,25 +12,25 @@ from datetime import datetime
 from confluent_kafka import OFFSET_END, Message
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.kafka.cluster import TIMEOUT, Cluster, Topics
-from streamproc.pipeline.kafka.consuming import committed_offsets
+from streamproc.pipeline.kafka.client.cluster import TIMEOUT, Cluster, Topics
+from streamproc.pipeline.kafka.client.reading import committed_offsets
+from streamproc.pipeline.kafka.client.sender import Headers
+from streamproc.pipeline.kafka.client.transactions import Transactions
+from streamproc.pipeline.kafka.consuming.publisher import Publisher
+from streamproc.pipeline.kafka.decoding.reader import MessageReader
 from streamproc.pipeline.kafka.latest import LatestMessages
-from streamproc.pipeline.kafka.published import RELABEL_HEADER
-from streamproc.pipeline.kafka.publisher import Publisher
-from streamproc.pipeline.kafka.reader import MessageReader
-from streamproc.pipeline.kafka.sender import Headers
-from streamproc.pipeline.kafka.transactions import Transactions
-from streamproc.pipeline.models import announce
-from streamproc.pipeline.screening import screen
+from streamproc.pipeline.kafka.recovery.published import RELABEL_HEADER
 from streamproc.pipeline.transport import Results
-from streamproc.pipeline.withdrawals import Placed, place_again
+from streamproc.pipeline.worker.models import announce
+from streamproc.pipeline.worker.screening import screen
+from streamproc.pipeline.worker.withdrawals import Placed, place_again
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.labelling.labeller import Label, Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
-from streamproc.store.remembered import RememberedPosts
-from streamproc.store.repository import RedisRepository
+from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.setup import Setup, read_setup
 
 _NOT_KNOWN = 1  # as a placement, it has the post withdrawn whatever comes next

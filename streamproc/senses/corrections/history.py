@@ -12,8 +12,8 @@ from streamproc.senses.corrections.facts import TEACHING, facts_of
 from streamproc.senses.corrections.record import By, Correction, Fact
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
+from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.model import Model
-from streamproc.senses.timeline import iso_time
 
 MOST_CORRECTIONS = 500
 # Every worker loads the history with each model, so large imports leave it sooner.

@@ -9,13 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
+from streamproc.senses.counts.timeline import TimelineCounter
 from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.features import LEFT, RIGHT, features_of
 from streamproc.senses.labelling.labeller import Labelling
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.model import MAX_KEYWORDS, Model
-from streamproc.senses.timeline import TimelineCounter
 from streamproc.text.arrays import Ints, Keys, firsts
 from streamproc.text.keys import keys_of
 from streamproc.text.lookup import find

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from streamproc.senses.corrections.record import By, Phrase, checksum
+from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.matches import Matches
-from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense
 from streamproc.text.folding import clean
 from streamproc.text.terms import PhraseFinder

@@ -81,7 +81,7 @@ class Questions(_Learning):
     count: Annotated[int, Meta(ge=1, le=100)] = 10
 
     def answer(self, live: Live) -> object:
-        from streamproc.senses.learning.quality import wanted_sense  # slow to import
+        from streamproc.learning.teaching.quality import wanted_sense  # slow to import
 
         model, posts = live.senses.model(self.term), live.senses.questions(self.term, self.count)
         found = highlights([post.text for post in posts], [spellings(model)] * len(posts))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from streamproc.store.routes import failed_routes
+from streamproc.store.models.routes import failed_routes
 from streamproc.web.calls.call import Call, PeriodCall
 from streamproc.web.live import Live
 

@@ -10,10 +10,16 @@ import msgspec
 from streamproc.api import Senses
 from streamproc.posts.output import replacing
 from streamproc.posts.record import Deletion
+from streamproc.senses.counts.timeline import (
+    UNDATED,
+    Moments,
+    TimelineCounter,
+    by_moment,
+    coarsened,
+)
 from streamproc.senses.labelling.labeller import Label
 from streamproc.senses.model import Model
-from streamproc.senses.timeline import UNDATED, Moments, TimelineCounter, by_moment, coarsened
-from streamproc.store.status import Status, TermStatus
+from streamproc.store.monitoring.status import Status, TermStatus
 from streamproc.web.counts import Figures, figures_of
 from streamproc.web.report.narrowing import narrow
 from streamproc.web.report.page import page_with

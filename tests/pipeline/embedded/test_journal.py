@@ -4,7 +4,7 @@ import pytest
 
 from streamproc.pipeline.embedded.journal import Journal
 from streamproc.store.database import Database
-from streamproc.store.ledger import EMBEDDED_BATCH, Entry, Ledger
+from streamproc.store.ledger.ledger import EMBEDDED_BATCH, Entry, Ledger
 
 
 @pytest.fixture

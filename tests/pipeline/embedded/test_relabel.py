@@ -8,8 +8,8 @@ from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.relabel import relabel_embedded
 from streamproc.senses.corrections.edits import Exclude, Pin, Send
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import own_state, visit_state
-from streamproc.store.repository import RedisRepository
 from tests.faults.scenario import stop
 from tests.running import eventually, records, write_records
 

@@ -7,11 +7,11 @@ from confluent_kafka import KafkaError, Message, TopicPartition
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.pipeline.kafka.batching import Need, next_batch
-from streamproc.pipeline.kafka.positions import Position, Positions
+from streamproc.pipeline.kafka.consuming.batching import Need, next_batch
+from streamproc.pipeline.kafka.consuming.positions import Position, Positions
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.store.database import Database
-from streamproc.store.ledger import Ledger
+from streamproc.store.ledger.ledger import Ledger
 
 END = 12
 OFFSETS = st.integers(0, END)

@@ -6,19 +6,19 @@ import pytest
 
 from streamproc import Post, Senses
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.kafka import changelog
-from streamproc.pipeline.kafka.changelog import KafkaChangelog
-from streamproc.pipeline.kafka.cluster import Cluster
-from streamproc.pipeline.kafka.transactions import Transactions
+from streamproc.pipeline.kafka.client.cluster import Cluster
+from streamproc.pipeline.kafka.client.transactions import Transactions
+from streamproc.pipeline.kafka.recovery import changelog
+from streamproc.pipeline.kafka.recovery.changelog import KafkaChangelog
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.posts.record import Deletion
 from streamproc.senses.corrections.edits import Answer, Mute
 from streamproc.senses.packing import pack
 from streamproc.senses.settings import Settings
-from streamproc.store.candidates import Candidates
 from streamproc.store.database import Database
-from streamproc.store.preparation import claim, configure, verify
-from streamproc.store.repository import RedisRepository
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.preparation import claim, configure, verify
+from streamproc.store.samples.candidates import Candidates
 from tests.faults.scenario import LONG
 from tests.running import eventually
 

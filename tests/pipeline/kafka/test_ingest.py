@@ -4,8 +4,8 @@ import signal
 from confluent_kafka import Producer
 
 from streamproc import Post
-from streamproc.pipeline.kafka import cluster
-from streamproc.pipeline.kafka.ingest import Ingester
+from streamproc.pipeline.kafka.client import cluster
+from streamproc.pipeline.kafka.ingest.ingest import Ingester
 from tests.faults.scenario import Tripwire
 from tests.faults.traffic import Traffic
 from tests.running import eventually, write_records
@@ -19,7 +19,7 @@ def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streampr
     ingest += ["--kafka-option=transaction.timeout.ms=5000"]
     write_records(tmp_path / "posts.jsonl", posts)
 
-    wire = Tripwire(tmp_path, "pipeline.kafka.ingest Ingester.commit after")
+    wire = Tripwire(tmp_path, "pipeline.kafka.ingest.ingest Ingester.commit after")
     killed = streamproc.start(*ingest, "posts.jsonl", env=wire.environment)
     assert killed.wait(90) == -signal.SIGKILL
     before = len(pipeline.messages(pipeline.input))

@@ -7,7 +7,7 @@ from confluent_kafka import Producer
 from streamproc import Senses
 from streamproc.senses.corrections.edits import Pin, Send
 from streamproc.store.database import Database
-from streamproc.store.routes import failed_routes
+from streamproc.store.models.routes import failed_routes
 from tests.faults.scenario import says, stop
 from tests.pipeline.kafka.schemas import writer
 from tests.running import eventually

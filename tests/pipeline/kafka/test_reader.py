@@ -7,7 +7,7 @@ from confluent_kafka import Message
 from confluent_kafka.schema_registry import header_schema_id_serializer
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.kafka.reader import MessageReader
+from streamproc.pipeline.kafka.decoding.reader import MessageReader
 from streamproc.pipeline.transport import UnavailableError
 from streamproc.posts.record import Post, ReadOptions
 from tests.pipeline.kafka.schemas import writer

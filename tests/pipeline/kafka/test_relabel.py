@@ -46,7 +46,9 @@ def test_relabel_reads_as_the_worker_does_and_yields_to_live_edits(
 
     # It stops with the labels of the old texts in hand.
     command = ["relabel", "--since", "2020-01-01", "--kafka", pipeline.kafka, *pipeline.place]
-    wire = Tripwire(tmp_path, "pipeline.kafka.publisher Publisher.publish before", "SIGSTOP")
+    wire = Tripwire(
+        tmp_path, "pipeline.kafka.consuming.publisher Publisher.publish before", "SIGSTOP"
+    )
     relabelling = streamproc.start(*command, env=wire.environment)
     wire.frozen_process()
     send(post("live", "jaguar car"))

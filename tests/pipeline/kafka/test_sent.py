@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.pipeline.kafka.sent import DIGEST, SentRecords
+from streamproc.pipeline.kafka.ingest.sent import DIGEST, SentRecords
 
 FILE = st.lists(st.integers(0, 5), max_size=12)
 

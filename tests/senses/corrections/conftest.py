@@ -4,7 +4,7 @@ import pytest
 
 from streamproc import Senses
 from streamproc.store.database import Database
-from streamproc.store.repository import RedisRepository
+from streamproc.store.models.repository import RedisRepository
 from tests.senses.corrections.systems import copy, learnt
 
 

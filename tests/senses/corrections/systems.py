@@ -6,13 +6,13 @@ from functools import cache
 from msgspec.structs import replace
 
 from streamproc import Senses
+from streamproc.learning.refit import refit
 from streamproc.posts.record import Deletion
 from streamproc.senses.events import changes
-from streamproc.senses.learning.refit import refit
-from streamproc.store.candidates import Candidates
-from streamproc.store.ledger import Entry, Ledger
-from streamproc.store.remembered import RememberedPosts
-from tests.senses.learning.made_up import mixed, posts
+from streamproc.store.ledger.ledger import Entry, Ledger
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.samples.candidates import Candidates
+from tests.learning.made_up import mixed, posts
 
 POSTS = mixed(car=70, cat=60, team=50)
 UNSEEN = mixed(7, car=30, cat=30, team=30)

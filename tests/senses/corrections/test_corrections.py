@@ -27,10 +27,10 @@ from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.corrections.record import Corrections, Phrase, SenseCorrections, TopicClaim
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.events import changes
+from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.matches import TermMatcher, spellings
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.labelling.rules import Rules
-from streamproc.senses.learning.excerpts import excerpts
 from streamproc.senses.model import Model, Sense, Topic
 from streamproc.senses.packing import pack
 from streamproc.senses.versions import worth_keeping

@@ -9,7 +9,7 @@ from streamproc import Post, Senses, StreamprocError
 from streamproc.senses.corrections.edits import Answer, Describe, Name, Pin, Send, edited
 from streamproc.senses.model import Model
 from streamproc.store.database import Database
-from streamproc.store.repository import RedisRepository, migrate_from_1
+from streamproc.store.models.repository import RedisRepository, migrate_from_1
 from tests.senses.corrections.systems import POSTS, delete, learnt, sense_of, texts_kept
 
 SECRET = Post("secret", "My jaguar is hidden in the garage")

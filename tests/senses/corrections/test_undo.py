@@ -24,8 +24,8 @@ from streamproc.senses.corrections.edits import (
 from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
+from tests.learning.made_up import mixed, posts
 from tests.senses.corrections.systems import POSTS, copy, labels_of, learn_from, sense_of
-from tests.senses.learning.made_up import mixed, posts
 from tests.small import grouping, jaguar, label_of
 
 CORRECTIONS = {

@@ -1,0 +1,90 @@
+"""The commands for what is kept of terms: the terms themselves, their history and their file."""
+
+import click
+
+from streamproc.cli.options import common
+from streamproc.cli.options.trials import Trial, trial_options
+from streamproc.cli.printing import one_line, print_json, print_table, with_escapes
+
+
+@click.command()
+@click.argument("term")
+@click.argument("number", type=int, required=False)
+@trial_options
+@common.place_options
+def undo(term: str, number: int | None, trial: Trial, place: common.Place) -> None:
+    """Take back your last correction, or one from `corrections history`."""
+    with place.senses(save=not trial.dry_run) as senses:
+        effect = senses.undo(term, number, dry_run=trial.dry_run)
+    verb = "Would undo" if trial.dry_run else "Undid"
+    trial.show(effect, before=f"{verb} correction {effect.number}: {effect.summary}")
+
+
+@click.command()
+@click.argument("term")
+@click.argument("version", type=int, required=False)
+@trial_options
+@common.place_options
+def rollback(term: str, version: int | None, trial: Trial, place: common.Place) -> None:
+    """Go back to the last fit, or to a given version, and freeze it."""
+    with place.senses(save=not trial.dry_run) as senses:
+        effect = senses.roll_back(term, version, dry_run=trial.dry_run)
+    trial.show(effect, after="The model is frozen until you run `streamproc freeze TERM --off`.")
+
+
+@click.command()
+@click.option("--add", metavar="TERM", multiple=True, help="Repeatable.")
+@click.option("--remove", metavar="TERM", multiple=True, help="Repeatable.")
+@common.place_options
+def terms(add: tuple[str, ...], remove: tuple[str, ...], place: common.Place) -> None:
+    """List the tracked terms, and add or remove some without a restart."""
+    with place.senses(save=bool(add or remove)) as senses:
+        for term in add:
+            senses.add_term(term)
+        for term in remove:
+            senses.remove_term(term)
+        for term in senses.terms():
+            click.echo(one_line(term))
+
+
+@click.group()
+def corrections() -> None:
+    """List the corrections made, export them as one TOML file, or import it."""
+
+
+@corrections.command("history")
+@click.argument("term")
+@common.json_option
+@common.place_options
+def list_corrections(term: str, as_json: bool, place: common.Place) -> None:
+    """List a term's corrections, with the numbers that `undo` takes."""
+    with place.senses() as senses:
+        history = senses.corrections(term)
+    if as_json:
+        for entry in history:
+            print_json(entry)
+        return
+    rows = [(e.number, e.time, e.by, "undone" if e.undone else "", e.summary) for e in history]
+    print_table(("number", "time", "by", "state", "correction"), rows)
+
+
+@corrections.command("export")
+@common.place_options
+def export_corrections(place: common.Place) -> None:
+    """Print every term's corrections."""
+    with place.senses() as senses:
+        click.echo(with_escapes(senses.export_corrections()).encode(), nl=False)
+
+
+@corrections.command("import")
+@click.argument("file")
+@trial_options
+@common.place_options
+def import_corrections(file: str, trial: Trial, place: common.Place) -> None:
+    """Replace the corrections of each term in FILE, and track those that are new."""
+    from streamproc.cli.options.side_files import read_toml
+
+    with place.senses(save=not trial.dry_run) as senses:
+        effects = senses.import_corrections(read_toml(file), dry_run=trial.dry_run)
+    for effect in effects:
+        trial.show(effect)

@@ -1,0 +1,1 @@
+"""Keeps topics and senses the same from one model to the next."""

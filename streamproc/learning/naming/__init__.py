@@ -1,0 +1,1 @@
+"""Gives senses names that people can read."""

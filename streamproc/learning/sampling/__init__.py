@@ -1,0 +1,1 @@
+"""Chooses the bounded sample of posts that a term is learnt from."""

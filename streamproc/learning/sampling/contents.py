@@ -1,0 +1,60 @@
+"""What the sampler needs to know of the posts that it chooses from."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from streamproc.learning.sampling.floods import steady_words
+from streamproc.posts.record import Post
+from streamproc.senses.labelling.matches import TermMatcher, spellings
+from streamproc.senses.labelling.phrases import phrases_of
+from streamproc.senses.model import Model
+from streamproc.text.arrays import Bools, Ints, Keys
+from streamproc.text.frequencies import background
+from streamproc.text.lookup import find
+from streamproc.text.words import Words
+
+_AT_ONCE = 2000  # splitting takes many times the memory of the texts
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    """`words` and `phrases` have a row for each post, and a column for each of their sorted keys.
+
+    A content word is neither a function word nor the term, and only those make phrases here.
+    """
+
+    words: csr_array
+    word_keys: Keys
+    is_content: Bools
+    phrases: csr_array
+    phrase_keys: Keys
+
+
+def read_contents(model: Model, posts: Sequence[Post]) -> Contents:
+    matcher, found = TermMatcher([model]), []
+    for start in range(0, len(posts), _AT_ONCE):
+        matches = matcher.match(posts[start : start + _AT_ONCE])
+        words, phrases = matches.words, phrases_of(matches)
+        steady = steady_words(words)
+        found.append(
+            (
+                *(start + words.post[steady], words.key[steady]),
+                *(start + matches.post[phrases.rows], phrases.keys, words.key[phrases.words]),
+            )
+        )
+    rows, keys, phrase_rows, phrase_keys, beside = map(np.concatenate, zip(*found, strict=True))
+    held, word_keys = _matrix(rows, keys, len(posts))
+    _, is_function, _ = background(word_keys, held)
+    is_content = ~is_function & ~np.isin(word_keys, Words(spellings(model)).key)
+    telling, _ = find(word_keys[is_content], beside)
+    in_phrases = _matrix(phrase_rows[telling], phrase_keys[telling], len(posts))
+    return Contents(held, word_keys, is_content, *in_phrases)
+
+
+def _matrix(rows: Ints, keys: Keys, count: int) -> tuple[csr_array, Keys]:
+    distinct, columns = np.unique(keys, return_inverse=True)
+    held = csr_array((np.ones(len(keys), bool), (rows, columns)), (count, len(distinct)))
+    return held.astype(np.float32), distinct

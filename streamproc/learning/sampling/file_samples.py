@@ -1,0 +1,139 @@
+"""Samples each term's posts in one pass over a finite input, in bounded memory."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import compress
+from operator import attrgetter
+
+import numpy as np
+from msgspec import Struct
+
+from streamproc.learning.sampling.floods import LOUD_FROM, signatures, steady_words, turns
+from streamproc.learning.sampling.sample import REACH, ROOM, Sample, draws, next_sample
+from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.senses.counts.stream import KeywordCounts
+from streamproc.senses.excerpts import excerpts
+from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.model import Model
+from streamproc.text.window import Window, hashes
+
+DELETIONS = 2_000_000  # how many are remembered, to keep late copies out
+_SEED = 1 << 31  # the candidates must be drawn independently of the sample
+
+
+class FileSamples:
+    """The samples depend on which posts came, and not on their order or their batches."""
+
+    def __init__(
+        self, models: Sequence[Model], size: int, keep: Mapping[str, Collection[str]]
+    ) -> None:
+        """Each term's posts in `keep` stay whole, beyond `size`."""
+        self._models, self._size = {model.term: model for model in models}, size
+        self._matcher = TermMatcher(models)
+        self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
+        # Tuples of numbers are small, and the garbage collector does not follow them.
+        self._holders: dict[str, tuple[int, ...]] = {}
+        self._deleted = Window(DELETIONS)
+
+    def add(self, batch: Batch) -> None:
+        """A later post with the same id is an edit, and replaces the earlier in every sample."""
+        latest = {post.id: post for post in self._undeleted(batch.posts)}
+        self._remove(self._holders.keys() & latest.keys())
+        self._offer(self._matcher.match(list(latest.values())))
+        self._delete(batch.deletions)
+
+    def of(self, term: str) -> tuple[list[Post], KeywordCounts]:
+        """The term's sample, and the counts that go with it."""
+        own = self._terms[self._matcher.terms.index(term)]
+        candidates = Sample([entry.post for entry in own.shortened()])
+        sample = next_sample(self._models[term], Sample(), candidates, self._size, keep=own.keep)
+        return sample.posts, KeywordCounts(weights=dict(sample.weights))
+
+    def _undeleted(self, posts: list[Post]) -> Iterable[Post]:
+        if not self._deleted:
+            return posts
+        names = [post.id for post in posts]
+        names += [Deletion.of_account(post.account or "").id for post in posts]
+        own, accounts = self._deleted.get(hashes(names)).reshape(2, -1)
+        return compress(posts, (own | accounts) == 0)
+
+    def _offer(self, matches: Matches) -> None:
+        draw = draws((post.text for post in matches.row_posts), _SEED).tolist()
+        slots = matches.term.tolist()
+        owners = [self._terms[slot] for slot in slots]
+        rows = [
+            row
+            for row, (own, post) in enumerate(zip(owners, matches.row_posts, strict=True))
+            if draw[row] <= own.limit or post.id in own.keep
+        ]
+        words, steady = matches.words, steady_words(matches.words)
+        signature = signatures(words.post[steady], words.key[steady], len(matches.posts))
+        signed = zip(rows, signature[matches.post[rows]].tolist(), strict=True)
+        for (row, its_signature), post in zip(signed, excerpts(matches, rows), strict=True):
+            own = owners[row]
+            post = matches.row_posts[row] if post.id in own.keep else post
+            own.entries[post.id] = _Entry(draw[row], its_signature, post)
+            self._holders[post.id] = (*self._holders.get(post.id, ()), slots[row])
+        for slot in set(slots):
+            if len(self._terms[slot].entries) > self._terms[slot].shorten_at:
+                self._shorten(slot)
+
+    def _shorten(self, slot: int) -> None:
+        own = self._terms[slot]
+        before = own.entries
+        own.entries = {entry.post.id: entry for entry in own.shortened()}
+        own.shorten_at = len(own.entries) + own.size // 2
+        for post in before.keys() - own.entries.keys():
+            if others := tuple(each for each in self._holders.pop(post) if each != slot):
+                self._holders[post] = others
+
+    def _delete(self, deletions: Sequence[Deletion]) -> None:
+        ids = {deletion.id for deletion in deletions}
+        self._deleted.add(hashes(ids), np.ones(len(ids), np.uint32))
+        if accounts := {deletion.account for deletion in deletions if deletion.account}:
+            held = (self._terms[own[0]].entries[post].post for post, own in self._holders.items())
+            ids.update(post.id for post in held if post.account in accounts)
+        self._remove(self._holders.keys() & ids)
+
+    def _remove(self, ids: Iterable[str]) -> None:
+        for post in ids:
+            for slot in self._holders.pop(post):
+                del self._terms[slot].entries[post]
+
+
+class _Entry(Struct, gc=False):
+    draw: float
+    signature: int
+    post: Post
+
+
+class _Candidates:
+    """One term's posts with the lowest draws.
+
+    There are two queues, of which one holds a few posts of each author and the other a few of
+    each signature. Either flood fills only one. A single queue with both rules would depend on the
+    order of the posts, as a post that one rule drops could no longer count for the other.
+    """
+
+    def __init__(self, size: int, keep: set[str]) -> None:
+        self.size, self.keep, self.shorten_at = size, keep, size
+        self.entries: dict[str, _Entry] = {}
+        self.limit = 1.0
+
+    def shortened(self) -> list[_Entry]:
+        """The entries that either queue has, by their draws. Lowers `limit` to match."""
+        # Sorting by the draw alone is quick, and leaves the full key only ties to settle.
+        entries = sorted(self.entries.values(), key=attrgetter("draw"))
+        entries.sort(key=_rank)
+        by_author = turns(entry.post.author for entry in entries) <= LOUD_FROM
+        by_signature = turns(entry.signature for entry in entries) <= ROOM
+        queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
+        if all(len(queue) == self.size for queue in queues):
+            self.limit = max(entries[queue[-1]].draw for queue in queues)
+        wanted = set(np.concatenate(queues).tolist())
+        return [
+            each for at, each in enumerate(entries) if at in wanted or each.post.id in self.keep
+        ]
+
+
+def _rank(entry: _Entry) -> tuple[float, str, str, str]:
+    return entry.draw, entry.post.text, entry.post.author or "", entry.post.id

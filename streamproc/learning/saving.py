@@ -1,0 +1,47 @@
+"""A saved model: one file with every term's models, corrections and sample."""
+
+import zlib
+from pathlib import Path
+
+import msgspec
+
+from streamproc.errors import StreamprocError
+from streamproc.learning.transfer import join_spellings
+from streamproc.posts.output import replacing
+from streamproc.senses.packing import pack, unpack
+from streamproc.senses.repository import MemoryRepository
+
+FORMAT = 2
+_MAGIC = b"streamproc model "
+
+
+def save(repository: MemoryRepository, path: str | Path) -> None:
+    with replacing(str(path)) as file:
+        file.write(dumps(repository))
+
+
+def load(path: str | Path) -> MemoryRepository:
+    with open(path, "rb") as file:
+        # The wrong file may be a very large one.
+        start = file.read(len(_MAGIC))
+        return loads(start + file.read() if start == _MAGIC else start, str(path))
+
+
+def dumps(repository: MemoryRepository) -> bytes:
+    return b"%s%d\n%s" % (_MAGIC, FORMAT, zlib.compress(pack(repository), 1))
+
+
+def loads(saved: bytes, name: str) -> MemoryRepository:
+    header, _, body = saved.partition(b"\n")
+    if not header.startswith(_MAGIC):
+        raise StreamprocError(f"{name} is not a saved model.")
+    found = header.removeprefix(_MAGIC).strip()
+    if found not in (b"1", b"%d" % FORMAT):
+        raise StreamprocError(f"{name} was saved by a newer streamproc: upgrade to open it.")
+    try:
+        repository = unpack(zlib.decompress(body), MemoryRepository)
+    except (zlib.error, msgspec.DecodeError) as error:
+        raise StreamprocError(f"{name} is damaged: {error}.") from error
+    if found == b"1":
+        join_spellings(repository)
+    return repository

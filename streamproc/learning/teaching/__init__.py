@@ -1,0 +1,1 @@
+"""Applies descriptions, answers and pins to the senses that were found."""

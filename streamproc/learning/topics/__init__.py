@@ -1,0 +1,1 @@
+"""Finds the topics in a sample, and groups them into senses."""

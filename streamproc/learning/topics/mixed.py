@@ -1,0 +1,44 @@
+"""Finds the groups whose posts have no meaning in common, and takes out the posts with a clue."""
+
+import numpy as np
+
+from streamproc.learning.fit import means, one_hot
+from streamproc.learning.topics.space import Space
+from streamproc.text.arrays import Bools, Floats, Ints
+
+# The mean cosine between a group's posts, times the share of their neighbours that are its own.
+MIXED_BELOW = 0.07
+
+
+def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
+    """Marks the posts of the mixed groups. A phrase is a meaning in common, whatever else."""
+    members = one_hot(group)
+    inside = ((space.neighbours @ members) * members).sum(axis=1) / space.neighbours.sum(axis=1)
+    own, phrased = means(group, np.stack([inside, in_phrase], axis=1, dtype=np.float32)).T
+    # Posts of the word's plain meaning, as of the fruit, can be unlike each other but like it.
+    like_term = means(group, space.meaning) @ space.term
+    in_common = np.maximum(_cohesion(space, group) * own, like_term / 3)
+    return np.asarray((in_common < MIXED_BELOW) & (phrased < 1 / 2))[group]
+
+
+def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:
+    """For each post, the one whose topic and group it should have: mostly itself.
+
+    A mixed post leaves for a topic that it is more like than its own, and nearly as like as that
+    topic's posts are, unless those lack `may_take`.
+    """
+    first = np.unique(topic, return_index=True)[1]
+    cohesion = _cohesion(space, topic)
+    is_open = (may_take & ~is_mixed)[first] & (cohesion > MIXED_BELOW)
+    rows, likeness = np.arange(len(topic)), space.meaning @ means(topic, space.meaning).T
+    best = np.where(is_open, likeness / np.sqrt(cohesion.clip(MIXED_BELOW)), 0).argmax(axis=1)
+    needed = np.maximum(cohesion[best] * 2 / 3, likeness[rows, topic])
+    leaves = is_mixed & is_open[best] & (likeness[rows, best] > needed)
+    return np.where(leaves, first[best], rows)
+
+
+def _cohesion(space: Space, cluster: Ints) -> Floats:
+    """The mean cosine between two posts of each cluster."""
+    sums, sizes = one_hot(cluster).T @ space.meaning, np.bincount(cluster)
+    pairs = (sums**2).sum(axis=1) - np.bincount(cluster, (space.meaning**2).sum(axis=1))
+    return np.asarray(pairs / (sizes * (sizes - 1)).clip(1), np.float32)

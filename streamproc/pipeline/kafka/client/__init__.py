@@ -1,0 +1,1 @@
+"""Kafka's clients, with their settings, errors and transactions."""

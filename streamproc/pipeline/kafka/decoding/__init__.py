@@ -1,0 +1,1 @@
+"""Turns Kafka's messages into posts."""

@@ -1,0 +1,1 @@
+"""Sends posts to the input topic."""

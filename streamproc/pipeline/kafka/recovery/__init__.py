@@ -1,0 +1,1 @@
+"""What Kafka keeps so that Redis can be rebuilt."""

@@ -1,0 +1,1 @@
+"""The process beside each worker that refits terms and asks the teacher."""

@@ -1,0 +1,88 @@
+"""A worker's copy of the tracked terms' models, kept up to date from Redis."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+
+from streamproc.errors import StreamprocError
+from streamproc.pipeline.options import WorkerOptions
+from streamproc.pipeline.transport import OutOfStepError, Transport
+from streamproc.senses.events import Event
+from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.labelling.routes import Router
+from streamproc.senses.model import Model
+from streamproc.store.locks import hold
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.models.routes import forget_other_routes
+from streamproc.store.recovery.preparation import claim, configure, verify
+from streamproc.store.requirements import refuse_eviction
+from streamproc.store.setup import Setup, save_setup
+
+log = logging.getLogger(__name__)
+_CHECK_SECONDS, _SAVE_SECONDS = 1, 60
+
+
+class LiveModels:
+    """Its methods block, and raise as those of the transport do."""
+
+    def __init__(
+        self, repository: RedisRepository, transport: Transport, options: WorkerOptions
+    ) -> None:
+        self._repository, self._transport, self._options = repository, transport, options
+        self.by_term: dict[str, Model] = {}
+        self.labeller, self.router = Labeller([], options.unsure_below), Router([])
+        self._revision, self._token, self._checked, self._saved = 0, "", 0.0, 0.0
+
+    def resume(self) -> None:
+        """Makes sure of Redis, and restores from the changelog whatever it has lost."""
+        repository, options, transport = self._repository, self._options, self._transport
+        database, emptied = repository.database, not claim(repository.database)
+        if repository.revision() < self._revision:
+            log.warning("Redis has come back %s", "empty" if emptied else "with older data")
+            if database.verification() == self._token:
+                database.redis.delete(database.key("verified"))
+            database.redis.incrby(database.key("revision"), self._revision)
+        if transport.changelog:
+            transport.changelog.restore()
+        is_given = options.terms or options.kb or options.model
+        if emptied and not (self._token or is_given or repository.tracked()):
+            database.redis.delete(database.key("format"))  # or a second try would be let through
+            raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")
+        if not self._token or database.verification() != self._token:
+            configure(repository, options.terms, options.learning, transport.own_names())
+            save_setup(
+                database, Setup(options.reading, options.unsure_below, transport.kafka_setup)
+            )
+            # The models' numbers may now be those of other models.
+            self.labeller.follow({}, repository.model)
+        self._token = verify(repository, transport.announced)
+
+    def refresh(self) -> None:
+        """Takes up new models. Their events go out first, so no label names an unknown sense."""
+        database = self._repository.database
+        revision, now = self._repository.revision(), time.monotonic()
+        if revision != self._revision or now - self._checked > _CHECK_SECONDS:
+            if revision < self._revision or database.verification() != self._token:
+                raise OutOfStepError("Redis has restarted or been emptied")
+            refuse_eviction(database)
+            self._checked = now
+        if revision == self._revision and now - self._saved < _SAVE_SECONDS:
+            return
+        # Read first, so that the changelog and the events are never behind these models.
+        self.labeller.follow(self._repository.tracked(), self._repository.model)
+        if self._transport.changelog:
+            self._transport.changelog.save()
+        announce(self._repository, self._transport.announce)
+        self.by_term = {model.term: model for model in self.labeller.models}
+        self.router = Router.of(self.labeller.models)
+        forget_other_routes(database, self.router.rows([]))
+        self._revision, self._saved = revision, now
+
+
+def announce(repository: RedisRepository, publish: Callable[[Sequence[Event]], None]) -> None:
+    """Publishes the events that wait. One process at a time, so that only a crash repeats one."""
+    if repository.unannounced():
+        with hold(repository.database, repository.database.key("announcing"), wait=True):
+            if events := repository.unannounced():
+                publish(events)
+                repository.announced(events)

@@ -1,0 +1,1 @@
+"""What is counted of a term's stream: its words, and its labels over time."""

@@ -1,0 +1,1 @@
+"""The counts that change exactly once for each batch."""

@@ -1,0 +1,256 @@
+"""The terms, models and samples of a live system."""
+
+from collections.abc import Callable, Collection, Sequence
+from itertools import compress
+from typing import Any, ClassVar
+
+import msgspec
+
+from streamproc.errors import StreamprocError
+from streamproc.learning.transfer import join_spellings
+from streamproc.posts.record import Post
+from streamproc.senses.counts.stream import KeywordCounts
+from streamproc.senses.events import Event
+from streamproc.senses.model import Model
+from streamproc.senses.packing import pack, unpack
+from streamproc.senses.repository import MOST_EVENTS, as_known, with_posts
+from streamproc.senses.settings import Settings
+from streamproc.senses.versions import versions_to_keep
+from streamproc.store.database import Database, as_numbers
+from streamproc.store.keys import KeyFamily
+from streamproc.store.ledger.keywords import as_weights, read_keyword_counts
+from streamproc.store.ledger.names import follow_names
+from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.samples.post_index import index_posts
+
+_DROPPED_WITH_A_TERM: list[KeyFamily] = [
+    "sample", "admitted", "arrivals", "weights", "words", "pairs", "phrases", "since",
+]  # fmt: skip
+_decode_post = msgspec.json.Decoder(Post).decode
+_decode_event = msgspec.json.Decoder(Event).decode
+
+
+class RedisRepository:
+    """A `Repository`. Every change raises the revision, which is how workers notice it."""
+
+    is_live: ClassVar[bool] = True
+
+    def __init__(self, database: Database) -> None:
+        self.database = database
+        self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
+        self._remembered = RememberedPosts(database)
+
+    def settings(self) -> Settings:
+        packed = self._redis.get(self._key("settings"))
+        return unpack(packed, Settings) if packed else Settings()
+
+    def tracked(self) -> dict[str, int]:
+        reads = self._redis.pipeline().smembers(self._key("terms")).hgetall(self._key("versions"))
+        terms, found = reads.execute()
+        versions = as_numbers(found)
+        return {term: versions.get(term, 0) for term in sorted(map(bytes.decode, terms))}
+
+    def is_tracked(self, term: str) -> bool:
+        return bool(self._redis.sismember(self._key("terms"), term))
+
+    def track(self, term: str) -> str:
+        return self.track_all([term])[0]
+
+    def track_all(self, spellings: Sequence[str]) -> list[str]:
+        """`track` for many terms, in one exchange."""
+
+        def attempt(writes: Any) -> list[str]:
+            tracked = sorted(map(bytes.decode, self._redis.smembers(self._key("terms"))))
+            removed = sorted(map(bytes.decode, self._redis.hkeys(self._key("versions"))))
+            terms = as_known(spellings, [*tracked, *removed])
+            writes.multi()
+            if new := set(terms).difference(tracked):
+                writes.sadd(self._key("terms"), *new).incr(self._key("revision"))
+            return terms
+
+        return list(self._redis.transaction(attempt, self._key("terms"), value_from_callable=True))
+
+    def untrack(self, term: str) -> None:
+        writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
+        writes.delete(*(self._key_of(family, term) for family in _DROPPED_WITH_A_TERM))
+        for name in ("waiting", "reviewed", "looked", "sample-notes"):
+            writes.hdel(self._key(name), term)
+        writes.execute()
+
+    def forget(self, term: str) -> None:
+        self.untrack(term)
+        writes = self._redis.pipeline().hdel(self._key("versions"), term)
+        writes.hdel(self._key("fitted-at"), term).incr(self._key("revision"))
+        families: list[KeyFamily] = ["models", "answered", "index"]
+        writes.delete(*(self._key_of(family, term) for family in families)).execute()
+
+    def model(self, term: str, version: int | None = None) -> Model:
+        packed = (
+            None if version is None else self._redis.hget(self._key_of("models", term), version)
+        )
+        while packed is None:
+            # The version asked for may just have been replaced; the current one stands in.
+            current = self._redis.hget(self._key("versions"), term)
+            if current is None or int(current) == version:
+                # A restored backup may lack a term whose ids have been announced.
+                skipped = int(self._redis.get(self._key("skipped-ids")) or 0)
+                return Model(term, senses_made=skipped, topics_made=skipped)
+            version = int(current)
+            packed = self._redis.hget(self._key_of("models", term), version)
+        return unpack(packed, Model)
+
+    def versions(self, term: str) -> list[int]:
+        return sorted(map(int, self._redis.hkeys(self._key_of("models", term))))
+
+    def publish(
+        self,
+        model: Model,
+        events: Sequence[Event],
+        answered: Sequence[Post] = (),
+        lease: str | None = None,
+    ) -> bool:
+        """A learner gives the token of its `lease`, and is refused if that has lapsed."""
+        term, lease_key = model.term, self._key_of("lease", model.term)
+        if not lease and any(event.event in ("birth", "split") for event in events):
+            self._refuse_unchecked_ids()
+
+        def attempt(writes: Any) -> bool:
+            versions = self.versions(term)
+            lapsed = lease and self._redis.get(lease_key) != lease.encode()
+            if lapsed or model.version != max(versions, default=0) + 1:
+                return False
+            self._put(writes, model, answered, events)
+            kept = versions_to_keep(versions, model)
+            for dropped in set(versions).difference(kept):
+                writes.hdel(self._key_of("models", term), dropped)
+            for event in events:
+                writes.rpush(self._key_of("history", term), msgspec.json.encode(event))
+                writes.rpush(self._key("outbox"), msgspec.json.encode(event))
+            writes.ltrim(self._key_of("history", term), -MOST_EVENTS, -1)
+            return True
+
+        watched = (self._key_of("models", term), self._key_of("answered", term), lease_key)
+        return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
+
+    def overwrite(
+        self, term: str, change: Callable[[Model], Model | None], answered: Sequence[Post] = ()
+    ) -> bool:
+        """Makes current what `change` makes of the stored model, if anything. For repairs."""
+
+        def attempt(writes: Any) -> bool:
+            if model := change(self.model(term)):
+                self._put(writes, model, answered)
+            return model is not None
+
+        watched = self._key_of("models", term)
+        return bool(self._redis.transaction(attempt, watched, value_from_callable=True))
+
+    def _refuse_unchecked_ids(self) -> None:
+        # Only workers on Kafka reserve names. A private Redis cannot go back in time by itself.
+        if self.reserved_routes() and not self.database.verification():
+            raise StreamprocError(
+                "Redis has restarted, so a new sense could get an old one's id: "
+                "start a worker first."
+            )
+
+    def _put(
+        self, writes: Any, model: Model, answered: Sequence[Post], events: Sequence[Event] = ()
+    ) -> None:
+        """Begins a transaction with the writes that make this model current."""
+        term, kept = model.term, model.corrections.kept_posts()
+        stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
+        known = self.posts(term, (kept - stored).union(post.id for post in answered))
+        posts = {post.id: post for post in with_posts(list(known.values()), answered)}
+        is_tracked = self.is_tracked(term)
+        writes.multi()
+        follow_names(writes, self.database, model, events)
+        index_posts(writes, self.database, term, [posts[post.id] for post in answered])
+        if answered and is_tracked:
+            encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
+            writes.hset(self._key_of("sample", term), mapping=encoded)
+            writes.rpush(self._key_of("admitted", term), *encoded)
+        if encoded := {post: msgspec.json.encode(posts[post]) for post in kept & posts.keys()}:
+            writes.hset(self._key_of("answered", term), mapping=encoded)
+        if stale := stored - kept:
+            writes.hdel(self._key_of("answered", term), *stale)
+        writes.hset(self._key_of("models", model.term), model.version, pack(model))
+        writes.hset(self._key("fitted-at"), model.term, int(model.fitted_at))
+        writes.hset(self._key("versions"), model.term, model.version).incr(self._key("revision"))
+
+    def sample(self, term: str) -> list[Post]:
+        ids = self._redis.lrange(self._key_of("admitted", term), 0, -1)
+        ids += sorted(self._redis.hkeys(self._key_of("answered", term)))
+        return list(self.posts(term, dict.fromkeys(map(bytes.decode, ids))).values())
+
+    def answered(self, term: str) -> list[Post]:
+        """The answered posts that are still stored, those of a removed term too."""
+        return list(map(_decode_post, sorted(self._redis.hvals(self._key_of("answered", term)))))
+
+    def latest(self, term: str, count: int) -> list[Post]:
+        """The last posts kept for learning, whether admitted yet or not. Newest first."""
+        reads = self._redis.pipeline().lrange(self._key_of("admitted", term), -count, -1)
+        admitted, arrived = reads.lrange(self._key_of("arrivals", term), -count, -1).execute()
+        ids = [post.decode() for post in reversed(admitted + arrived)]
+        return list(self.posts(term, ids).values())[:count]
+
+    def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
+        if not ids:
+            return {}
+        reads = self._redis.pipeline().hmget(self._key_of("answered", term), list(ids))
+        both = reads.hmget(self._key_of("sample", term), list(ids)).execute()
+        found = (answered or sampled for answered, sampled in zip(*both, strict=True))
+        return {post.id: post for post in map(_decode_post, filter(None, found))}
+
+    def deleted(self, posts: Sequence[Post]) -> set[str]:
+        self._remembered.refresh()
+        return {post.id for post in compress(posts, self._remembered.deleted(posts))}
+
+    def keyword_counts(self, term: str) -> KeywordCounts:
+        return read_keyword_counts(self.database, term)
+
+    def weights(self, term: str) -> dict[str, float]:
+        return as_weights(self._redis.hgetall(self._key_of("weights", term)))
+
+    def label_counts(self, term: str) -> dict[str, int]:
+        return self.database.numbers(self._key_of("senses", term))
+
+    def history(self, term: str) -> list[Event]:
+        return list(map(_decode_event, self._redis.lrange(self._key_of("history", term), 0, -1)))
+
+    def reserved_routes(self) -> set[str]:
+        return set(map(bytes.decode, self._redis.smembers(self._key("reserved"))))
+
+    def revision(self) -> int:
+        return int(self._redis.get(self._key("revision")) or 0)
+
+    def unannounced(self) -> list[Event]:
+        """Events that have yet to reach the senses topic, oldest first."""
+        return list(map(_decode_event, self._redis.lrange(self._key("outbox"), 0, -1)))
+
+    def announced(self, events: Sequence[Event]) -> None:
+        writes = self._redis.pipeline()
+        for event in events:
+            writes.lrem(self._key("outbox"), 1, msgspec.json.encode(event))
+        writes.execute()
+
+
+def migrate_from_1(database: Database) -> None:
+    """Format 1 had answered posts only in the sample, and a term for each spelling."""
+    repository = RedisRepository(database)
+    for term in repository.tracked():
+        repository.overwrite(term, lambda model: model if model.corrections.answers() else None)
+    join_spellings(_Migrating(database))
+
+
+class _Migrating(RedisRepository):
+    def _refuse_unchecked_ids(self) -> None:
+        """No worker can check them before the migration is over."""
+
+
+def open_repository(database: Database) -> RedisRepository:
+    """For anything but a worker. Refuses a Redis that no worker has used."""
+    if not database.check():
+        raise StreamprocError(
+            f"Redis at {database.address()} holds nothing under the prefix {database.prefix!r}."
+        )
+    return RedisRepository(database)

@@ -1,0 +1,1 @@
+"""What `status`, the metrics and the dashboard read about a live system."""

@@ -1,0 +1,1 @@
+"""Brings Redis up to date after an upgrade, a restore or a loss."""

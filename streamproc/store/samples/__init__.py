@@ -1,0 +1,1 @@
+"""The samples of a live system, and the posts on their way to them."""
