@@ -1,4 +1,4 @@
-# Kafka, Redis, two workers, a Bluesky feed and the dashboard. See docs/deployment.md.
+# Kafka, Redis, two workers, a Bluesky feed and the dashboard. See docs/operations/deployment.md.
 name: streamproc
 
 x-service: &service

@@ -30,7 +30,7 @@ _ALWAYS = {"Deletion": ["status"], "Withdrawal": ["status", "withdrawn"]}
 def schema(name):
     choices, types = msgspec.json.schema_components(RECORDS[name], ref_template="#/$defs/{name}")
     for title, each in types.items():
-        each.pop("description", None)  # docs/records.md explains the fields
+        each.pop("description", None)  # docs/reference/records.md explains the fields
         each["required"] += _ALWAYS.get(title, [])
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",

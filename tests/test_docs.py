@@ -17,7 +17,7 @@ from streamproc.cli.main import cli
 from tests.servers.redis import redis_server
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
 BLOCK = re.compile(r"^(<!-- not run.*\n)?```(\w*)\n((?s:.*?))^```", re.M)
 
 
@@ -42,7 +42,7 @@ def test_a_guide_works_from_top_to_bottom(name, kafka, tmp_path):
     settings["STREAMPROC_INPUT_TOPIC"] = settings["STREAMPROC_TOPIC"]
     settings["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     with redis_server() as redis:
-        text = script(ROOT / f"docs/{name}.md").replace("localhost:9092", kafka)
+        text = script(ROOT / f"docs/guides/{name}.md").replace("localhost:9092", kafka)
         text = text.replace("redis://localhost:6379", redis.url).replace("jaguar-cars", own)
         done = subprocess.run(
             ["bash", "-euxc", text],
@@ -74,7 +74,7 @@ def test_every_command_shown_has_those_options(words):
 
 
 def test_every_command_is_in_the_reference():
-    reference = (ROOT / "docs/commands.md").read_text()
+    reference = (ROOT / "docs/reference/commands.md").read_text()
     assert [name for name in cli.commands if not re.search(f"`{name}[` ]", reference)] == []
 
 
@@ -89,7 +89,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_terms_match_as_the_table_says():
-    table = (ROOT / "docs/commands.md").read_text().split("| Does not match |")[1].split("\n\n")[0]
+    table = (
+        (ROOT / "docs/reference/commands.md")
+        .read_text()
+        .split("| Does not match |")[1]
+        .split("\n\n")[0]
+    )
     rows = [
         [re.findall("`(.*?)`", cell) for cell in row.split("|")[1:4]]
         for row in table.split("\n")[2:]
@@ -102,12 +107,12 @@ def test_terms_match_as_the_table_says():
 
 def test_the_corrections_file_shown_loads():
     senses = Senses.learn([], [])
-    senses.import_corrections(*blocks(ROOT / "docs/corrections.md", "toml"))
+    senses.import_corrections(*blocks(ROOT / "docs/guides/corrections.md", "toml"))
     assert [label.name for label in senses.label(["JLR", "Jaguar XF"])] == ["car", "car"]
 
 
 def test_the_settings_file_shown_loads(streamproc, tmp_path):
-    (settings,) = blocks(ROOT / "docs/commands.md", "toml")
+    (settings,) = blocks(ROOT / "docs/reference/commands.md", "toml")
     (tmp_path / "settings.toml").write_text(settings)
     done = streamproc("label", "-", "--config", "settings.toml", input="jaguar eats an apple\n")
     assert done.stdout.count("\n") == len(tomllib.loads(settings)["term"])

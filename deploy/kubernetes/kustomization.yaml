@@ -1,4 +1,4 @@
-# kubectl apply -k deploy/kubernetes. Set the image and STREAMPROC_KAFKA first: see docs/deployment.md.
+# kubectl apply -k deploy/kubernetes. Set the image and STREAMPROC_KAFKA first: see docs/operations/deployment.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources: [redis.yaml, workers.yaml, feed.yaml, dashboard.yaml]

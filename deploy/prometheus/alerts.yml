@@ -1,4 +1,4 @@
-# docs/monitoring.md says what to do about each. Metrics that every worker reads from Redis are
+# docs/operations/monitoring.md says what to do about each. Metrics that every worker reads from Redis are
 # taken with `max`, after `rate`.
 groups:
   - name: streamproc

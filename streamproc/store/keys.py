@@ -1,4 +1,4 @@
-"""The name of every Redis key. docs/redis.md says what each holds."""
+"""The name of every Redis key. docs/reference/redis.md says what each holds."""
 
 from typing import Literal
 

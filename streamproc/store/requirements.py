@@ -1,4 +1,4 @@
-"""What a worker needs of Redis. docs/deployment.md tells its operators."""
+"""What a worker needs of Redis. docs/operations/deployment.md tells its operators."""
 
 import logging
 import re

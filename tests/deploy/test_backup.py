@@ -1,4 +1,4 @@
-"""Backs up and restores with the commands in docs/deployment.md."""
+"""Backs up and restores with the commands in docs/operations/deployment.md."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from tests.servers.redis import redis_server
 
 def follow_the_docs(comment, folder, **variables):
     """Runs the block of commands that starts with this comment."""
-    docs = (ROOT / "docs/deployment.md").read_text()
+    docs = (ROOT / "docs/operations/deployment.md").read_text()
     (block,) = re.findall(rf"```sh\n# {comment}\n(.*?)```", docs, re.S)
     subprocess.run(["sh", "-ec", block], cwd=folder, env=os.environ | variables, check=True)
 

@@ -139,7 +139,7 @@ def test_kubernetes_runs_the_same_feed_and_redis_as_compose():
 def test_alerts_name_only_served_metrics_and_the_docs_name_them_all(stack):
     served = set(re.findall(r"^# TYPE (streamproc_\w+)", stack.worker.send("metrics").text, re.M))
     alerts = (DEPLOY / "prometheus/alerts.yml").read_text()
-    docs = (ROOT / "docs/monitoring.md").read_text()
+    docs = (ROOT / "docs/operations/monitoring.md").read_text()
     assert set() < set(re.findall(r"streamproc_\w+", alerts)) <= served
     assert set(re.findall(r"`(streamproc_\w+)`", docs)) == served
     assert set(re.findall(r"alert: (\w+)", alerts)) == set(re.findall(r"`(Streamproc\w+)`", docs))

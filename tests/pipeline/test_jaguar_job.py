@@ -1,4 +1,4 @@
-"""The job in docs/one-meaning.md, on Kafka."""
+"""The job in docs/guides/one-meaning.md, on Kafka."""
 
 from streamproc import Senses
 from tests.running import DEMO_FILE, demo_posts, eventually, records

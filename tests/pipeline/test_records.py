@@ -58,7 +58,7 @@ def test_the_manuals_faust_app_follows_committed_labels(pipeline, kafka, tmp_pat
     pipeline.produce([{"id": "1", "text": "a jaguar"}, {"id": "1", "text": "a cat"}])
     pipeline.drain("--term=jaguar")
 
-    (code,) = blocks(ROOT / "docs/records.md", "python")
+    (code,) = blocks(ROOT / "docs/reference/records.md", "python")
     code = code.replace("localhost:9092", kafka).replace('"labels"', repr(pipeline.output))
     (tmp_path / "feed.py").write_text(code.replace('"feed"', repr(f"{pipeline.name}-feed")))
     shown, command = (

@@ -135,6 +135,6 @@ def test_tidying_drops_former_keywords_and_rare_pairs_and_halves_old_counts(data
 
 
 def test_every_key_is_documented():
-    page = (Path(__file__).parents[2] / "docs/redis.md").read_text()
+    page = (Path(__file__).parents[2] / "docs/reference/redis.md").read_text()
     names = [f"`{key}`" for key in get_args(SharedKey)] + [f"`{x}:" for x in get_args(KeyFamily)]
     assert [name for name in names if name not in page] == []

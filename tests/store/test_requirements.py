@@ -19,7 +19,7 @@ def server():
 
 def as_user(server, *more_rules):
     """With the rules that the manual gives."""
-    docs = (ROOT / "docs/deployment.md").read_text().replace("\\\n", "")
+    docs = (ROOT / "docs/operations/deployment.md").read_text().replace("\\\n", "")
     rules = re.search(r"ACL SETUSER streamproc (.*)", docs)[1].replace("'", "").split()
     Redis.from_url(server.url).execute_command("ACL SETUSER", "app", "reset", *rules, *more_rules)
     return Database(server.url.replace("//", "//app:PASSWORD@"))

@@ -224,7 +224,7 @@ def test_many_pages_at_once_are_all_answered(run):
 
 
 def test_the_docs_list_every_call():
-    docs = (Path(__file__).parents[2] / "docs/api.md").read_text()
+    docs = (Path(__file__).parents[2] / "docs/reference/api.md").read_text()
     calls = {("GET", kind) for kind in (*GETS, Export)} | {("POST", kind) for kind in POSTS}
     groups = dict(re.findall(r"^\| \*(\w+)\* \|(.*)", docs, re.M))
     rows = re.findall(r"^\| `(GET|POST) /api/(\w+)` \|(.*?)\|", docs, re.M)

@@ -1,6 +1,6 @@
 """What happens to each batch, in the order that makes labels and counts exact.
 
-docs/guarantees.md says what a crash after each numbered step leads to.
+docs/operations/guarantees.md says what a crash after each numbered step leads to.
 """
 
 import logging
