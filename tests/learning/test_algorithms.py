@@ -1,6 +1,5 @@
 """Our own versions of known algorithms, against a library's."""
 
-import networkx as nx
 import numpy as np
 import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
@@ -9,7 +8,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
 from streamproc.learning.topics.closeness import Closeness
-from streamproc.learning.topics.graph import cnm, edges, strongest
+from streamproc.learning.topics.graph import cnm
 from streamproc.learning.topics.grouping import MAX_FOUND_SENSES, Linkage, limit_groups
 from streamproc.learning.topics.space import AXES, _main_axes, _nearest
 from streamproc.senses.model import MAX_TOPICS
@@ -27,17 +26,10 @@ def symmetric(seed, size):
     return values + values.T
 
 
-@seeds
-@pytest.mark.parametrize("resolution", [1, 4])
-def test_cnm_finds_the_communities_that_networkx_does(seed, resolution):
-    weights = strongest(symmetric(seed, 60), 3)
-    weights[7] = weights[:, 7] = 0
-    graph = nx.Graph()
-    graph.add_weighted_edges_from(edges(weights))
-    theirs = nx.community.greedy_modularity_communities(graph, "weight", resolution)
-    ours = cnm(weights, 1, resolution)
-    assert parts(ours) == set(theirs)
-    assert np.bincount(ours[ours >= 0]).tolist() == list(map(len, theirs))
+def test_cnm_numbers_the_largest_community_first_and_drops_small_ones_and_lone_keywords():
+    clique = np.array([0, 0, 1, 2, 2, 2, 3, 3, 3, 3])
+    weights = np.equal.outer(clique, clique).astype(np.float32)
+    assert cnm(weights, smallest=3).tolist() == [-1, -1, -1, 1, 1, 1, 0, 0, 0, 0]
 
 
 @pytest.mark.parametrize("size", [0, 3])

@@ -3,7 +3,6 @@
 import numpy as np
 
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import largest_first
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.text.arrays import Floats, Ints
 
@@ -39,20 +38,16 @@ def cnm(weights: Floats, smallest: int, resolution: float = 1) -> Ints:
     >>> cnm(two_pairs, smallest=2).tolist()
     [0, 0, 1, 1]
     """
-    # NetworkX finds the same communities in 15 to 25 times as long. That makes a refit on 2,000
-    # posts 1.3 times as dear, and one on 400 about 1.5 times, besides 0.14 s to import.
-    shares = np.triu(weights, 1).astype(np.float64)
-    shares = (shares + shares.T) / (2 * shares.sum() or 1)
-    ends, community = shares.sum(axis=1), np.arange(len(weights))
-    gains = shares - resolution * np.outer(ends, ends)
-    np.fill_diagonal(gains, -np.inf)
-    while gains.size and gains.flat[best := int(gains.argmax())] > 0:
-        one, other = divmod(best, len(gains))
-        gains[one] = gains[:, one] = gains[one] + gains[other]
-        gains[other] = gains[:, other] = -np.inf
-        community[community == other] = one
-    is_kept = (ends > 0) & (np.bincount(community)[community] >= smallest)
-    community[is_kept], community[~is_kept] = largest_first(community[is_kept]), -1
+    # It is slow to import, and only a fit needs it.
+    import networkx as nx  # type: ignore[import-untyped]
+
+    graph = nx.Graph()
+    graph.add_weighted_edges_from(edges(weights))
+    community = np.full(len(weights), -1)
+    if graph:
+        found = nx.community.greedy_modularity_communities(graph, "weight", resolution)
+        for number, keywords in enumerate(found):
+            community[list(keywords)] = number if len(keywords) >= smallest else -1
     return community
 
 
