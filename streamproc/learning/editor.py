@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from msgspec.structs import replace
-
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import on_fit
@@ -20,7 +18,7 @@ from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.corrections.undoing import entry_to_undo, reversed_on
 from streamproc.senses.evaluation import Effect, effect
-from streamproc.senses.events import changes
+from streamproc.senses.events import next_version
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, with_posts
 from streamproc.senses.teacher import Teacher
@@ -133,9 +131,9 @@ class Editor:
             sample = with_posts(repository.sample(self._term), answered)
             new, entry = change(old, sample)
             check_routes(old, new, repository.reserved_routes())
-            new = replace(new, version=old.version + 1)
+            new, events = next_version(old, new)
             is_same = new.corrections == old.corrections and not answered
-            if self._dry_run or is_same or repository.publish(new, changes(old, new), answered):
+            if self._dry_run or is_same or repository.publish(new, events, answered):
                 return effect(old, new, sample, entry)
 
 

@@ -8,10 +8,11 @@ import msgspec
 from streamproc.errors import StreamprocError
 from streamproc.learning.transfer import join_spellings
 from streamproc.posts.output import replacing
+from streamproc.senses.events import with_merges
 from streamproc.senses.packing import pack, unpack
 from streamproc.senses.repository import MemoryRepository
 
-FORMAT = 2
+FORMAT = 3
 _MAGIC = b"streamproc model "
 
 
@@ -36,12 +37,15 @@ def loads(saved: bytes, name: str) -> MemoryRepository:
     if not header.startswith(_MAGIC):
         raise StreamprocError(f"{name} is not a saved model.")
     found = header.removeprefix(_MAGIC).strip()
-    if found not in (b"1", b"%d" % FORMAT):
+    if found not in [b"%d" % (each + 1) for each in range(FORMAT)]:
         raise StreamprocError(f"{name} was saved by a newer streamproc: upgrade to open it.")
     try:
         repository = unpack(zlib.decompress(body), MemoryRepository)
     except (zlib.error, msgspec.DecodeError) as error:
         raise StreamprocError(f"{name} is damaged: {error}.") from error
+    if int(found) < 3:  # merges were only among the events
+        for state in repository.terms.values():
+            state.models[-1] = with_merges(state.models[-1], state.history)
     if found == b"1":
         join_spellings(repository)
     return repository

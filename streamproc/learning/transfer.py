@@ -12,7 +12,7 @@ from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.history import recorded
 from streamproc.senses.corrections.toml_file import TermCorrections, exported
 from streamproc.senses.evaluation import Effect
-from streamproc.senses.events import changes
+from streamproc.senses.events import next_version
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, as_known, track_checked
 from streamproc.text.terms import check_terms
@@ -47,14 +47,14 @@ def adopt(repository: Repository, source: Repository) -> None:
         deleted = repository.deleted(sample)
         sample = [post for post in sample if post.id not in deleted]
         while not facts_of(old := repository.model(term)):
-            new = replace(source.model(given), term=term, version=old.version + 1)
+            new = replace(source.model(given), term=term)
             new = replace(
                 new,
                 senses_made=max(new.senses_made, old.senses_made),
                 topics_made=max(new.topics_made, old.topics_made),
             )
             check_routes(old, new, repository.reserved_routes())
-            if repository.publish(new, changes(old, new), sample):
+            if repository.publish(*next_version(old, new), sample):
                 break
         else:
             log.info("%s: going on from its own senses, not from the saved model's", term)
@@ -92,8 +92,7 @@ def _take_over(repository: Repository, term: str, other: str) -> None:
     while theirs != TermCorrections():
         old = repository.model(term)
         new = recorded(old, edited(old, [said(old).beside(theirs)]), f"take over from {other}")
-        new = replace(new, version=old.version + 1)
-        if repository.publish(new, changes(old, new), theirs.answered_posts()):
+        if repository.publish(*next_version(old, new), theirs.answered_posts()):
             kept = {sense.route for sense in new.corrections.senses}
             for route in {sense.route for sense in theirs.senses} - kept:
                 if route:

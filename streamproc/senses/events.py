@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.corrections.facts import facts_of
@@ -52,6 +53,20 @@ def heirs(model: Model, history: Sequence[Event]) -> dict[str, str]:
     return found
 
 
+def next_version(old: Model, new: Model) -> tuple[Model, list[Event]]:
+    """`new` as it is to be published after `old`, with its merges recorded, and its events."""
+    new = replace(new, version=old.version + 1)
+    events = changes(old, new)
+    return with_merges(replace(new, merged=new.merged | old.merged), events), events
+
+
+def with_merges(model: Model, events: Sequence[Event]) -> Model:
+    """Records these events' merges, and forgets those of the senses that have come back."""
+    merged = model.merged | {event.sense: event.into for event in events if event.into}
+    current = {sense.id for sense in model.senses}
+    return replace(model, merged={was: into for was, into in merged.items() if was not in current})
+
+
 def changes(old: Model, new: Model) -> list[Event]:
     now = iso_time(time.time())
     events = []
@@ -95,7 +110,8 @@ def _changes(old: Model, new: Model) -> Iterator[tuple[Kind, Sense, str | None]]
     after = {sense.id for sense in new.senses}
     for sense in old.senses:
         if sense.id not in after:
-            into = _counterpart(sense, old, new)
+            heir = new.heir(sense.id)
+            into = heir if heir in after else _counterpart(sense, old, new)
             yield "merge" if into else "retirement", sense, into
 
 

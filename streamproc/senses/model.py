@@ -70,7 +70,8 @@ class Model(Struct, frozen=True, eq=False):
     note to its next run, and holds no post's text. `suggestions` are the completions that the
     last fit was given. `related_words` has, for each description that is an entity's title, words
     that the knowledge base has about it. `learnt_from` has two bytes of each sampled post's
-    checksum, by which the next fit tells the posts that have come since.
+    checksum, by which the next fit tells the posts that have come since. `merged` has the id of
+    each sense that was merged away, with the id of the one that it went into.
     """
 
     term: str
@@ -91,6 +92,15 @@ class Model(Struct, frozen=True, eq=False):
     suggestions: list[str] = []
     related_words: dict[str, str] = {}
     learnt_from: bytes = b""
+    merged: dict[str, str] = {}
+
+    def heir(self, sense: str) -> str:
+        """The id that this id's past labels count towards: itself, unless it was merged away."""
+        for _ in self.merged:
+            if sense not in self.merged:
+                break
+            sense = self.merged[sense]
+        return sense
 
 
 def sense_id(term: str, number: int) -> str:

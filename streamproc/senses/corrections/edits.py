@@ -117,24 +117,24 @@ class Delete(Edit, frozen=True):
 
 
 class Merge(Edit, frozen=True):
-    """Merges senses into another, which keeps its id and name."""
+    """Merges senses into another, which keeps its id and name.
+
+    If that has no name and one of the others has, the named one keeps its id for its subscribers.
+    """
 
     senses: list[str]
     into: str
 
     def apply(self, model: Model) -> Model:
-        target = existing(model, self.into)
-        found = [existing(model, sense) for sense in self.senses]
+        found = [existing(model, sense) for sense in (self.into, *self.senses)]
+        target = next((sense for sense in found if sense.name), found[0])
         parts = list({sense.id: sense for sense in [target, *found]}.values())
         routes = {sense.route for sense in parts if sense.route}
         if len(routes) > 1:
             raise StreamprocError("These senses have different routes: remove one before merging.")
-        namer = next((sense for sense in parts if sense.name), target)
         describer = next((sense for sense in parts if sense.description), target)
         merged = replace(
             target,
-            name=namer.name,
-            named_by=namer.named_by,
             description=describer.description,
             described_by=describer.described_by,
             route=next(iter(routes), None),
@@ -145,7 +145,9 @@ class Merge(Edit, frozen=True):
         )
         topics = [topic for sense in parts for topic in topics_of(model, sense)]
         others = [sense for sense in model.corrections.senses if sense not in parts[1:]]
-        return claim(changed(model, senses=others), merged, topics)
+        gone = {sense.id or "": target.id or "" for sense in parts[1:]}
+        model = replace(changed(model, senses=others), merged=model.merged | gone)
+        return claim(model, merged, topics)
 
 
 class Move(Edit, frozen=True):
@@ -159,7 +161,10 @@ class Move(Edit, frozen=True):
         if not topics:
             known = ", ".join(topic.id for topic in model.topics) or "none yet"
             raise StreamprocError(f"{model.term} has no topic {self.topic!r}. It has: {known}.")
-        return claim(model, replace(declared(model, self.sense), named_by="user"), topics)
+        sense = replace(declared(model, self.sense), named_by="user")
+        # A sense follows its claimed topics, so a claim on the moved one alone would lose the rest.
+        staying = [t for t in topics_of(model, sense) if t.found is None and t not in topics]
+        return claim(model, sense, [*staying, *topics])
 
 
 class Pin(Edit, frozen=True):
@@ -270,7 +275,7 @@ class Send(Edit, frozen=True):
     def apply(self, model: Model) -> Model:
         sense = existing(model, self.sense)
         if sense.name is None:
-            raise StreamprocError(f"Name {self.sense} first: only a named sense can be routed.")
+            raise StreamprocError(f"Name {sense.id} first: only a named sense can be routed.")
         if self.to is not None and not _ROUTE.fullmatch(self.to):
             raise StreamprocError(
                 f"Cannot route to {self.to!r}: use a name of letters, digits, '.', '_' and '-'."

@@ -17,9 +17,9 @@ MOST_DECLARED_SENSES = 100
 
 
 def find_sense(model: Model, sense: str) -> str:
-    """The id of the sense that a user has given this name, or else `sense` itself."""
+    """The id of the sense that a user has given this name, or else today's id for `sense`."""
     found = named(model, sense)
-    return (found and found.id) or sense
+    return (found and found.id) or model.heir(sense)
 
 
 def named(model: Model, name: str) -> SenseCorrections | None:
@@ -33,12 +33,18 @@ def name_key(name: str) -> str:
 
 
 def existing(model: Model, sense: str) -> SenseCorrections:
-    """The corrections of the sense with this id or name. Raises if there is no such sense."""
-    if any(each.id == sense for each in model.senses):
-        said = (each for each in model.corrections.senses if each.id == sense)
-        return next(said, SenseCorrections(id=sense))
-    if found := named(model, sense):
-        return found
+    """The corrections of the sense with this id or name. Raises if there is no such sense.
+
+    An id that was merged away stands for its heir, and a found name serves if one sense has it.
+    """
+    its_id, key = find_sense(model, sense), name_key(sense)
+    found = [each.id for each in model.senses if each.id == its_id]
+    found = found or [each.id for each in model.senses if name_key(each.name) == key]
+    if len(found) == 1:
+        said = (each for each in model.corrections.senses if each.id == found[0])
+        return next(said, SenseCorrections(id=found[0]))
+    if found:
+        raise StreamprocError(f"{sense!r} is the name of {' and '.join(found)}: give an id.")
     known = ", ".join(each.name if each.named else each.id for each in model.senses) or "none yet"
     raise StreamprocError(f"{model.term} has no sense {sense!r}. It has: {known}.")
 

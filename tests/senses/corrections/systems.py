@@ -3,12 +3,10 @@
 import pickle
 from functools import cache
 
-from msgspec.structs import replace
-
 from streamproc import Senses
 from streamproc.learning.refit import refit
 from streamproc.posts.record import Deletion
-from streamproc.senses.events import changes
+from streamproc.senses.events import next_version
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.samples.candidates import Candidates
@@ -41,9 +39,8 @@ def learn_from(senses, more):
     repository = senses.repository
     old = repository.model("jaguar")
     new = refit(old, [*repository.sample("jaguar"), *more], repository.settings())
-    new = replace(new, version=old.version + 1)
     assert new.fitted_at > old.fitted_at
-    assert repository.publish(new, changes(old, new), more)
+    assert repository.publish(*next_version(old, new), more)
 
 
 def delete(senses, post):

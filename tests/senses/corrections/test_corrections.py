@@ -65,7 +65,7 @@ def test_a_merge_keeps_the_pins_name_and_route_of_its_parts():
         Merge(["team"], "jaguar-2"),
     )  # fmt: skip
     label = label_of(model, "jaguar duval")
-    assert (label.sense, label.name) == ("jaguar-2", "team")
+    assert (label.sense, label.name) == ("jaguar-3", "team")
     assert Router.of([model]).route([label]) == {"teams": [label]}
 
 
@@ -261,7 +261,7 @@ def test_an_empty_sense_is_deleted_with_its_rules():
 
 def test_a_sense_with_no_topics_is_announced_as_merged():
     declared = after(Describe("zoo", "a  zoo\nanimal"))
-    model = edited(declared, [Merge(["zoo"], "jaguar-2"), Pin("jaguar-2", "zoo")])
+    model = edited(declared, [Name("jaguar-2", "cat"), Merge(["zoo"], "cat"), Pin("cat", "zoo")])
     assert model.corrections.senses[0].description == "a zoo animal"
     assert ("merge", "jaguar-4", "jaguar-2") in events(declared, model)
 

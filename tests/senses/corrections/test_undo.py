@@ -148,7 +148,7 @@ def test_an_earlier_correction_is_undone_alone():
         (Name("cat", "feline"), Name("jaguar-1", "Cat")),
         (Pin("zoo", "zoo"), Answer(Post("1", "jaguar"), "zoo")),
         (Pin("cat", "zoo"), Pin("jaguar-1", "zoo")),
-        (Pin("cat", "zoo"), Merge(["cat"], "jaguar-1")),
+        (Pin("zoo", "zoo"), Merge(["zoo"], "cat")),
         (Move("jaguar-t2", "cat"), Move("jaguar-t2", "jaguar-3")),
         (Move("jaguar-t2", "cat"), Merge(["jaguar-1"], "jaguar-3")),
     ],
