@@ -5,7 +5,6 @@ With --folds, from fit_descriptions.py, each term is scored with weights that ne
 
 import argparse
 import json
-import random
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -14,9 +13,8 @@ from gold import label, show
 from threadpoolctl import threadpool_limits
 
 from streamproc.learning.refit import refit
-from streamproc.learning.teaching.quality import feed_quality
 from streamproc.learning.teaching.questions import questions
-from streamproc.learning.teaching.teacher import Consultation, consult
+from streamproc.learning.teaching.teacher import consult
 from streamproc.learning.teaching.weights import shipped_weights
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, edited
@@ -63,21 +61,7 @@ def reviewed(case: Case) -> Figures:
         model = fitted(edited(model, [Answer(p, case.truth(p.id)) for p in asked]), case.sample)
         if count in (10, 50):
             figures[f"macro-F1 after {count}"] = scored(case, model)["macro-F1"]
-            figures |= {f"{name} after {count}": x for name, x in estimated(case, model).items()}
     return figures
-
-
-def estimated(case: Case, model: Model) -> Figures:
-    """How far `review`'s estimate is above the truth, and how far from it."""
-    feed = {each.id for each in label(model, case.posts) if each.name == "wanted"}
-    wanted = {post.id for post in case.posts if case.truth(post.id) == "wanted"}
-    quality, right = feed_quality(model, case.sample), len(feed & wanted)
-    errors = quality.precision - right / max(len(feed), 1), quality.recall - right / len(wanted)
-    return {
-        "estimate's bias": sum(errors) / 2,
-        "its error": sum(map(abs, errors)) / 2,
-        "enough": quality.enough,
-    }
 
 
 def taught(case: Case) -> Figures:
@@ -93,30 +77,6 @@ def taught_undescribed(case: Case) -> Figures:
     return scored(case, fitted(edited(model, edits), posts), True) | {"ignored": not edits}
 
 
-def verdict(case: Case, answer: Callable[[Post], str | None]) -> Figures:
-    consultation, asked = Consultation(fitted(case.model(), case.sample), case.sample), []
-
-    def teacher(term: str, meanings: Mapping[str, str], posts: Sequence[Post]) -> list[str | None]:
-        asked.extend(posts)
-        return list(map(answer, posts))
-
-    consultation.ask(teacher, QUESTIONS)
-    return {"ignored": consultation.is_random, "questions": len(asked)}
-
-
-def honest(case: Case) -> Figures:
-    return verdict(case, lambda post: case.meaning.get(post.id))
-
-
-def at_random(case: Case) -> Figures:
-    choose = random.Random(case.term).choice
-    return verdict(case, lambda _: choose([*case.descriptions, OTHER]))
-
-
-def always_other(case: Case) -> Figures:
-    return verdict(case, lambda _: OTHER)
-
-
 def trials(cases: list[Case]) -> dict[str, tuple[Callable[[Case], Figures], list[Case]]]:
     wanted, whole = ([case for case in cases if case.kind == kind] for kind in ("wanted", "all"))
     ambiguous = [case for case in wanted if case.recorded]
@@ -130,9 +90,6 @@ def trials(cases: list[Case]) -> dict[str, tuple[Callable[[Case], Figures], list
         "answers": (reviewed, ambiguous),
         "teacher": (taught, ambiguous),
         "teacher-undescribed": (taught_undescribed, whole),
-        "teacher-honest": (honest, wanted + whole),
-        "teacher-at-random": (at_random, wanted + whole),
-        "teacher-always-other": (always_other, ambiguous + whole),
     }
 
 

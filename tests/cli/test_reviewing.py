@@ -11,7 +11,7 @@ def test_review_of_a_described_meaning_asks_yes_or_no(streamproc, tmp_path):
     shown = streamproc("review", "jaguar", "--model", "model", input="ysyunq").stdout
     said = Senses.load(tmp_path / "model").model("jaguar").corrections
     assert (said.senses[0].answers, said.others) == ([asked[0].id], [asked[2].id])
-    assert shown.count("of that feed is right") == 2
+    assert "car?   y  yes   n  no" in shown
     assert "a new sense" not in shown
 
 

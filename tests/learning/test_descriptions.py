@@ -4,17 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from streamproc.learning.teaching.targets import Taught
 
 from streamproc.entities.kb.build import build
 from streamproc.entities.kb.sources.files import read_source
 from streamproc.learning.classifier import fit_classifier
 from streamproc.learning.corpus import read_corpus
-from streamproc.learning.teaching.beliefs import Taught
 from streamproc.learning.teaching.descriptions import read_description
-from streamproc.learning.teaching.quality import feed_quality, wanted_sense
 from streamproc.learning.teaching.questions import questions
 from streamproc.learning.topics.space import place_posts
 from streamproc.senses.corrections.edits import Answer, Describe, edited
+from streamproc.senses.corrections.wanted import wanted_sense
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import MAX_TOPICS, Model
 from tests.learning.made_up import WORDS, fit, label, mixed, posts, senses_of
@@ -131,19 +131,6 @@ def test_an_entitys_title_will_do_with_a_knowledge_base(tmp_path):
 def test_only_a_lone_description_is_the_wanted_meaning():
     assert wanted_sense(described([], cars=CAR)).name == "cars"
     assert wanted_sense(described([], cars=CAR, animal=CAT)) is None
-    assert feed_quality(fit(SAMPLE), SAMPLE) is None
-    assert feed_quality(described([], cars=CAR), []) is None
-
-
-def test_the_estimate_rises_with_answers_until_more_add_little():
-    model = described(cars="vehicles")
-    before = feed_quality(model, SAMPLE)
-    asked = questions(model, SAMPLE, 30)
-    names = ["cars" if post.id.startswith("car") else "other" for post in asked]
-    after = feed_quality(fit(SAMPLE, edited(model, map(Answer, asked, names))), SAMPLE)
-    assert after.share == pytest.approx(150 / 270, abs=0.02)
-    assert before.precision + before.recall < after.precision + after.recall
-    assert (before.enough, after.enough, after.answers) == (False, True, 30)
 
 
 def test_a_described_sense_wins_only_posts_that_it_more_likely_has_than_not():

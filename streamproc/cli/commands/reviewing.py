@@ -9,7 +9,6 @@ from streamproc.cli.options import common
 from streamproc.cli.printing import one_line, print_effect, print_json
 
 if TYPE_CHECKING:
-    from streamproc.learning.teaching.quality import FeedQuality
     from streamproc.posts.record import Post
     from streamproc.senses.corrections.edits import Answer
 
@@ -29,9 +28,9 @@ _ROUND = 5
 def review(term: str, count: int, all_senses: bool, as_json: bool, place: common.Place) -> None:
     """Answer the posts that would teach the model the most.
 
-    With one described meaning it asks yes or no, and shows how good that feed is likely to be.
+    With one described meaning it asks yes or no.
     """
-    from streamproc.learning.teaching.quality import wanted_sense
+    from streamproc.senses.corrections.wanted import wanted_sense
     from streamproc.senses.evaluation import handles
 
     with place.senses(save=not as_json) as senses:
@@ -41,7 +40,6 @@ def review(term: str, count: int, all_senses: bool, as_json: bool, place: common
             return
         wanted = None if all_senses else wanted_sense(senses.model(term))
         quiz = _Quiz(count, wanted.name if wanted else None)
-        _print_quality(senses.quality(term))
         while not quiz.is_over:
             posts = senses.questions(term, _ROUND + len(quiz.asked))
             posts = [post for post in posts if post.id not in quiz.asked][:_ROUND]
@@ -52,23 +50,8 @@ def review(term: str, count: int, all_senses: bool, as_json: bool, place: common
             choices = {called[sense.id]: ", ".join(sense.keywords[:6]) for sense in summary.senses}
             if answers := quiz.ask(posts, choices):
                 print_effect(senses.correct(term, *answers), dry_run=False)
-                _print_quality(senses.quality(term))
                 if place.model:
                     senses.save(place.model)
-
-
-def _print_quality(quality: "FeedQuality | None") -> None:
-    if quality is None:
-        return
-    said = f"{quality.name}: next to no posts seem to have this meaning."
-    if quality.share:
-        said = (
-            f"{quality.name}: {quality.share:.0%} of the posts. Probably {quality.precision:.0%} "
-            f"of that feed is right, and it has {quality.recall:.0%} of what belongs in it."
-        )
-    click.echo(one_line(said, 300))
-    if quality.enough:
-        click.secho("More answers will add little: q finishes.", bold=True)
 
 
 class _Quiz:
