@@ -1,0 +1,160 @@
+"""Turns what the corrections teach into each post's sense, and into the classifier's targets.
+
+Everything is taught afresh at each fit, on top of the senses that were found without it. So a
+description, pin or answer that is removed leaves nothing behind.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from streamproc.learning.classifier import Classifier
+from streamproc.learning.corpus import Corpus
+from streamproc.learning.fit import one_hot, topics_by
+from streamproc.learning.teaching.answers import Beliefs
+from streamproc.learning.topics.space import Space
+from streamproc.senses.labelling.rules import Rules
+from streamproc.senses.model import MAX_TOPICS, Model
+from streamproc.senses.settings import SMALLEST_TOPIC
+from streamproc.text.arrays import Floats, Ints
+from streamproc.text.vectors import unit
+
+# The classifier smooths its targets again, which would leave it less sure than it should be.
+SHARPNESS = 2.3
+MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
+
+# A found topic counts for at least this share, or the model would give a rare one no post at all.
+LEAST_SHARE = 1 / 200
+
+
+@dataclass(frozen=True, slots=True)
+class Taught:
+    """`owner` and `held` give a place in `model.senses` for each post, or -1: the sense that the
+    corrections give it, and the one that it has without what they teach.
+
+    `likelihoods` has a column for each of `senses`, where -1 is the rest.
+    """
+
+    owner: Ints
+    held: Ints
+    senses: Ints
+    likelihoods: Floats
+    position: Floats
+    is_active: bool
+
+    def targets(self, membership: Floats, owners: Ints) -> tuple[Floats, Floats]:
+        """Each post's likelihood of each topic, and its importance. `owners` is by topic.
+
+        A sense's likelihood goes to the post's own topic, or else to that sense's nearest.
+        """
+        targets, rows = np.zeros_like(membership), np.arange(len(membership))
+        nearness = self.position @ unit(membership.T @ self.position).T + 2 * membership
+        for sense, likelihoods in zip(self.senses, self.likelihoods.T, strict=True):
+            if (owners == sense).any():
+                nearest = np.where(owners == sense, nearness, -np.inf).argmax(axis=1)
+                targets[rows, nearest] += likelihoods
+        targets += membership * (1 - targets.sum(axis=1, keepdims=True))
+        boost = (LEAST_SHARE * len(targets) / membership.sum(axis=0).clip(1)).clip(1)
+        return targets, np.asarray(membership @ np.where(owners < 0, boost, 1), np.float32)
+
+    def adjusted(
+        self,
+        classifier: Classifier,
+        owners: Ints,
+        groups: Ints,
+        train: Callable[[Floats, Floats, Floats], Classifier],
+    ) -> Classifier:
+        """Shifts each class's topics together, so that labels follow the likelihoods.
+
+        A label goes to the likeliest sense, and the rest is divided among many. Unadjusted, a
+        described sense would win posts that are more likely not to have it.
+        """
+        present, of_topic = np.unique(owners, return_inverse=True)
+        if not self.is_active or len(present) < 2:
+            return classifier
+        by_sense = (classifier.likelihoods @ one_hot(groups))[:, groups]
+        best = [by_sense[:, owners == each].max(axis=1) for each in present]
+        targets = self.likelihoods @ (self.senses[:, None] == present) + np.float32(1e-9)
+        targets /= targets.sum(axis=1, keepdims=True)
+        importance = np.ones(len(targets), np.float32)
+        shift = train(targets, importance, np.log(np.stack(best, axis=1) + 1e-20))
+        return classifier._replace(
+            weights=classifier.weights + shift.weights[:, of_topic],
+            bias=classifier.bias + shift.bias[of_topic],
+        )
+
+    def found(self, membership: Floats) -> Ints:
+        """For each topic, the sense that holds most of its posts, or -1."""
+        return np.asarray((membership.T @ one_hot(self.held + 1)).argmax(axis=1) - 1)
+
+
+def teach(
+    model: Model, corpus: Corpus, space: Space, topic: Ints, group: Ints, claimed: Ints
+) -> Taught:
+    """`group` is each post's group of topics, and `claimed` the sense that the user has put that
+    group in, or -1."""
+    held = _held(model, corpus, group, claimed)
+    if not (corpus.rules or any(sense.description for sense in model.corrections.senses)):
+        senses, certain = np.unique(claimed, return_inverse=True)
+        return Taught(claimed, held, senses, one_hot(certain), space.position, False)
+
+    beliefs = Beliefs(model, corpus, space, corpus.rules, held, group)
+    likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
+    likelihoods **= SHARPNESS
+    likelihoods /= likelihoods.sum(axis=1, keepdims=True)
+    largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
+    senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
+    chosen = _without_scraps(likelihoods.argmax(axis=1), senses, group)
+    # A class with no topic could never be predicted, so each described one, and the rest, gets
+    # its likeliest post. That post's target stays as it is.
+    described = {sense.id for sense in model.corrections.senses if sense.description}
+    for at, place in enumerate(senses.tolist()):
+        if described and at not in chosen and (place < 0 or model.senses[place].id in described):
+            is_spare = np.bincount(chosen)[chosen] > 1
+            chosen[(likelihoods[:, at] * is_spare).argmax()] = at
+    return Taught(senses[chosen], held, senses, likelihoods, space.position, True)
+
+
+def beliefs_of(model: Model, corpus: Corpus, space: Space) -> Beliefs:
+    """Between fits, with the model's own senses for groups."""
+    found, rules = found_senses(model, corpus), Rules([model]).apply(corpus.matches)
+    return Beliefs(model, corpus, space, rules, found, found)
+
+
+def found_senses(model: Model, corpus: Corpus) -> Ints:
+    """The place of each post's sense by the model, were nothing taught; or -1."""
+    places = {sense.id: at for at, sense in enumerate(model.senses)}
+    claims = {claim.id for sense in model.corrections.senses for claim in sense.topics}
+    senses = [
+        places.get(topic.sense if topic.found is None or topic.id in claims else topic.found, -1)
+        for topic in model.topics
+    ]
+    if not senses:
+        return np.full(len(corpus.posts), -1)
+    return np.asarray((topics_by(model, corpus) @ one_hot(np.array(senses) + 1)).argmax(1) - 1)
+
+
+def _without_scraps(chosen: Ints, senses: Ints, group: Ints) -> Ints:
+    """The last few posts of a group go with its others, since they would make no sense alone.
+
+    Their targets stay as they are, so they are still labelled as the rest.
+    """
+    sizes = one_hot(group).T @ one_hot(chosen, len(senses))
+    is_scrap = (senses[chosen] < 0) & (sizes[group, chosen] < SMALLEST_TOPIC)
+    return np.where(is_scrap, sizes.argmax(axis=1)[group], chosen)
+
+
+def _held(model: Model, corpus: Corpus, group: Ints, claimed: Ints) -> Ints:
+    """A sense that claims no topics holds the group that has most of its posts."""
+    is_free = claimed < 0
+    shared = one_hot(np.where(is_free, group, -1), group.max() + 1).T @ one_hot(
+        found_senses(model, corpus), len(model.senses)
+    )
+    shared[:, claimed[~is_free]] = 0
+    groups, senses = linear_sum_assignment(shared, maximize=True)
+    heir = np.full(len(shared), -1)
+    is_mostly = shared[groups, senses] > np.bincount(group)[groups] / 2
+    heir[groups] = np.where(is_mostly, senses, -1)
+    return np.where(is_free, heir[group], claimed)
