@@ -15,13 +15,13 @@ from typing import cast
 from streamproc.errors import StreamprocError
 from streamproc.logs import escaped
 from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS
-from streamproc.posts.formats.delimited import find_layout, read_delimited
-from streamproc.posts.formats.documents import ASSIGNMENT, FENCE, read_documents
+from streamproc.posts.formats.json.documents import ASSIGNMENT, FENCE, read_documents
+from streamproc.posts.formats.json.sampling import settled
 from streamproc.posts.formats.lines import event_reader, read_lines, read_text
-from streamproc.posts.formats.parquet import read_parquet
-from streamproc.posts.formats.sampling import settled
-from streamproc.posts.formats.sheets import read_workbook
 from streamproc.posts.formats.source import Bookmark, Source, open_source
+from streamproc.posts.formats.tables.delimited import find_layout, read_delimited
+from streamproc.posts.formats.tables.parquet import read_parquet
+from streamproc.posts.formats.tables.sheets import read_workbook
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
 from streamproc.posts.repeats import SharedIds

@@ -9,7 +9,7 @@ import numpy as np
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.checks import BATCH_POSTS
-from streamproc.posts.formats.tables import Table
+from streamproc.posts.formats.tables.table import Table
 from streamproc.posts.record import Batch, Post, ReadOptions, UnreadableError, for_python
 
 _ROWS_TO_JUDGE = 1_000

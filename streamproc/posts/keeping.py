@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from streamproc.posts.checks import MAX_KEPT_BYTES
-from streamproc.posts.formats.names import listed, place_of
+from streamproc.posts.formats.columns.names import listed, place_of
 from streamproc.posts.record import Post
 
 EVERY_FIELD = "*"

@@ -18,9 +18,9 @@ from streamproc.posts.checks import (
     MAX_TEXT,
     TOO_LARGE,
 )
-from streamproc.posts.formats.columns import overrides
-from streamproc.posts.formats.objects import TELLING_KEYS, Collector, decode
-from streamproc.posts.formats.shapes import tells_more
+from streamproc.posts.formats.columns.choice import overrides
+from streamproc.posts.formats.json.objects import TELLING_KEYS, Collector, decode
+from streamproc.posts.formats.json.shapes import tells_more
 from streamproc.posts.keeping import Keeper
 from streamproc.posts.platforms import bluesky
 from streamproc.posts.record import Batch, DeadLetter, Deletion, Post, ReadOptions, UnreadableError

@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
-from streamproc.posts.formats.tables import Table
+from streamproc.posts.formats.tables.table import Table
 from streamproc.posts.record import Post, ReadOptions, UnreadableError
 from tests.posts.samples import ID, TIME
 from tests.posts.writers import as_csv, as_workbook

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.files import read_file
-from streamproc.posts.formats import documents, source
+from streamproc.posts.formats import source
+from streamproc.posts.formats.json import documents
 from streamproc.posts.formats.source import Bookmark
 from streamproc.posts.record import Post, ReadOptions
 from tests.posts.samples import POSTS, TOOT, status

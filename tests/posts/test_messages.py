@@ -165,7 +165,7 @@ def test_a_star_keeps_every_field(record):
 
 
 def test_keeping_fields_needs_no_general_reader(monkeypatch):
-    monkeypatch.delattr("streamproc.posts.formats.objects.Collector.add")
+    monkeypatch.delattr("streamproc.posts.formats.json.objects.Collector.add")
     [post] = read(RECORD, keep=("shop.city", "N")).posts
     assert post.fields == {"shop.city": "Oslo", "N": None}
     assert read(msgspec.json.encode(post)).posts == [post]

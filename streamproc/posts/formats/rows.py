@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from streamproc.posts.files import OLD_EXCEL, ZIP, decode_text, on_disk, opened
-from streamproc.posts.formats.cells import exact_id, is_empty
-from streamproc.posts.formats.delimited import layouts
-from streamproc.posts.formats.documents import FENCE, Scanner
-from streamproc.posts.formats.headers import CERTAIN, Row, Score, names_in
-from streamproc.posts.formats.names import name_key
-from streamproc.posts.formats.sheets import open_sheets
+from streamproc.posts.formats.columns.cells import exact_id, is_empty
+from streamproc.posts.formats.columns.names import name_key
+from streamproc.posts.formats.json.documents import FENCE, Scanner
 from streamproc.posts.formats.source import Source, split_lines
+from streamproc.posts.formats.tables.delimited import layouts
+from streamproc.posts.formats.tables.headers import CERTAIN, Row, Score, names_in
+from streamproc.posts.formats.tables.sheets import open_sheets
 from streamproc.posts.output import unguard
 from streamproc.posts.record import ReadOptions, UnreadableError
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from streamproc.entities.kb.facts import Alias, Fact, Relation
-from streamproc.posts.formats.cells import is_empty
-from streamproc.posts.formats.headers import CERTAIN, Row
-from streamproc.posts.formats.names import name_key
+from streamproc.posts.formats.columns.cells import is_empty
+from streamproc.posts.formats.columns.names import name_key
 from streamproc.posts.formats.rows import HeadedRows, delimited_tables, workbook_tables
 from streamproc.posts.formats.source import Source
+from streamproc.posts.formats.tables.headers import CERTAIN, Row
 from streamproc.posts.record import UnreadableError
 
 _HEADINGS = {

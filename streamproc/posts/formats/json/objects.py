@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 
 from streamproc.posts.checks import MAX_NESTING, NOT_UTF8, checked, deleted_id, describe
-from streamproc.posts.formats import shapes
-from streamproc.posts.formats.columns import overrides
-from streamproc.posts.formats.names import listed
+from streamproc.posts.formats.columns.choice import overrides
+from streamproc.posts.formats.columns.names import listed
+from streamproc.posts.formats.json import shapes
 from streamproc.posts.keeping import ABSENT, keeper_of, lookup, within_limit
 from streamproc.posts.platforms import bluesky, mastodon, meta, reddit, telegram, twitter, youtube
 from streamproc.posts.platforms.twitter import Json

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from streamproc.posts.formats.names import name_key, words_of
+from streamproc.posts.formats.columns.names import name_key, words_of
 
 _DAYS = {"date", "datum", "fecha", "дата"}
 _CLOCKS = {"time", "zeit", "uhrzeit", "hora", "время"}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
 
-from streamproc.posts.formats.cells import is_empty
+from streamproc.posts.formats.columns.cells import is_empty
 
 _HEADER_ROWS = 50  # The header is looked for among this many rows that are not empty.
 CERTAIN = 2

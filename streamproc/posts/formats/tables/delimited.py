@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from streamproc.posts.checks import BATCH_BYTES, MAX_MESSAGE_BYTES, NOT_UTF8, TOO_LARGE
-from streamproc.posts.formats.headers import CERTAIN, Header, Row, Score, find_header
 from streamproc.posts.formats.source import Block, Source, split_lines
-from streamproc.posts.formats.tables import Table, has_no_header, header_score, rows_below
+from streamproc.posts.formats.tables.headers import CERTAIN, Header, Row, Score, find_header
+from streamproc.posts.formats.tables.table import Table, has_no_header, header_score, rows_below
 from streamproc.posts.record import Batch, ReadOptions
 
 _SEPARATORS = ",;\t|"

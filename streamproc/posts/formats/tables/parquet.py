@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from itertools import count, islice, repeat
 from typing import Any
 
-from streamproc.posts.formats.headers import Row
-from streamproc.posts.formats.tables import Table, in_batches
+from streamproc.posts.formats.tables.headers import Row
+from streamproc.posts.formats.tables.table import Table, in_batches
 from streamproc.posts.record import Batch, ReadOptions, UnreadableError
 
 _PARQUET_ROWS = 1_000

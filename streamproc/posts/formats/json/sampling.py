@@ -8,10 +8,10 @@ from dataclasses import replace
 from itertools import islice
 
 from streamproc.posts.checks import BATCH_BYTES
-from streamproc.posts.formats.columns import choose
-from streamproc.posts.formats.documents import Scanner
-from streamproc.posts.formats.objects import Collector
-from streamproc.posts.formats.shapes import columns_of
+from streamproc.posts.formats.columns.choice import choose
+from streamproc.posts.formats.json.documents import Scanner
+from streamproc.posts.formats.json.objects import Collector
+from streamproc.posts.formats.json.shapes import columns_of
 from streamproc.posts.formats.source import Source
 from streamproc.posts.record import Batch, ReadOptions, UnreadableError
 from streamproc.posts.times import shows_day_first

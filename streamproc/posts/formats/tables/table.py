@@ -8,10 +8,17 @@ from itertools import chain, islice
 from typing import Any
 
 from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS, checked, deleted_id, repeatable_id
-from streamproc.posts.formats.cells import exact_author, exact_id, exact_text, is_empty
-from streamproc.posts.formats.columns import SAMPLE_ROWS, choose, overrides
-from streamproc.posts.formats.headers import CERTAIN, Row, names_in
-from streamproc.posts.formats.names import LONGEST_NAME, ROLES, fit, listed, name_key, place_of
+from streamproc.posts.formats.columns.cells import exact_author, exact_id, exact_text, is_empty
+from streamproc.posts.formats.columns.choice import SAMPLE_ROWS, choose, overrides
+from streamproc.posts.formats.columns.names import (
+    LONGEST_NAME,
+    ROLES,
+    fit,
+    listed,
+    name_key,
+    place_of,
+)
+from streamproc.posts.formats.tables.headers import CERTAIN, Row, names_in
 from streamproc.posts.keeping import EVERY_FIELD, within_limit
 from streamproc.posts.output import unguard
 from streamproc.posts.platforms import twitter

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from streamproc.posts.formats.columns import TITLES, Columns, choose
-from streamproc.posts.formats.names import LONGEST_NAME, ROLES, SURE, fit, name_key
+from streamproc.posts.formats.columns.choice import TITLES, Columns, choose
+from streamproc.posts.formats.columns.names import LONGEST_NAME, ROLES, SURE, fit, name_key
 from streamproc.posts.platforms.twitter import Json
 
 _DEEPEST = 3

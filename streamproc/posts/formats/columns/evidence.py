@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from streamproc.posts.formats.cells import exact_id, is_blank
-from streamproc.posts.formats.names import Fit
+from streamproc.posts.formats.columns.cells import exact_id, is_blank
+from streamproc.posts.formats.columns.names import Fit
 from streamproc.posts.times import Precision, precision
 
 Values = Sequence[Any]

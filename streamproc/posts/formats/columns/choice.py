@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from streamproc.posts.formats import evidence
-from streamproc.posts.formats.moments import Moment, moments_in
-from streamproc.posts.formats.names import ROLES, SURE, Fit, fit, name_key, words_of
+from streamproc.posts.formats.columns import evidence
+from streamproc.posts.formats.columns.moments import Moment, moments_in
+from streamproc.posts.formats.columns.names import ROLES, SURE, Fit, fit, name_key, words_of
 from streamproc.posts.platforms import reddit
 from streamproc.posts.record import Post, ReadOptions
 

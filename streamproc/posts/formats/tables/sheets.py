@@ -12,9 +12,9 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, NamedTuple
 
-from streamproc.posts.formats import workbook_process
-from streamproc.posts.formats.headers import CERTAIN, Header, Row, Score, find_header
-from streamproc.posts.formats.tables import Table, header_score, in_batches, rows_below
+from streamproc.posts.formats.tables import workbook_process
+from streamproc.posts.formats.tables.headers import CERTAIN, Header, Row, Score, find_header
+from streamproc.posts.formats.tables.table import Table, header_score, in_batches, rows_below
 from streamproc.posts.record import Batch, ReadOptions, UnreadableError
 
 MAX_WORKBOOK_BYTES = 2**30  # unpacked

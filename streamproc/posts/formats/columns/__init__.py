@@ -1,0 +1,1 @@
+"""Which column of a table, or key of an object, holds each part of a post."""

@@ -1,0 +1,1 @@
+"""JSON, in any layout and from any service."""
