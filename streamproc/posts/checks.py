@@ -2,16 +2,18 @@
 
 import logging
 import re
+from collections.abc import Iterable
 from functools import cache
 from hashlib import blake2b
-from typing import Any
+from typing import Any, get_args
 
 import msgspec
 
-from streamproc.posts.record import Post, UnreadableError
+from streamproc.posts.record import APART, Attached, Attachment, Post, UnreadableError
 from streamproc.posts.times import first_time
 
 MAX_TEXT = 100_000
+MAX_ATTACHED = 10_000  # of each kind; the rest is cut off
 MAX_NAME = 1_000  # an id, author, language or link
 MAX_KEPT_BYTES = 100_000
 MAX_NESTING = 32
@@ -24,6 +26,7 @@ NOT_UTF8 = "not valid UTF-8 (for a file in another encoding, pass --encoding)"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _STATUS_LINK = re.compile(r"/status(?:es)?/(\d+)")
+_HASHTAG = re.compile(r"#(\w+)")
 _encode = msgspec.json.Encoder().encode
 
 log = logging.getLogger(__name__)
@@ -44,6 +47,9 @@ def checked(post: Post, day_first: bool | None) -> Post:
     post.url = _detail(post.url)
     post.reply_to = _detail(post.reply_to)
     post.author_id = _detail(post.author_id)
+    if post.attached is not None:
+        found = post.attached if isinstance(post.attached, dict) else {}
+        post.attached = attached({kind: [found.get(kind)] for kind in get_args(Attachment)})
     post.id = _id(post)
     if post.fields:
         post.fields = _storable(post.fields)
@@ -54,6 +60,21 @@ def checked(post: Post, day_first: bool | None) -> Post:
     except UnicodeEncodeError:
         return Post(*map(_storable, msgspec.structs.astuple(post)))
     return post
+
+
+def attached(pieces: dict[Attachment, Iterable[Any]]) -> Attached | None:
+    """Joins the pieces of each kind, leaving out those that are empty or no text."""
+    joined = {
+        kind: APART.join([each for each in some if each and type(each) is str])[:MAX_ATTACHED]
+        for kind, some in pieces.items()
+    }
+    return {kind: text for kind, text in joined.items() if text} or None
+
+
+def unseen_tags(tags: Iterable[Any], text: str) -> list[str]:
+    """The tags that a service lists for a post, other than those in its text."""
+    written = set(_HASHTAG.findall(text.casefold()))
+    return [f"#{tag}" for tag in tags if type(tag) is str and tag and tag.casefold() not in written]
 
 
 def repeatable_id(text: str, author: str | None = None, time: str | None = None) -> str:

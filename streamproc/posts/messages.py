@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import msgspec
 
 from streamproc.posts.checks import (
+    MAX_ATTACHED,
     MAX_KEPT_BYTES,
     MAX_MESSAGE_BYTES,
     MAX_NAME,
@@ -23,11 +24,20 @@ from streamproc.posts.formats.json.objects import TELLING_KEYS, Collector, decod
 from streamproc.posts.formats.json.shapes import tells_more
 from streamproc.posts.keeping import Keeper
 from streamproc.posts.platforms import bluesky
-from streamproc.posts.record import Batch, DeadLetter, Deletion, Post, ReadOptions, UnreadableError
+from streamproc.posts.record import (
+    Attachment,
+    Batch,
+    DeadLetter,
+    Deletion,
+    Post,
+    ReadOptions,
+    UnreadableError,
+)
 from streamproc.posts.times import first_time
 
 _Name = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_NAME)]
 _Text = Annotated[str, msgspec.Meta(max_length=MAX_TEXT)]
+_Attached = Annotated[str, msgspec.Meta(min_length=1, max_length=MAX_ATTACHED)]
 _Number = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
 _DETAILS: list[Any] = [
     (name, _Name | None, None) for name in ("author", "time", "lang", "url", "reply_to")
@@ -45,6 +55,7 @@ _COMMON_FIELDS: list[Any] = [
     *_DETAILS,
     ("fields", dict[str, Any] | None, None),
     ("author_id", _Name | None, None),
+    ("attached", dict[Attachment, _Attached] | None, None),
     *((name, None, None) for name in TELLING_KEYS),
 ]
 _Common = msgspec.defstruct("_Common", _COMMON_FIELDS, bases=(bluesky.Event,), gc=False)
@@ -132,7 +143,7 @@ def _common(
                 time = first_time(time, day_first)
             record = Post(
                 f"{item.id}", item.text, author, time, item.lang, item.url, item.reply_to,
-                item.fields or None, item.author_id,
+                item.fields or None, item.author_id, item.attached or None,
             )  # fmt: skip
         if (keeper or item.fields) and isinstance(record, Post):
             # So small and shallow a message cannot pass the limits on kept fields.

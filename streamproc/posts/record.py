@@ -6,11 +6,22 @@ from typing import Any, Literal, Self
 
 from msgspec import UNSET, Struct, UnsetType
 
+# What a reader sees beside a post's own text: alt text, a link card, a poll's options and tags.
+Attachment = Literal["alt", "card", "poll", "tags"]
+Attached = dict[Attachment, str]
+# It stands between two pieces of text, so that no phrase is found across them.
+APART = " | "
+
 
 class Post(Struct, omit_defaults=True, gc=False):
     """One post. `time` is UTC in ISO 8601, and `fields` holds input fields kept on request.
 
     `author_id` is the service's lasting id of the account, where that is not `author` itself.
+    Terms are looked for in `text` and in what is `attached` to it.
+
+    >>> post = Post("1", "Look who came", attached={"alt": "A jaguar"})
+    >>> post.whole_text, post.part_at(0), post.part_at(18)
+    ('Look who came | A jaguar', None, 'alt')
     """
 
     id: str
@@ -22,11 +33,32 @@ class Post(Struct, omit_defaults=True, gc=False):
     reply_to: str | None = None
     fields: dict[str, Any] | None = None
     author_id: str | None = None
+    attached: Attached | None = None
+
+    @property
+    def whole_text(self) -> str:
+        """All that a reader sees: the post's own text, and then what is attached."""
+        return whole_text(self.text, self.attached)
+
+    def part_at(self, offset: int) -> Attachment | None:
+        """Which attachment has this character of `whole_text`. None is the post's own text."""
+        part, start = None, len(self.text) + len(APART) if self.text else 0
+        for kind, text in (self.attached or {}).items():
+            if offset >= start:
+                part = kind
+            start += len(text) + len(APART)
+        return part
 
     @property
     def account(self) -> str | None:
         """What the deletion of its author's account would name."""
         return self.author_id or self.author
+
+
+def whole_text(text: str, attached: Attached | None) -> str:
+    if not attached:
+        return text
+    return APART.join([text, *attached.values()] if text else attached.values())
 
 
 class Deletion(Struct, gc=False):

@@ -1,12 +1,13 @@
 """Posts from Bluesky: Jetstream events of both versions, and the app's post views."""
 
+from collections.abc import Iterable
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from streamproc.posts.checks import MAX_NAME, MAX_TEXT
-from streamproc.posts.record import Deletion, Post, UnreadableError
+from streamproc.posts.checks import MAX_NAME, MAX_TEXT, attached, unseen_tags
+from streamproc.posts.record import Attached, Attachment, Deletion, Post, UnreadableError
 from streamproc.posts.times import first_time
 
 COLLECTION = "app.bsky.feed.post"
@@ -25,11 +26,32 @@ class Reply(Struct, gc=False):
     parent: Reference | None = None
 
 
+class Image(Struct, gc=False):
+    alt: str | None = None
+
+
+class Card(Struct, gc=False):
+    title: str | None = None
+    description: str | None = None
+
+
+class Embed(Struct, gc=False):
+    """A video has its own `alt`, a gallery has `items`, and a quote has the rest under `media`."""
+
+    alt: str | None = None
+    images: list[Image] | None = None
+    items: list[Image] | None = None
+    external: Card | None = None
+    media: "Embed | None" = None
+
+
 class Record(Struct, gc=False, rename="camel"):
     text: Annotated[str, Meta(max_length=MAX_TEXT)] | None = None
     created_at: Any = None
     langs: list[Part] | None = None
     reply: Reply | None = None
+    embed: Embed | None = None
+    tags: list[str] | None = None
 
 
 class Account(Struct, gc=False):
@@ -83,6 +105,7 @@ def from_decoded_event(event: dict[str, Any]) -> Post | Deletion | None:
     commit = event.get("commit") or event.get("payload") or {}
     if commit.get("collection") != COLLECTION and "account" not in event | commit:
         return None
+    _drop_malformed_attachments(commit.get("record"))
     return from_event(msgspec.convert(event, Event))
 
 
@@ -91,7 +114,8 @@ def from_view(view: dict[str, Any]) -> Post | None:
     did, collection, rkey = view["uri"].removeprefix("at://").split("/")
     if collection != COLLECTION:
         return None
-    record = msgspec.convert(view.get("record") or view.get("value"), Record)
+    _drop_malformed_attachments(found := view.get("record") or view.get("value"))
+    record = msgspec.convert(found, Record)
     author = (view.get("author") or {}).get("handle") or did
     url = f"https://bsky.app/profile/{did}/post/{rkey}"
     post = _post(view["uri"], record, author, view.get("indexedAt"), url)
@@ -111,4 +135,30 @@ def _post(uri: str, record: Record | None, author: str, seen: Any, url: str) -> 
         record.langs[0] or None if record.langs else None,
         url,
         reply.parent.uri if reply and reply.parent else None,
+        None,
+        None,
+        _attached(record) if record.embed or record.tags else None,
     )
+
+
+def _attached(record: Record) -> Attached | None:
+    pieces: dict[Attachment, Iterable[Any]] = {}
+    if embed := record.embed and (record.embed.media or record.embed):
+        if card := embed.external:
+            pieces["card"] = card.title, card.description
+        elif images := embed.images or embed.items:
+            pieces["alt"] = [image.alt for image in images]
+        elif embed.alt:
+            pieces["alt"] = [embed.alt]
+    if record.tags:
+        pieces["tags"] = unseen_tags(record.tags, record.text or "")
+    return attached(pieces) if pieces else None
+
+
+def _drop_malformed_attachments(record: Any) -> None:
+    """Any app may write a record, and a post can do without these parts."""
+    for key in ("embed", "tags") if isinstance(record, dict) else ():
+        try:
+            msgspec.convert({key: record.get(key)}, Record)
+        except msgspec.ValidationError:
+            del record[key]

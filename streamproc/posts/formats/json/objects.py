@@ -180,6 +180,7 @@ class Collector:
             post.text = twitter.unescape(post.text)
         if isinstance(item.get("fields"), dict):
             post.fields = item["fields"] or None
+        post.attached = item.get("attached")
         if isinstance(item.get("author"), str):
             post.author_id = item.get("author_id")
         return post
