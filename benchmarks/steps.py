@@ -13,7 +13,7 @@ from gold import ambiguous, label, macro_f1, parser, sampled, show
 from meanings import meaning_f1, read_terms
 from scipy.cluster.vq import kmeans2
 
-from streamproc.learning import classifier, refined
+from streamproc.learning import classifier, found
 from streamproc.learning.refit import refit
 from streamproc.learning.sampling import sample
 from streamproc.learning.topics import closeness, keywords, phrases, space
@@ -48,7 +48,7 @@ def steps() -> Iterator[Change]:
 
     yield "plain tf-idf", patch.object(keywords, "modified_tf_idf", plain)
     yield "no pair counts", patch.object(topics, "cooccurrence_graph", no_pairs)
-    yield "k-means for keywords, graph and CNM", patch.object(refined, "find_topics", k_means)
+    yield "k-means for keywords, graph and CNM", patch.object(found, "find_topics", k_means)
     yield "no phrases", patch.object(phrases, "SMALLEST_TOPIC", np.inf)
     yield (
         "no room in the sample",
@@ -67,7 +67,7 @@ def constants() -> Iterator[Change]:
         (space, "CLUE_WEIGHT", 1),
         (space, "WORDING_WEIGHT", 1),
         (space, "CENTRING", 0),
-        (refined, "KEYWORDS", 100),
+        (found, "KEYWORDS", 100),
         (topics, "EDGES_PER_KEYWORD", 1000),
         (topics, "RESOLUTION", 1),
         (topics, "SIZE_PULL", 0),

@@ -4,7 +4,6 @@ import dataclasses
 import logging
 import time
 
-from msgspec.structs import replace
 from redis import RedisError
 
 from streamproc.learning.refit import refit
@@ -26,7 +25,7 @@ from streamproc.pipeline.learner.schedule import (
 from streamproc.pipeline.learner.suggester import Suggester
 from streamproc.pipeline.learner.teacher import start_teacher
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.senses.events import changes
+from streamproc.senses.events import Event, next_version
 from streamproc.senses.model import Model
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.database import Database
@@ -116,8 +115,8 @@ class Learner:
             # Workers may be waiting for this round, so it has to end.
             log.exception("%s: the refit failed, so the current model stays", term)
         if learnt is not model:
-            learnt = replace(learnt, version=model.version + 1)
-            if not self._publish(model, learnt, lease):
+            learnt, events = next_version(model, learnt)
+            if not self._publish(learnt, events, lease):
                 return
             report_fit(self._database, time.process_time() - started)
         if self._rounds.end(taken, sample, notes, learnt.version):
@@ -150,8 +149,7 @@ class Learner:
         usual = min(model.sample_size, self._options.learning.sample_size)
         return len(sample.posts) >= usual / 2 and not self._rounds.is_recounting()
 
-    def _publish(self, old: Model, new: Model, lease: str) -> bool:
-        events = changes(old, new)
+    def _publish(self, new: Model, events: list[Event], lease: str) -> bool:
         if not self._repository.publish(new, events, lease=lease):
             log.info("%s: dropping a refit that was overtaken", new.term)
             return False

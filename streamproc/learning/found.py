@@ -1,0 +1,86 @@
+"""Finds a term's senses without what descriptions, pins and answers teach.
+
+These are Erdmann's keywords, graph and CNM, and then the steps from topics to meanings.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from streamproc.learning.continuity.carried import (
+    ties_of,
+    with_newcomers_apart,
+    with_phrases_carried,
+)
+from streamproc.learning.continuity.lineage import Lineage, carry_over
+from streamproc.learning.corpus import Corpus
+from streamproc.learning.fit import divided, renumbered
+from streamproc.learning.topics.closeness import Closeness, closeness_of
+from streamproc.learning.topics.communities import find_topics, keyword_graph, with_phrases
+from streamproc.learning.topics.grouping import group_topics
+from streamproc.learning.topics.keywords import extract_keywords
+from streamproc.learning.topics.mixed import lookalikes, mixed_posts
+from streamproc.learning.topics.phrases import RecurringPhrases, recurring_phrases
+from streamproc.learning.topics.space import Space, place_posts
+from streamproc.senses.counts.stream import KeywordCounts
+from streamproc.senses.model import Model
+from streamproc.senses.settings import Settings
+from streamproc.text.arrays import Bools, Floats, Ints
+
+KEYWORDS = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """`keywords` are columns of the corpus, and `graph` joins them.
+
+    The arrays from `topic` on have an entry for each post. A `group` of topics is a sense, except
+    that the groups marked `is_mixed` are shown as one. `claimed` is the place in `model.senses` of
+    the sense that the user has put the post's group in, or -1.
+    """
+
+    keywords: Ints
+    graph: Floats
+    space: Space
+    phrases: RecurringPhrases
+    closeness: Closeness
+    lineage: Lineage
+    topic: Ints
+    group: Ints
+    is_mixed: Bools
+    claimed: Ints
+    origin: Ints
+
+
+def find_senses(
+    model: Model,
+    corpus: Corpus,
+    settings: Settings,
+    counts: KeywordCounts | None = None,
+    suggestions: Sequence[str] = (),
+) -> Found | None:
+    """None if the posts have no keywords."""
+    # 1. Find topics, as if nothing had been learnt before.
+    keywords = extract_keywords(corpus, settings.keywords or KEYWORDS, settings, suggestions)
+    if not len(keywords):
+        return None
+    space, phrases = place_posts(corpus, settings.seed), recurring_phrases(corpus)
+    graph = keyword_graph(corpus, space, keywords, counts)
+    found = with_phrases(space, find_topics(corpus, space, keywords, graph), phrases.of_post)
+    closeness = closeness_of(corpus, space, phrases, found)
+
+    # 2. Keep the last model's topics, and add the new ones.
+    lineage = with_newcomers_apart(model, corpus, found, carry_over(model, corpus, space, found))
+    origin = with_phrases_carried(model, corpus, phrases, lineage.topic)
+    topic = divided(origin, phrases.of_post)
+
+    # 3. Group them into senses.
+    ties = ties_of(model, replace(lineage, topic=origin), topic)
+    group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
+    is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)
+    like = lookalikes(space, topic, is_mixed, (phrases.of_post < 0) & (claimed < 0))
+    topic, group = renumbered(topic[like]), renumbered(group[like])
+    origin, is_mixed = origin[like], is_mixed[like]
+
+    return Found(
+        keywords, graph, space, phrases, closeness, lineage, topic, group, is_mixed, claimed, origin
+    )
