@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from streamproc.posts.record import Post
-from streamproc.senses.evaluation import handles
+from streamproc.senses.corrections.effect import handles
 from streamproc.senses.labelling.labeller import Label, Labeller
 
 if TYPE_CHECKING:
