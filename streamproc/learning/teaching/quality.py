@@ -13,8 +13,9 @@ from streamproc.learning.teaching.questions import best_questions, open_posts
 from streamproc.learning.topics.space import place_posts
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.senses import existing
-from streamproc.senses.model import Model, Sense
+from streamproc.senses.model import Model
 from streamproc.senses.settings import MIN_POSTS
+from streamproc.senses.wanted import wanted_sense as wanted_sense
 from streamproc.text.arrays import Bools, Floats
 
 LITTLE = 0.01  # of F1
@@ -35,13 +36,6 @@ class FeedQuality(Struct, frozen=True):
     answers: int
     gain: float
     enough: bool
-
-
-def wanted_sense(model: Model) -> Sense | None:
-    """The only sense that the user has described, if there is just one."""
-    said = model.corrections.senses
-    ids = [each.id for each in said if each.description and each.described_by == "user"]
-    return next((sense for sense in model.senses if [sense.id] == ids), None)
 
 
 def feed_quality(
