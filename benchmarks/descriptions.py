@@ -18,7 +18,6 @@ from streamproc.learning.teaching.teacher import consult
 from streamproc.learning.teaching.weights import shipped_weights
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, edited
-from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.senses.teacher import QUESTIONS, Teacher
