@@ -7,25 +7,39 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
+import regex
 
 from streamproc.text.arrays import Codes, Kinds
 
 LETTER, DIGIT, UPPER, LOWER, EMOJI, UNSPACED, HANGUL, URL_SAFE = (1 << bit for bit in range(8))
 WORDLIKE = LETTER | DIGIT
 
-# Accents, Hebrew and Arabic vowel signs, and invisible marks inside words. The marks of Indic
-# scripts, Thai and kana are part of the spelling, and stay.
-_OPTIONAL = "\u00ad\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670\u200c"
+# Accents, Hebrew and Arabic vowel signs, and marks that decorate a letter. The marks of Indic
+# scripts, Thai and kana are part of the spelling, and stay. So does the frame of a keycap emoji.
+_OPTIONAL = (
+    "\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u0640\u064b-\u065f\u0670"
+    "\u0483-\u0489\u1ab0-\u1aff\u1dc0-\u1dff\u20d0-\u20e2\u20e4-\u20f0\ufe20-\ufe2f"
+)
 _OPTIONAL_MARKS = re.compile(f"[{_OPTIONAL}]")
 # Besides those: letters that stand for several, and half-width kana.
 _UNEVEN = f"[{_OPTIONAL}ßẞœŒæÆĳĲ\ufb00-\ufdf9\ufe70-\ufefc\uff66-\uff9f]"
 _CHANGES_LENGTH = re.compile(f"{_UNEVEN}{_UNEVEN}*")  # `re` scans for this far faster than for "+"
 _SPELT_OUT = str.maketrans({"ß": "ss", "ẞ": "SS", "œ": "oe", "Œ": "OE", "æ": "ae", "Æ": "AE"})
+# What is not drawn, unless it joins two emoji into one or says whose flag a flag is.
+_INVISIBLE = regex.compile(
+    r"(?V1)[\p{Default_Ignorable_Code_Point}--\p{Letter}]"
+    r"(?<!\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?\u200d)"
+    r"(?<!🏴[\U000e0020-\U000e007f]{1,8})"
+)
+# Letters in brackets, black circles and black squares. Alone, one is a bullet or an emoji.
+ENCLOSED = "[⒜-⒵🄐-🄩🅐-🅩🅰-🆉]"
+_ENCLOSED_WORD = re.compile(f"{ENCLOSED}{ENCLOSED}+")
+_SMALL_CAPITAL = re.compile("LATIN LETTER SMALL CAPITAL ([A-Z])")
 # Only with the semicolon: `html.unescape` alone would read "&copy" in "cut&copy".
 _ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{1,32};)")
 _unescape = lru_cache(64)(html.unescape)
 # Where Unicode's decomposition is not what readers take for the same letter.
-_EXCEPTIONS = dict(zip("ıİøØłŁđĐйЙ’‘ʼ‐‑", "iioollddйй'''--", strict=True))
+_EXCEPTIONS = dict(zip("ıİøØłŁđĐйЙ’‘ʼ‐‑\u115f\u1160", "iioollddйй'''--  ", strict=True))
 _UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "THAI", "LAO", "KHMER", "MYAN")
 
 # A folded code point in the low bits, then these two bits, then the kind.
@@ -34,7 +48,8 @@ _table = np.zeros(0x110000, np.uint32)
 
 
 def clean(text: str) -> str:
-    """Resolves HTML entities and spells the text so that it folds character by character."""
+    """Resolves HTML entities, drops what is invisible, and spells the text so that it folds
+    character by character."""
     text = _resolved(text) if "&" in text else text
     return text if text.isascii() else _respelt(text)
 
@@ -93,23 +108,35 @@ def _resolved(text: str) -> str:
 
 
 def _respelt(text: str) -> str:
-    return _CHANGES_LENGTH.sub(_spell_out, unicodedata.normalize("NFC", text))
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return _ENCLOSED_WORD.sub(_in_plain_letters, _CHANGES_LENGTH.sub(_spell_out, text))
 
 
 def _may_change(character: str) -> bool:
     """Whether `_respelt` could change it, or join it to the one before, as a mark or a jamo."""
-    is_mark = unicodedata.category(character)[0] == "M" and character != "\ufe0f"
-    return is_mark or "\u1100" <= character <= "\u11ff" or _respelt(character) != character
+    joins = unicodedata.category(character)[0] == "M" or "\u1100" <= character <= "\u11ff"
+    return joins or _respelt(2 * character) != 2 * character
 
 
 def _spell_out(found: re.Match[str]) -> str:
     return _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFKC", found[0])).translate(_SPELT_OUT)
 
 
+def _in_plain_letters(found: re.Match[str]) -> str:
+    """The change of style parts it from a plain word that it touches."""
+    before, after = (found.string[at : at + 1] for at in (found.start() - 1, found.end()))
+    letters = "".join(unicodedata.name(letter)[-1] for letter in found[0])
+    return " " * before.isalpha() + letters + " " * after.isalpha()
+
+
 def _entry(character: str) -> int:
+    if character == "ℹ":  # an emoji, though Unicode takes it for an "i"
+        return ord(character) | _FILLED | EMOJI << 24
     plain = unicodedata.normalize("NFKC", character)
     if len(plain) > 1 or unicodedata.category(character) == "No":
         plain = character  # "Apple™" and "Apple²" still end after the "e"
+    if small_capital := _SMALL_CAPITAL.fullmatch(unicodedata.name(plain, "")):
+        plain = small_capital[1].lower()
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", plain.casefold()))
     folded = _EXCEPTIONS.get(plain) or unicodedata.normalize("NFC", bare)[:1] or plain
     if folded.isspace():
@@ -124,7 +151,7 @@ def _kind(plain: str, folded: str) -> int:
         return kind | DIGIT
     if category in ("So", "Cn") and (0x2600 <= ord(plain) < 0x2C00 or ord(plain) >= 0x1F300):
         return EMOJI
-    if category[0] not in "LM" or category == "Me" or name.startswith("VARIATION"):
+    if category[0] not in "LM" or category == "Me":
         return kind
     kind |= LETTER | UPPER * plain.isupper() | LOWER * plain.islower()
     return kind | UNSPACED * name.startswith(_UNSPACED_SCRIPTS) | HANGUL * name.startswith("HANGUL")

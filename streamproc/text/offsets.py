@@ -6,10 +6,13 @@ import numpy as np
 import regex
 
 from streamproc.text.arrays import Ints
-from streamproc.text.folding import clean
+from streamproc.text.folding import ENCLOSED, clean
 
-# The smallest pieces that `clean` treats on their own: an HTML entity, or what reads as one letter.
-_PIECE = regex.compile(r"&(?:amp;){0,3}#?\w{1,32};|\X")
+# The smallest pieces that `clean` treats on their own: an HTML entity, a word in enclosed letters
+# with the letters that touch it, or what reads as one letter.
+_PIECE = regex.compile(
+    rf"&(?:amp;){{0,3}}#?\w{{1,32}};|\p{{L}}?(?:{ENCLOSED}\ufe0f?){{2,}}\p{{L}}?|\X"
+)
 _clean_piece = lru_cache(4096)(clean)
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import chain, product
 
+import regex
+
 from streamproc.text.folding import clean, fold, fold_characters, text_of
 
 _GAPS = (" ", "  ", "-", "_")
 _MOST_MIXED_GAPS = 4  # "Mercedes-Benz S-Class" mixes them. Each one more doubles the forms.
 _BETWEEN_WORDS = re.compile(r"\s+|(?<=[^\W_])[-‐‑–－](?=[^\W_])")
 _INNER_GAP = re.compile(r"(?<=[^\W_])[ !-/:-@_]+(?=[^\W_])")
-# These choose how an emoji is drawn, and keyboards add them or not.
-_STYLE_MARKS = re.compile("[\ufe0e\ufe0f]")
 _ACCENT = re.compile("[\u0300-\u036f]")
 # Where Unicode's decomposition misleads: strokes, letters of their own, and Romanian's two commas.
 _ACCENTS = {
@@ -65,7 +65,7 @@ def distinct_terms(terms: Iterable[str]) -> list[str]:
 
 def forms(phrase: str) -> Iterator[tuple[str, bool]]:
     """Each way to write the phrase, and whether it counts only inside a hashtag or handle."""
-    written = _STYLE_MARKS.sub("", clean(phrase)).strip()
+    written = clean(phrase).strip()
     words = _words(written)
     spaced = {*(gap.join(words) for gap in _GAPS)}
     if len(words) - 1 <= _MOST_MIXED_GAPS:
@@ -73,8 +73,6 @@ def forms(phrase: str) -> Iterator[tuple[str, bool]]:
             spaced.add("".join(chain(*zip(words, [*gaps, ""], strict=True))))
     spaced.add(" ".join(written.split()))
     spaced |= {_BETWEEN_WORDS.sub(lambda gap: gap[0].replace("-", "–"), form) for form in spaced}
-    if "\u200d" in written or "\u20e3" in written:
-        spaced |= {_with_style_marks(form) for form in spaced}
     if written.startswith("ال"):
         # In Arabic, "for" takes the place of the first letter of "the".
         spaced |= {"ل" + form[1:] for form in spaced}
@@ -95,8 +93,6 @@ def accents_agree(one: str, other: str) -> bool:
 
 
 def has_emoji(text: str) -> bool:
-    import regex
-
     return bool(regex.search(r"[\p{Extended_Pictographic}\p{Regional_Indicator}\u20e3]", text))
 
 
@@ -110,18 +106,10 @@ def _spaced(term: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return _BETWEEN_WORDS.split(_STYLE_MARKS.sub("", text).strip())
+    return _BETWEEN_WORDS.split(text.strip())
 
 
 def _accents(letter: str) -> str:
     if letter in _ACCENTS:
         return _ACCENTS[letter]
     return "".join(_ACCENT.findall(unicodedata.normalize("NFD", letter)))
-
-
-def _with_style_marks(form: str) -> str:
-    """An emoji of several parts, such as the rainbow flag, as keyboards write it."""
-    import regex
-
-    drawn_as_text = r"(?=\p{Emoji})\P{Emoji_Presentation}"
-    return regex.sub(rf"({drawn_as_text})(?=[\u200d\u20e3])", "\\1\ufe0f", form)

@@ -15,7 +15,7 @@ from streamproc.text.affixes import (
     is_negated,
     only_particles,
 )
-from streamproc.text.arrays import Bools, Ints, firsts
+from streamproc.text.arrays import Bools, Codes, Ints, firsts
 from streamproc.text.folding import (
     DIGIT,
     EMOJI,
@@ -25,6 +25,7 @@ from streamproc.text.folding import (
     UNSPACED,
     UPPER,
     WORDLIKE,
+    clean,
     codes_of,
     fold,
     fold_characters,
@@ -65,6 +66,8 @@ def check_phrase(phrase: str) -> None:
     """Refuses a term or phrase that could never be found."""
     if len(phrase) > LONGEST_PHRASE:
         raise StreamprocError(f"{phrase[:30]!r}... is longer than {LONGEST_PHRASE} characters")
+    if "\0" in clean(phrase):
+        raise StreamprocError(f"{phrase!r} holds a NUL character, which no name does")
     if not ((fold_characters(fold(phrase))[1] & (WORDLIKE | EMOJI)).any() or has_emoji(phrase)):
         raise StreamprocError(f"{phrase!r} has no letter, digit or emoji to look for")
 
@@ -80,14 +83,18 @@ class PhraseFinder:
     """Finds phrases as whole words, or as parts of a hashtag or handle, and never in a link."""
 
     def __init__(self, phrases: Sequence[str]) -> None:
-        found = [(at, *form) for at, phrase in enumerate(phrases) for form in forms(phrase)]
+        found = [
+            (at, form, only_in_tags)
+            for at, phrase in enumerate(phrases)
+            for form, only_in_tags in forms(phrase)
+            if _stays_in_a_post(form)
+        ]
         self._written = [form for _, form, _ in found]
         self._phrase = np.array([at for at, _, _ in found], np.int64)
         self._only_in_tags = np.array([only for _, _, only in found], bool)
         self._key = keys_of(self._written)
         folded = [text_of(fold_characters(form)[0]) for form in self._written]
-        # The automaton sees only each character's low byte, which keeps offsets; keys confirm.
-        patterns = [codes_of(form).astype(np.uint8).tobytes() for form in folded]
+        patterns = [_one_byte_each(codes_of(form)) for form in folded]
         self._automaton = BytesAhoCorasick(patterns, implementation=Implementation.DFA)
         # Checks that few phrases need, each with the forms that it is for.
         checks: list[tuple[_Check, list[bool]]] = [
@@ -103,8 +110,8 @@ class PhraseFinder:
 
     def scan(self, folded: Folded) -> Ints:
         """Three rows, of forms, starts and ends: every hit, and more that `confirm` will drop."""
-        low_bytes = folded.codes.astype(np.uint8).tobytes()
-        found = self._automaton.find_matches_as_indexes(low_bytes, overlapping=True)
+        text = _one_byte_each(folded.codes)
+        found = self._automaton.find_matches_as_indexes(text, overlapping=True)
         flat = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found))
         return flat.reshape(-1, 3).T
 
@@ -126,6 +133,22 @@ class PhraseFinder:
         hits = zip(form.tolist(), start.tolist(), end.tolist(), strict=True)
         agree = [accents_agree(self._written[at], text.written[a:b]) for at, a, b in hits]
         return ~np.array(agree, bool)
+
+
+def _one_byte_each(codes: Codes) -> bytes:
+    """What the automaton sees, so that its offsets are the text's.
+
+    ASCII stays as it is. All other characters share the upper 128 bytes, so none can be taken for
+    what lies between posts. Keys tell them apart afterwards.
+    """
+    narrow = codes.astype(np.uint8)
+    narrow[codes > 127] |= 128
+    return narrow.tobytes()
+
+
+def _stays_in_a_post(form: str) -> bool:
+    """Spaces pad a batch's text, and a NUL stands between its posts."""
+    return bool(fold(form).strip()) and "\0" not in form
 
 
 def _opens_word(characters: Characters, start: Ints, end: Ints) -> Bools:

@@ -20,6 +20,11 @@ HOLDS = {
     "fox": ["@JamieFox", "#FOXNews", "#FOXnews", "fox5"],
     "the script": ["The Script", "the  script", "the\nscript", "#TheScript", "@the_script"],
     "ac/dc": ["AC/DC rocks", "#ACDC", "@acdc_live"],
+    "jaguar": [
+        "🅹🅰️🅶🆄🅰️🆁", "🅙🅐🅖🅤🅐🅡", "ⓙⓐⓖⓤⓐⓡ", "⒥⒜⒢⒰⒜⒭", "ʲᵃᵍᵘᵃʳ", "j̶a̶g̶u̶a̶r̶", "j҉a҉g҉u҉a҉r҉",
+        "\u2066@jag\ufeffuar\u2069", "🅰️Jaguar", "🅽🅴🆆Jaguar", "ℹ️Jaguar", "my\u3164jaguar",
+    ],
+    "🏴󠁧󠁢󠁳󠁣󠁴󠁿": ["go 🏴󠁧󠁢󠁳󠁣󠁴󠁿"],
     "u2": ["U2's tour", "#U2Tour", "#u2tour"],
     "c++": ["C++ is", "c++20"],
     "at&t": ["AT&amp;T", "#ATT"],
@@ -63,6 +68,10 @@ LACKS = {
     ],
     "fox": ["@jamiefoxx", "#Foxy", "#FOXY", "firefox"],
     "the script": ["the scripts", "bathe script", "the. Script", "thescript"],
+    "jaguar": ["🅹🅰🅶🆄🅰🆁🆂", "jaguar\u200bs"],
+    "❤‍🔥": ["❤🔥"],
+    "🅰️": ["a"],
+    "🏴󠁧󠁢󠁳󠁣󠁴󠁿": ["🏴󠁧󠁢󠁥󠁮󠁧󠁿", "🏴"],
     "u2": ["u23", "menu2", "u2nite"],
     "c++": ["c", "abc++"],
     "애플": ["파인애플", "애플리케이션", "애플파이", "애플망고를"],
@@ -111,7 +120,7 @@ def test_terms_are_found_where_a_regular_expression_finds_them(texts, terms):
     }
 
 
-@pytest.mark.parametrize("term", ["", "  ", "!?", "a" * 201])
+@pytest.mark.parametrize("term", ["", "  ", "!?", "\u200b", "a\0b", "a" * 201])
 def test_a_term_that_cannot_be_found_is_refused(term):
     with pytest.raises(StreamprocError):
         check_phrase(term)
@@ -140,6 +149,11 @@ def test_a_term_matches_these_posts_of_a_sample(file, term, ids):
     lines = (Path(__file__).parent / "samples" / f"term_{file}.jsonl").read_bytes().splitlines()
     posts = [json.loads(line) for line in lines]
     assert [post["id"] for post in posts if holds(term, post["text"])] == list(ids)
+
+
+def test_a_name_is_found_through_invisible_characters_and_in_fancy_letters():
+    lines = (Path(__file__).parent / "samples/term_invisible.jsonl").read_bytes().splitlines()
+    assert [holds("jaguar", json.loads(line)["text"]) for line in lines] == [True] * 8
 
 
 SPELLINGS = st.lists(st.sampled_from([*"aAbåÅä -❤\ufe0f#", "ss", "ß"]), max_size=5).map("".join)
