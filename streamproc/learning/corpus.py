@@ -60,7 +60,7 @@ def read_corpus(
     """
     muted = set(map(author_key, model.corrections.muted))
     heard = [post for post in sample if author_key(post.author or "") not in muted]
-    matches = TermMatcher([model]).match(sorted(heard, key=lambda post: (post.text, post.id)))
+    matches = TermMatcher([model]).match(sorted(heard, key=lambda post: (post.whole_text, post.id)))
 
     kinds = list(features_of(matches))
     keys, first, column = np.unique(

@@ -25,7 +25,7 @@ def fit_refined(
     suggestions: Sequence[str],
 ) -> Fit | None:
     found = find_senses(model, corpus, settings, counts, suggestions)
-    return found and fit_found(model, corpus, found)
+    return fit_found(model, corpus, found) if found else None
 
 
 def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:

@@ -20,8 +20,8 @@ def excerpts(matches: Matches, rows: Sequence[int]) -> list[Post]:
     lengths = (_FOR_ALL_TERMS // terms).clip(SHORTEST_EXCERPT, LONGEST_TEXT).tolist()
     posts = map(matches.posts.__getitem__, places.tolist())
     return [
-        replace(post, text=_around(matches, row, length), fields=None)
-        if len(post.text) > length
+        replace(post, text=_around(matches, row, length), attached=None, fields=None)
+        if len(post.whole_text if post.attached else post.text) > length
         else post
         if post.fields is None
         else replace(post, fields=None)

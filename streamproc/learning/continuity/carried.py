@@ -16,7 +16,7 @@ from streamproc.text.arrays import Ints
 
 
 def checksums(corpus: Corpus) -> NDArray[np.uint16]:
-    sums = [zlib.crc32(post.text.encode(errors="replace")) for post in corpus.posts]
+    sums = [zlib.crc32(post.whole_text.encode(errors="replace")) for post in corpus.posts]
     return np.array(sums, np.uint32).astype("<u2")
 
 

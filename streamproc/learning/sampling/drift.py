@@ -62,6 +62,6 @@ def _posts_by_word(post: Ints, keys: Keys) -> tuple[Keys, Ints]:
 
 
 def _words(posts: Sequence[Post]) -> tuple[Ints, Keys]:
-    words = Words([post.text for post in posts])
+    words = Words([post.whole_text for post in posts])
     steady = steady_words(words)
     return words.post[steady], words.key[steady]

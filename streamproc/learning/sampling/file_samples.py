@@ -57,7 +57,7 @@ class FileSamples:
         return compress(posts, (own | accounts) == 0)
 
     def _offer(self, matches: Matches) -> None:
-        draw = draws((post.text for post in matches.row_posts), _SEED).tolist()
+        draw = draws((post.whole_text for post in matches.row_posts), _SEED).tolist()
         slots = matches.term.tolist()
         owners = [self._terms[slot] for slot in slots]
         rows = [
@@ -136,4 +136,4 @@ class _Candidates:
 
 
 def _rank(entry: _Entry) -> tuple[float, str, str, str]:
-    return entry.draw, entry.post.text, entry.post.author or "", entry.post.id
+    return entry.draw, entry.post.whole_text, entry.post.author or "", entry.post.id

@@ -65,7 +65,7 @@ def next_sample(
     if not posts:
         return Sample()
     weights = _weights(posts, sample, candidates, size)
-    priority = draws((post.text for post in posts), seed) / weights
+    priority = draws((post.whole_text for post in posts), seed) / weights
     contents = read_contents(model, posts)
 
     order = np.argsort(priority, kind="stable")

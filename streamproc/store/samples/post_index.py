@@ -33,7 +33,7 @@ def records(terms: Sequence[str], posts: Sequence[Post]) -> bytes:
     found[:, 0, _NAME] = _checksums([post.id for post in posts])
     found[:, 1, _NAME] = _checksums([post.account or post.id for post in posts])
     found[:, :, _TERM] = _checksums(terms)[:, None]
-    found[:, :, _TEXT] = _checksums([post.text for post in posts])[:, None]
+    found[:, :, _TEXT] = _checksums([post.whole_text for post in posts])[:, None]
     return found.tobytes()
 
 
@@ -71,7 +71,7 @@ class PostIndex:
         Of several posts with one id, only the last counts.
         """
         places, found = self._find([post.id for post in posts])
-        differs = found[:, _TEXT] != _checksums([posts[at].text for at in places.tolist()])
+        differs = found[:, _TEXT] != _checksums([posts[at].whole_text for at in places.tolist()])
         if differs.any():
             last = {posts[at].id: at for at in np.sort(places).tolist()}
             differs &= np.isin(places, list(last.values()))
