@@ -21,7 +21,7 @@ class Event(Struct, omit_defaults=True):
     """A split names the sense that it came from in `parent`, and a merge its target in `into`.
 
     A `topic` event says that `topics` have joined a sense that already existed. A `rise` gives
-    the sense's `posts` of late, and how many are `usual`.
+    the sense's `posts` of late, how many are `usual`, and the `words` that set them apart.
     """
 
     id: str
@@ -37,6 +37,7 @@ class Event(Struct, omit_defaults=True):
     into: str | None = None
     posts: int | None = None
     usual: float | None = None
+    words: list[str] = []
 
 
 def event_id(sense: str, kind: Kind, version: int) -> str:
