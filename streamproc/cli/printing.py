@@ -93,7 +93,7 @@ def print_topics(summary: "TermSummary") -> None:
             keywords = ", ".join(topic.keywords[:10])
             click.echo("  " + one_line(f"{topic.id} ({topic.share:.0%}): {keywords}"))
             for post in topic.examples[:2]:
-                click.echo(f"      {one_line(post.text, 110)}")
+                click.echo(f"      {one_line(post.whole_text, 110)}")
 
 
 def print_effect(effect: "Effect", dry_run: bool) -> None:
@@ -105,7 +105,7 @@ def print_effect(effect: "Effect", dry_run: bool) -> None:
         click.echo("  " + one_line(f"{shift.before} -> {shift.after}: {shift.posts}{only_name}"))
         if dry_run and not shift.renamed:
             for post in shift.changed[:_POSTS]:
-                click.echo("      " + one_line(f"{post.id}: {post.text}", 130))
+                click.echo("      " + one_line(f"{post.id}: {post.whole_text}", 130))
             if shift.posts > _POSTS:
                 click.echo(f"      and {shift.posts - _POSTS} more, which --json lists")
 

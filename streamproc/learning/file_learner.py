@@ -10,8 +10,9 @@ from streamproc.learning.sampling.file_samples import FileSamples
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Edit, edited
 from streamproc.senses.corrections.given import Given
-from streamproc.senses.corrections.history import recorded, summary_of
+from streamproc.senses.corrections.history import recorded
 from streamproc.senses.corrections.senses import changed
+from streamproc.senses.corrections.wording import summary_of
 from streamproc.senses.events import changes
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, with_posts
@@ -74,4 +75,4 @@ class FileLearner:
 
 
 def _corrected(model: Model, edits: Sequence[Edit]) -> Model:
-    return recorded(model, edited(model, edits), summary_of(edits))
+    return recorded(model, edited(model, edits), summary_of(edits, model))

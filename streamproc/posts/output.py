@@ -113,6 +113,18 @@ def encode_records(
     return gzip.compress(data, compresslevel=3, mtime=0) if name.endswith(".gz") else data
 
 
+def columns_in(path: Path, columns: Sequence[str]) -> Sequence[str]:
+    """Those of `columns` that can be added to this file: all, unless it has a header already."""
+    name = path.name.lower()
+    separator = _SEPARATORS.get(Path(name.removesuffix(".gz")).suffix)
+    if not (separator and path.is_file() and path.stat().st_size):
+        return columns
+    opener = gzip.open if name.endswith(".gz") else open
+    with opener(path, "rt", encoding="utf-8-sig", errors="replace", newline="") as file:
+        header = {EVERY_FIELD, *map(unguard, next(csv.reader(file, delimiter=separator), []))}
+    return [column for column in columns if column in header]
+
+
 def refuse_input_as_output(path: str, inputs: Sequence[str]) -> None:
     for source in inputs:
         with suppress(OSError):

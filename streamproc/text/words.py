@@ -6,7 +6,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -73,8 +73,9 @@ class Characters(Folded):
             from icu4py.breakers import WordBreaker
 
             for start, end in zip(starts.tolist(), ends.tolist(), strict=True):
-                words = WordBreaker(self.written[start:end], "und").segments()
-                breaks[[start, *(start + after for _, after in words)]] = True
+                # By lengths, since ICU's own offsets count a rare character as two.
+                words = WordBreaker(self.written[start:end], "und")
+                breaks[[*accumulate(map(len, words), initial=start)]] = True
         return breaks
 
     def _mark_tags(self) -> None:

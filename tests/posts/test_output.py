@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from streamproc.cli.commands import reading
 from streamproc.errors import StreamprocError
-from streamproc.posts.output import open_output
+from streamproc.posts.output import columns_in, encode_records, open_output
 from streamproc.posts.record import Deletion, Post
 from tests.posts.samples import ID, TIME
 
@@ -119,3 +119,11 @@ def test_read_prints_no_control_character_of_a_post_or_a_name(streamproc, tmp_pa
     assert json.loads(done.stdout)["text"] == text
     assert ".jsonl:2: no text" in done.stderr
     assert (done.stdout + done.stderr).replace("\n", "").isprintable()
+
+
+@pytest.mark.parametrize("name", ["labels.csv", "labels.tsv.gz"])
+def test_rows_that_are_added_to_a_table_have_only_the_columns_of_its_header(tmp_path, name):
+    path, wanted = tmp_path / name, ["id", "text", "attached", "=kept"]
+    assert columns_in(path, wanted) == wanted
+    path.write_bytes(encode_records(name, ["id", "text", "=kept"], [], header=True))
+    assert columns_in(path, wanted) == ["id", "text", "=kept"]

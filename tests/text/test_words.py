@@ -28,6 +28,7 @@ from streamproc.text.words import Words
         ("awww.so nice amazon.com and/or", "awww so nice amazon com and or"),
         ("Straße İSTANBUL ıslak ЁЛКА", "strasse istanbul islak елка"),
         ("苹果发布了新手机", "苹果 发布 了 新 手机"),
+        ("𠮷田さんと𠀀𠀀𠀀", "𠮷 田 さん と 𠀀 𠀀 𠀀"),
         ("看https://example.com/a这个", "看 这个"),
         ("हिन्दी भाषा", "हिन्दी भाषा"),
     ],

@@ -3,46 +3,21 @@
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
 
 import numpy as np
 
-from streamproc.posts.mappings import Row
 from streamproc.posts.record import Post
+from streamproc.senses.labelling.label import LABEL_COLUMNS, UNSURE_BELOW, Label
 from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
 from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.labelling.scoring import Scores, evidence, score
 from streamproc.senses.labelling.table import ModelTable
 from streamproc.senses.model import Graph, Model
 
-UNSURE_BELOW = 0.0
+__all__ = ["LABEL_COLUMNS", "UNSURE_BELOW", "Label", "Labeller", "Labelling"]
+
 _STATUSES = np.array(["unsure", "labelled"], object)
 _UNANIMOUS = 0.999
-
-
-class Label(Row, omit_defaults=True, gc=False):
-    """The sense that one term has in one post."""
-
-    id: str
-    term: str
-    status: Literal["labelled", "unsure"]
-    sense: str | None
-    name: str | None
-    confidence: float
-    evidence: list[str]
-    model: int | None
-    text: str
-    author: str | None = None
-    time: str | None = None
-    lang: str | None = None
-    url: str | None = None
-    fields: dict[str, Any] | None = None
-    author_id: str | None = None
-    muted: bool = False
-    truncated: bool = False
-
-
-LABEL_COLUMNS = Label.__struct_fields__[: Label.__struct_fields__.index("fields")]
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +94,9 @@ class Labeller:
             for post, term, status, sense_id, name, likelihood, words, version in columns
         ]
         # fmt: on
+        for row, post in enumerate(matches.row_posts):
+            if post.attached:
+                labels[row].attached, labels[row].found_in = post.attached, matches.part(row)
 
         for row, rule in rules.items():
             label = labels[row]

@@ -7,9 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from streamproc.posts.record import Post
+from streamproc.posts.record import Attachment, Post
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Ints, firsts
+from streamproc.text.folding import clean
 from streamproc.text.terms import PhraseFinder
 from streamproc.text.words import Folded, Words
 
@@ -37,6 +38,12 @@ class Matches:
     def row_posts(self) -> list[Post]:
         posts = self.posts
         return [posts[at] for at in self.post.tolist()]
+
+    def part(self, row: int) -> Attachment | None:
+        """The attachment in which the term first stands. None is the post's own text."""
+        post, start = self.row_posts[row], self.words.characters.post_starts[self.post[row]]
+        attached = {kind: clean(text) for kind, text in (post.attached or {}).items()}
+        return Post("", clean(post.text), attached=attached).part_at(self.start[row] - start)
 
     def unmatched(self) -> int:
         """How many posts hold no term."""
@@ -66,13 +73,14 @@ class TermMatcher:
         self._finder = PhraseFinder([spelling for _, spelling in owned])
 
     def match(self, posts: Sequence[Post]) -> Matches:
-        folded = Folded([post.text for post in posts])
+        texts = [post.whole_text if post.attached else post.text for post in posts]
+        folded = Folded(texts)
         scanned = self._finder.scan(folded)
         may_match = np.bincount(folded.post_at(scanned[1]), minlength=len(posts)) > 0
         if 2 * may_match.sum() < len(posts):
             # As in a firehose: leaving the other texts out costs less than finding their words.
-            kept = zip(posts, may_match.tolist(), strict=True)
-            folded = Folded([post.text if keep else "" for post, keep in kept])
+            kept = zip(texts, may_match.tolist(), strict=True)
+            folded = Folded([text if keep else "" for text, keep in kept])
             scanned = self._finder.scan(folded)
         words = Words(folded)
         hits = self._finder.confirm(words.characters, scanned)

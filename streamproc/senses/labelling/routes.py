@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from streamproc.posts.record import Deletion
 from streamproc.senses.corrections.record import Route
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Model
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 
 from streamproc.senses.corrections.record import By, Phrase, checksum
 from streamproc.senses.excerpts import excerpts
+from streamproc.senses.labelling.label import author_key
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.model import Model, Sense
 from streamproc.text.folding import clean
 from streamproc.text.terms import PhraseFinder
+
+__all__ = ["Rule", "Rules", "author_key"]
 
 
 @dataclass(slots=True)
@@ -35,10 +38,6 @@ class _PhraseRule:
     sense: Sense
     phrase: Phrase
     excludes: bool
-
-
-def author_key(author: str) -> str:
-    return author.removeprefix("@").casefold()
 
 
 class Rules:

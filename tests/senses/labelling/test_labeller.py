@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.edits import Answer, Describe, Mute, Name, edited
 from streamproc.senses.labelling.counts import BatchCounter
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model, Sense
@@ -132,3 +133,40 @@ def test_models_of_any_size_come_and_go_without_disturbing_each_other(steps):
         labeller.follow(sizes, model)
         alone = [Labeller([model(*each)]).label(posts)[0] for each in sizes.items()]
         assert labeller.label(posts) == alone
+
+
+@pytest.mark.parametrize(
+    ("text", "attached", "found_in"),
+    [
+        ("A jaguar", {"alt": "a jaguar in the jungle"}, None),
+        ("", {"card": "Jaguar seen in the jungle"}, "card"),
+        ("&amp;" * 9, {"alt": "jungle", "tags": "#jaguar"}, "tags"),
+        ("ßßßßßßßßßßßß", {"alt": "jaguar", "poll": "jungle"}, "alt"),
+    ],
+)
+def test_a_name_beside_the_text_is_labelled_and_the_label_says_where(text, attached, found_in):
+    (label,) = Labeller([jaguar()]).label([Post("1", text, attached=attached)])
+    assert (label.text, label.attached, label.found_in) == (text, attached, found_in)
+    assert (label.sense, label.evidence) == ("jaguar-2", ["jungle"])
+
+
+def labelled_after(post, *edits):
+    labeller = Labeller([edited(jaguar(), edits)])
+    labelling = labeller.label_matches(labeller.matcher.match([post]))
+    return labelling.labels[0], labeller.likelihoods(labelling)[0]
+
+
+def test_a_muted_authors_post_is_unsure_though_it_was_answered():
+    post = Post("1", "jaguar engine", "ann")
+    label, likelihoods = labelled_after(post, Answer(post, "jaguar-2"), Mute("@Ann"))
+    assert (label.status, label.sense, label.confidence, label.muted) == ("unsure", None, 0, True)
+    assert likelihoods == {}
+
+
+@pytest.mark.parametrize(("named", "sense"), [("1", "jaguar-2"), ("123", None)])
+def test_a_post_that_is_something_else_has_a_found_sense_or_no_confidence(named, sense):
+    post = Post("1", "jaguar engine wheels spots")
+    names = [Name(f"jaguar-{each}", f"name {each}") for each in named]
+    label, _ = labelled_after(post, *names, Describe("name 1", "cars"), Answer(post, "other"))
+    assert label.sense == sense
+    assert (label.status == "unsure") == (label.confidence == 0) == (sense is None)

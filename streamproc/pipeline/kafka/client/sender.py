@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from streamproc.entities.record import Links
 from streamproc.pipeline.transport import DeadLetterRecord
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 
 # Kafka counts its own framing, and the key, against the size of a message.
 FRAMING_BYTES = 200
@@ -66,9 +66,9 @@ def produce(
 def _shrunk(record: Record, room: int) -> bytes:
     """A label with less text is better than none: the whole post is still in the input topic."""
     while len(value := _encode(record)) > room:
-        if isinstance(record, Label) and (record.fields or record.text):
+        if isinstance(record, Label) and (record.fields or record.attached or record.text):
             text = record.text[: len(record.text) // 2 if record.truncated else room]
-            record = replace(record, text=text, fields=None, truncated=True)
+            record = replace(record, text=text, fields=None, attached=None, truncated=True)
         elif isinstance(record, Label) and (record.url or record.author or record.evidence):
             record = replace(record, url=None, author=None, lang=None, evidence=[], truncated=True)
         elif isinstance(record, Links) and record.mentions:
