@@ -8,7 +8,7 @@ MEANING = "--meaning", "jaguar: car = the British car maker"
 def test_review_of_a_described_meaning_asks_yes_or_no(streamproc, tmp_path):
     streamproc("label", DEMO_FILE, *MEANING, "--save-model", "model")
     asked = Senses.load(tmp_path / "model").questions("jaguar", 5)
-    shown = streamproc("review", "jaguar", "--model", "model", input="ysyunq").stdout
+    shown = streamproc("review", "jaguar", "--model", "model", input="ysyunq").stderr
     said = Senses.load(tmp_path / "model").model("jaguar").corrections
     assert (said.senses[0].answers, said.others) == ([asked[0].id], [asked[2].id])
     assert "car?   y  yes   n  no" in shown

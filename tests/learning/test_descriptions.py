@@ -14,7 +14,7 @@ from streamproc.learning.teaching.descriptions import read_description
 from streamproc.learning.teaching.questions import questions
 from streamproc.learning.topics.space import place_posts
 from streamproc.senses.corrections.edits import Answer, Describe, edited
-from streamproc.senses.corrections.wanted import wanted_sense
+from streamproc.senses.wanted import wanted_sense
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import MAX_TOPICS, Model
 from tests.learning.made_up import WORDS, fit, label, mixed, posts, senses_of
