@@ -4,8 +4,6 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
 
 import msgspec
 import urllib3
@@ -13,14 +11,17 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError, ProxyError, SSLEr
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
-from streamproc.senses.teacher import QUESTIONS, TeacherError, Usage
+from streamproc.senses.teacher import MOST_FAILURES, QUESTIONS, TeacherError, Usage
 from streamproc.services.addresses import is_loopback
+from streamproc.services.http import client_for
 from streamproc.services.teacher_prompt import read_answers, request_body
 
 KEY_VARIABLE = "STREAMPROC_TEACHER_KEY"
 REPLY_SECONDS = 300  # a local model on a CPU is slow
-PAUSE_SECONDS = 10, 900  # after one failure, and at most
-MOST_TOKENS = 4096  # of a reply, with room for a model that reasons first
+PAUSE_SECONDS = 10, 3600  # at first, and at most
+# Of a reply. The first leaves room for the request in a context of 4,096 tokens, and the second is
+# for a model whose reasoning has used up the first.
+MOST_TOKENS = 2048, 16_384
 _MOST_BYTES = 2**20
 _PATH = "/chat/completions"
 # Only a refusal is tried again: a request that timed out may have been paid for.
@@ -51,10 +52,14 @@ class TeacherOptions:
 
 class _Message(msgspec.Struct):
     content: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
 
 
 class _Choice(msgspec.Struct):
     message: _Message
+    finish_reason: str | None = None
 
 
 class _Tokens(msgspec.Struct):
@@ -67,44 +72,68 @@ class _Completion(msgspec.Struct):
     usage: _Tokens | None = None
 
 
-class ChatTeacher:
-    """`url` is the API's base, such as http://localhost:8080/v1. `usage` adds up its requests.
+class _UnavailableError(TeacherError):
+    """The server is down, busy or slow, so other posts would fare no better."""
 
-    A call is one request. It blocks until the reply, and raises `TeacherError` for any failure.
-    After one, calls fail at once until `paused_until`, which backs off while failures go on.
+
+class ChatTeacher:
+    """`url` is the API's base, such as http://localhost:8080/v1. `usage` adds up its calls.
+
+    A call blocks until the reply, and raises `TeacherError` for any failure. After a few in a row,
+    or if the server is unavailable, calls fail at once until `paused_until`, which backs off.
     """
 
     def __init__(self, url: str, model: str) -> None:
-        self.usage, self.paused_until = Usage(), 0.0
-        self._model, self._pause = model, 0
+        self.model, self.usage, self.paused_until = model, Usage(), 0.0
+        self._pause = self._failures = 0
         self._key = os.environ.get(KEY_VARIABLE, "").strip()
         self._url, self._host = _checked(url, self._key)
-        direct = is_loopback(self._host) or proxy_bypass(self._host)
-        proxy = None if direct else getproxies().get(urlsplit(url).scheme)
-        self._http = _through(proxy) if proxy else urllib3.PoolManager()
+        self._http = client_for(self._url)
+        # Ollama reads only this name, and OpenAI's newer models ask for another.
+        self._cap_name, self._cap = "max_tokens", MOST_TOKENS[0]
 
     def __call__(
         self, term: str, meanings: Mapping[str, str], posts: Sequence[Post]
     ) -> list[str | None]:
         if time.monotonic() < self.paused_until:
             raise TeacherError(self.usage.error or "", is_free=True)
-        body = request_body(self._model, term, meanings, [post.text for post in posts])
         self.usage.requests += 1
         try:
-            reply = self._send(msgspec.json.encode(body | {"max_completion_tokens": MOST_TOKENS}))
-            answers = self._read(reply, meanings, len(posts))
+            answers = self._ask(term, meanings, [post.whole_text for post in posts])
         except TeacherError as error:
-            self._pause = min(max(2 * self._pause, PAUSE_SECONDS[0]), PAUSE_SECONDS[1])
-            self.paused_until = time.monotonic() + self._pause
+            self._failures += 1
+            if self._failures >= MOST_FAILURES or isinstance(error, _UnavailableError):
+                self._pause = min(max(2 * self._pause, PAUSE_SECONDS[0]), PAUSE_SECONDS[1])
+                self.paused_until = time.monotonic() + self._pause
             self.usage.failures += 1
-            self.usage.posts += 0 if error.is_free else len(posts)
             self.usage.error = str(error)
             raise
-        self._pause, self.usage.error = 0, None
-        self.usage.posts += len(posts)
+        self._pause = self._failures = 0
+        self.usage.posts, self.usage.error = self.usage.posts + len(posts), None
         return answers
 
-    def _send(self, body: bytes) -> bytes:
+    def _ask(self, term: str, meanings: Mapping[str, str], texts: list[str]) -> list[str | None]:
+        """Fits the request to what the server says of its limits, and remembers them."""
+        body = request_body(self.model, term, meanings, texts)
+        while True:
+            cap = {self._cap_name: self._cap} if self._cap else {}
+            status, reply = self._send(msgspec.json.encode(body | cap))
+            complaint = reply.decode(errors="replace") if status == 400 else ""
+            is_too_long = "context" in complaint.lower()
+            if is_too_long and cap:
+                self._cap = 0  # so small a context is a cap in itself
+            elif is_too_long and (half := len(texts) // 2):
+                first = self._ask(term, meanings, texts[:half])
+                return first + self._ask(term, meanings, texts[half:])
+            elif "max_completion_tokens" in complaint and "max_tokens" in cap:
+                self._cap_name = "max_completion_tokens"
+            else:
+                choice = self._choice(status, reply)
+                if choice.finish_reason != "length" or self._cap != MOST_TOKENS[0]:
+                    return self._answers(choice, meanings, len(texts))
+                self._cap = MOST_TOKENS[1]
+
+    def _send(self, body: bytes) -> tuple[int, bytes]:
         headers = {"Content-Type": "application/json", "User-Agent": "streamproc"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
@@ -123,33 +152,59 @@ class ChatTeacher:
                 while part := response.read1(_MOST_BYTES):
                     reply += part
                     if len(reply) > _MOST_BYTES or time.monotonic() > deadline:
-                        raise self._error("sent a reply that does not end")
+                        raise _UnavailableError(self._said("sent a reply that does not end"))
         except HTTPError as error:
             cause = getattr(error, "reason", None) or error
-            if isinstance(cause, ConnectTimeoutError | ProxyError | SSLError):
-                raise self._error(f"cannot be reached ({type(cause).__name__})", True) from None
-            raise self._error(f"gave no reply ({type(cause).__name__})") from None
-        if response.status in (401, 403):  # such a reply may quote part of the key
-            raise self._error(f"refused the key in {KEY_VARIABLE} ({response.status})", True)
-        if response.status != 200:
-            said = f"answered {response.status}: {reply.decode(errors='replace')}"
-            raise self._error(said, response.status < 500 or response.status == 503)
-        return reply
+            is_unsent = isinstance(cause, ConnectTimeoutError | ProxyError | SSLError)
+            what = "cannot be reached" if is_unsent else "gave no reply"
+            said = self._said(f"{what} ({type(cause).__name__})")
+            raise _UnavailableError(said, is_unsent) from None
+        return response.status, reply
 
-    def _read(self, reply: bytes, meanings: Mapping[str, str], count: int) -> list[str | None]:
+    def _choice(self, status: int, reply: bytes) -> _Choice:
+        if status in (401, 403):  # such a reply may quote part of the key
+            said = self._said(f"refused the key in {KEY_VARIABLE} ({status})")
+            raise _UnavailableError(said, is_free=True)
+        if status != 200:
+            said = self._said(f"answered {status}: {reply.decode(errors='replace')}")
+            # A post may be the cause of these, as when a content filter turns it away.
+            if status == 400 or (status >= 500 and status != 503):
+                raise TeacherError(said)
+            raise _UnavailableError(said, is_free=True)
         try:
             completion = msgspec.json.decode(reply, type=_Completion)
             if completion.usage:
                 self.usage.prompt_tokens += completion.usage.prompt_tokens
                 self.usage.completion_tokens += completion.usage.completion_tokens
-            return read_answers(completion.choices[0].message.content or "", meanings, count)
+            return completion.choices[0]
         except (ValueError, IndexError, RecursionError) as error:
-            raise self._error(f"broke the schema of its reply: {error}") from None
+            raise TeacherError(self._said(f"sent no chat completion: {error}")) from None
 
-    def _error(self, what: str, is_free: bool = False) -> TeacherError:
+    def _answers(
+        self, choice: _Choice, meanings: Mapping[str, str], count: int
+    ) -> list[str | None]:
+        message, reason = choice.message, choice.finish_reason
+        content = (message.content or "").strip()
+        # LM Studio gives the JSON of some models as their reasoning.
+        reasoning = reason != "length" and (message.reasoning_content or message.reasoning)
+        try:
+            return read_answers(content or reasoning or "", meanings, count)
+        except (ValueError, RecursionError) as error:
+            cause = f"broke the schema of its reply: {error}"
+        if message.refusal:
+            cause = f"refused to answer: {message.refusal}"
+        elif reason == "length":
+            cause = "ran out of tokens (finish_reason: length), perhaps on its reasoning"
+        elif reason == "content_filter":
+            cause = "was stopped by its content filter (finish_reason: content_filter)"
+        elif not content:
+            cause = f"sent an empty reply (finish_reason: {reason or 'none given'})"
+        raise TeacherError(self._said(cause))
+
+    def _said(self, what: str) -> str:
         what = what.replace(self._key, "[key]") if self._key else what
         what = "".join(each if each.isprintable() else " " for each in what[:250])
-        return TeacherError(f"The teacher at {self._host} {' '.join(what.split())}", is_free)
+        return f"The teacher at {self._host} {' '.join(what.split())}"
 
 
 def _checked(url: str, key: str) -> tuple[str, str]:
@@ -169,8 +224,3 @@ def _checked(url: str, key: str) -> tuple[str, str]:
         raise StreamprocError(f"{KEY_VARIABLE} holds a character that no key has.")
     path = (parts.path or "").rstrip("/").removesuffix(_PATH) or "/v1"
     return parts._replace(path=path + _PATH).url, host
-
-
-def _through(proxy: str) -> urllib3.ProxyManager:
-    login = urllib3.make_headers(proxy_basic_auth=urllib3.util.parse_url(proxy).auth)
-    return urllib3.ProxyManager(proxy, proxy_headers=login)

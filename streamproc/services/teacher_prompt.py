@@ -8,6 +8,7 @@ import msgspec
 from streamproc.senses.corrections.record import OTHER
 
 LONGEST_TEXT = 600  # ten of them fit the 4,096 tokens that local servers allow by default
+_MOST_LISTED = 250  # values in all of a schema's enums, past which OpenAI limits their length
 _INSTRUCTIONS = f"""\
 You sort social media posts by what one term means in each.
 The user's message is JSON with the term, its known meanings by name, and numbered posts.
@@ -31,14 +32,19 @@ def request_body(
     """It sets no temperature, which reasoning models refuse."""
     posts = {at: _around(term, text) for at, text in zip(_numbers(len(texts)), texts, strict=True)}
     question = msgspec.json.encode({"term": term, "meanings": dict(meanings), "posts": posts})
+    names = list(dict.fromkeys([*meanings, OTHER]))
+    # OpenAI refuses an enum that needs escapes. Without one, the reply is still checked here.
+    is_plain = all(name.isprintable() and not {'"', "\\"} & set(name) for name in names)
+    listed = {"enum": names} if is_plain and len(names) * len(posts) <= _MOST_LISTED else {}
     answer = {
         "anyOf": [
-            {"type": "string", "enum": [*meanings, OTHER]},
+            {"type": "string", **listed},
             _object({"name": {"type": "string"}, "description": {"type": "string"}}),
             {"type": "null"},
         ]
     }
-    schema = _object({number: {"$ref": "#/$defs/answer"} for number in posts})
+    # It is repeated for each post, since not every server follows a `$ref`.
+    schema = _object(dict.fromkeys(posts, answer))
     return {
         "model": model,
         "messages": [
@@ -47,18 +53,14 @@ def request_body(
         ],
         "response_format": {
             "type": "json_schema",
-            "json_schema": {
-                "name": "answers",
-                "strict": True,
-                "schema": schema | {"$defs": {"answer": answer}},
-            },
+            "json_schema": {"name": "answers", "strict": True, "schema": schema},
         },
     }
 
 
 def read_answers(content: str, meanings: Mapping[str, str], count: int) -> list[str | None]:
     """Raises ValueError unless the reply keeps to the schema, which not every server enforces."""
-    answers = msgspec.json.decode(content, type=dict[str, str | _NewMeaning | None])
+    answers = msgspec.json.decode(_json_in(content), type=dict[str, str | _NewMeaning | None])
     if answers.keys() != set(_numbers(count)):
         raise ValueError("there is not one answer for each post")
     new = {each.name for each in answers.values() if isinstance(each, _NewMeaning)}
@@ -68,6 +70,13 @@ def read_answers(content: str, meanings: Mapping[str, str], count: int) -> list[
         f"{each.name} = {each.description}" if isinstance(each, _NewMeaning) else each
         for each in map(answers.get, _numbers(count))
     ]
+
+
+def _json_in(content: str) -> str:
+    """Some models think aloud first, and some put a fence or a sentence around their JSON."""
+    if not content.lstrip().startswith("{"):
+        content = content.split("</think>", 1)[-1]
+    return content[max(content.find("{"), 0) : content.rfind("}") + 1 or None]
 
 
 def _around(term: str, text: str) -> str:

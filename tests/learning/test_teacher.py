@@ -1,12 +1,10 @@
-import random
-
 import pytest
 
 from streamproc.errors import StreamprocError
-from streamproc.learning.teaching.teacher import BATCH, Consultation, consult
+from streamproc.learning.teaching.teacher import Consultation, consult
 from streamproc.senses.corrections.edits import Answer, Describe, DropTeacher, edited
 from streamproc.senses.model import Model
-from streamproc.senses.teacher import TeacherError
+from streamproc.senses.teacher import BATCH, MOST_FAILURES, TeacherError
 from tests.learning.made_up import fit, mixed, senses_of
 
 SAMPLE = mixed(car=100, recall=50, cat=80, team=40)
@@ -76,25 +74,25 @@ def test_the_users_answers_are_not_asked_again(described):
     assert not [post for post in teacher.asked() if post.startswith("car")]
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_a_random_teacher_is_reported_and_ignored(described, found, seed, caplog):
-    choose = random.Random(seed).choice
-    for model in described, found:
-        teacher = Teacher(lambda _: choose(["cars", "other"]))
-        assert consult(model, SAMPLE, teacher, 100) == []
-        assert len(teacher.asked()) < 100
-    assert caplog.text.count("ignoring the teacher") == 2
+@pytest.mark.parametrize("kinds", [("cat",), ("car", "recall", "cat", "team"), ()])
+def test_a_teacher_is_followed_where_the_description_says_otherwise(described, kinds):
+    teacher = Teacher(lambda post: "cars" if post.id.split("-")[0] in kinds else "other")
+    model = taught(described, teacher, 60)
+    assert len(model.corrections.teacher_answers) == 60
+    names = senses_of(model, *NAMES, field="name")
+    assert [name == "cars" for name in names] == [kind in kinds for kind in NAMES]
 
 
-@pytest.mark.parametrize("always", ["cars", "other"])
-def test_a_teacher_that_always_says_the_same_is_ignored(described, always):
-    assert consult(described, SAMPLE, Teacher(lambda _: always), 100) == []
+def test_a_failure_neither_ends_the_teaching_nor_uses_up_questions(described):
+    def failing_by_turns(term, meanings, posts):
+        replies = teacher(term, meanings, posts)
+        if len(teacher.batches) % 2:
+            raise TeacherError("A bad reply")
+        return replies
 
-
-def test_a_teacher_that_turns_random_loses_its_answers(described):
-    model, choose = taught(described, Teacher()), random.Random(0).choice
-    teacher = Teacher(lambda _: choose([*NAMES.values()]))
-    assert consult(model, SAMPLE, teacher, 200) == [DropTeacher("teacher")]
+    teacher = Teacher()
+    edits = consult(described, SAMPLE, failing_by_turns, 40)
+    assert sum(isinstance(edit, Answer) for edit in edits) == 40
 
 
 def test_the_answers_before_a_failure_are_kept(described, caplog):
@@ -106,7 +104,7 @@ def test_the_answers_before_a_failure_are_kept(described, caplog):
     teacher = Teacher()
     edits = consult(described, SAMPLE, failing, 100)
     assert [edit.post.id for edit in edits if isinstance(edit, Answer)] == teacher.asked()
-    assert "It is down" in caplog.text
+    assert caplog.text.count("It is down") == MOST_FAILURES
 
 
 @pytest.mark.parametrize("reply", [None, "", "unsure", "jaguar-1", "x" * 500, "a\x1b[2J"])
@@ -131,5 +129,4 @@ def test_later_questions_are_only_about_new_topics(found):
     sample = SAMPLE + mixed(guitar=60)
     consultation = Consultation(fit(sample, taught(found, Teacher(), 100)), sample)
     consultation.keep_to_new_topics()
-    consultation.ask(teacher := Teacher(lambda _: "guitars"), BATCH)
-    assert sum(post.startswith("guitar") for post in teacher.asked()) >= BATCH - 2
+    assert sum(post.id.startswith("guitar") for post in consultation.next_posts(BATCH)) >= BATCH - 2

@@ -1,11 +1,13 @@
 import json
-import random
+import threading
 import uuid
+from unittest.mock import patch
 
 import pytest
 
 from streamproc.api import Senses
-from streamproc.pipeline.learner.teacher import LiveTeacher
+from streamproc.learning.editor import Editor
+from streamproc.pipeline.learner.teacher import LiveTeacher, finish_teaching
 from streamproc.services import teacher as client
 from streamproc.services.teacher import KEY_VARIABLE, TeacherOptions
 from streamproc.store.database import Database
@@ -14,7 +16,7 @@ from streamproc.store.models.teacher import teacher_usage
 from streamproc.store.recovery.preparation import verify
 from tests.learning.made_up import WORDS, mixed
 from tests.running import eventually, records, write_records
-from tests.services.chat_server import ChatServer
+from tests.services.chat_server import ChatServer, completion
 
 SAMPLE = mixed(car=180, cat=120)
 CAR = "the car maker"
@@ -61,33 +63,56 @@ def test_a_young_term_keeps_questions_for_later_posts(live):
     assert len(server.texts()) == 20
 
 
-@pytest.mark.parametrize(("status", "answers"), [(404, 40), (500, 30)])
-def test_a_failure_is_reported_and_costs_only_what_may_have_been_read(
-    live, monkeypatch, status, answers
-):
+@pytest.mark.parametrize("fault", [(404, ""), (500, ""), (200, completion("Sorry!"))])
+def test_a_failure_costs_no_questions_and_teaching_goes_on(live, monkeypatch, fault):
     monkeypatch.setattr(client, "PAUSE_SECONDS", (0, 0))
     start(live)
-    with ChatServer(sound, [(status, "trouble", {})]) as server:
-        asking = teacher(live, server)
-        asking.ask_about_all()
-        assert f"{status}: trouble" in state(live)[1].error
-        asking.ask_about_all()
+    with ChatServer(sound, [(*fault, {})]) as server:
+        teacher(live, server).ask_about_all()
     given, usage = state(live)
-    assert (given, usage.posts, usage.failures, usage.error) == (answers, 40, 1, None)
+    assert (given, usage.posts, usage.failures, usage.error) == (40, 40, 1, None)
 
 
-def test_a_random_model_is_asked_no_more_but_another_is(live):
+def test_a_teacher_that_keeps_failing_is_reported_and_left_to_rest(live):
     start(live)
-    choose = random.Random(0).choice
-    with ChatServer(lambda _: choose(["car", "other"])) as server:
-        teacher(live, server, 80).ask_about_all()
-        answers, usage = state(live)
-        assert (answers, usage.ignored) == (0, True)
-        teacher(live, server, 200).ask_about_all()
-        assert len(server.texts()) == usage.posts
+    with ChatServer(sound, [(500, "trouble", {})] * 9) as server:
+        teacher(live, server).ask_about_all()
+    given, usage = state(live)
+    assert (given, usage.posts, len(server.requests)) == (0, 0, 3)
+    assert "500: trouble" in usage.error
+
+
+def test_each_reply_is_in_the_model_before_the_next_request(live):
+    def counting(text):
+        held.add(len(live.model("jaguar").corrections.teacher_answers))
+        return sound(text)
+
+    start(live)
+    held = set()
+    with ChatServer(counting) as server:
+        teacher(live, server).ask_about_all()
+    assert held == {0, 10, 20, 30}
+
+
+def test_a_reply_outlives_a_learner_that_is_killed_while_it_refits(live):
+    start(live)
     with ChatServer(sound) as server:
-        teacher(live, server, usage.posts + 10, "large").ask_about_all()
-    assert (state(live)[0], state(live)[1].ignored) == (10, False)
+        with patch.object(Editor, "correct", side_effect=SystemExit), pytest.raises(SystemExit):
+            teacher(live, server, 10).ask_about_all()
+        teacher(live, server, 10).ask_about_all()
+    assert state(live)[0] == len(server.texts()) == 10
+
+
+def test_a_drain_waits_for_the_questions_that_another_learner_is_asking(live):
+    start(live)
+    with ChatServer(sound) as server:
+        server.gate.clear()
+        threading.Thread(target=teacher(live, server).ask_about_all).start()
+        eventually(lambda: server.requests)
+        threading.Timer(0.2, server.gate.set).start()
+        options = TeacherOptions(server.url, "small", 40)
+        finish_teaching(live.repository.database, options, threading.Event())
+        assert state(live)[0] == len(server.texts()) == 40
 
 
 def test_a_term_that_is_removed_meanwhile_gets_no_answers(live):
@@ -117,7 +142,7 @@ def test_labels_flow_while_the_teacher_hangs(streamproc, tmp_path, monkeypatch):
         eventually(lambda: labels.exists() and labels.read_text().count("\n") == len(rows))
         assert len(server.requests) == 1
         server.gate.set()
-        eventually(lambda: "20 answers of the teacher" in run.log.read_text())
+        eventually(lambda: run.log.read_text().count("10 answers of the teacher") == 2)
         status = streamproc("status").stdout
         run.terminate()
         run.wait()

@@ -10,7 +10,15 @@ from streamproc.senses.teacher import TeacherError, Usage
 from streamproc.services import teacher
 from streamproc.services.teacher import KEY_VARIABLE, ChatTeacher
 from streamproc.services.teacher_prompt import LONGEST_TEXT, request_body
-from tests.services.chat_server import ChatServer, completion, question
+from tests.services.chat_server import (
+    ChatServer,
+    completion,
+    lm_studio,
+    ollama,
+    openai,
+    question,
+    vllm,
+)
 
 KEY = "sk-test-4711"
 MEANINGS = {"car": "the car maker"}
@@ -77,10 +85,60 @@ def test_a_long_post_is_cut_around_the_term():
     ],
     ids=range(10),
 )
-def test_a_reply_outside_the_schema_is_refused_and_paid_for(reply):
+def test_a_reply_outside_the_schema_is_refused(reply):
     with ChatServer(faults=[(200, reply, {})]) as server, pytest.raises(TeacherError) as caught:
         ask(ChatTeacher(server.url, "small"))
     assert not caught.value.is_free
+
+
+@pytest.mark.parametrize("kind", [openai, vllm(4096), vllm(1024), ollama, lm_studio])
+@pytest.mark.parametrize("name", ["car", 'the "Big Cat"', "a\\b"])
+def test_the_first_call_succeeds_on_each_kind_of_server(kind, name):
+    posts = [Post(str(at), f"jaguar {at} " * 100) for at in range(10)]
+    with ChatServer(lambda _: name, kind=kind) as server:
+        client = ChatTeacher(server.url, "small")
+        assert client("jaguar", {name: "the car maker"}, posts) == [name] * 10
+        before = len(server.requests)
+        client("jaguar", {name: "the car maker"}, POSTS)
+    assert len(server.requests) == before + 1
+
+
+def test_a_context_of_4096_tokens_takes_the_very_first_request():
+    with ChatServer(kind=vllm(4096)) as server:
+        ChatTeacher(server.url, "small")("jaguar", MEANINGS, [Post("1", "jaguar " * 200)] * 10)
+    assert len(server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "form", ["```json\n%s\n```", "<think>Is it {a car}?</think>\n%s", "Here it is: %s."]
+)
+def test_json_is_found_in_a_fence_or_after_thinking(form):
+    with ChatServer(faults=[(200, completion(form % '{"1": "car", "2": null}'), {})]) as server:
+        assert ask(ChatTeacher(server.url, "small")) == ["car", None]
+
+
+def test_a_model_whose_reasoning_uses_up_the_tokens_gets_more():
+    cut_short = 200, completion("", "length", reasoning_content="Let me think"), {}
+    with ChatServer(faults=[cut_short]) as server:
+        assert ask(ChatTeacher(server.url, "small")) == ["other", "other"]
+    assert tuple(body["max_tokens"] for *_, body in server.requests) == teacher.MOST_TOKENS
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (completion(None, refusal="I cannot help"), "refused to answer: I cannot help"),
+        (completion("", "length"), "ran out of tokens"),
+        (completion('{"1": "ca', "length"), "ran out of tokens"),
+        (completion(None, "content_filter"), "content filter"),
+        (completion(" ", "tool_calls"), "empty reply .*tool_calls"),
+    ],
+    ids=range(5),
+)
+def test_an_empty_reply_names_its_cause(reply, cause):
+    faults = [(200, reply, {})] * 2
+    with ChatServer(faults=faults) as server, pytest.raises(TeacherError, match=cause):
+        ask(ChatTeacher(server.url, "small"))
 
 
 def test_a_rate_limit_is_waited_out():
@@ -99,7 +157,7 @@ def test_a_slow_reply_is_not_asked_for_twice_and_later_calls_fail_at_once(monkey
                 ask(client)
             assert caught.value.is_free == is_free
         assert len(server.requests) <= 1
-    assert (client.usage.requests, client.usage.failures, client.usage.posts) == (1, 1, 2)
+    assert (client.usage.requests, client.usage.failures, client.usage.posts) == (1, 1, 0)
 
 
 def test_a_server_that_is_down_costs_nothing():

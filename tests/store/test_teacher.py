@@ -52,6 +52,4 @@ def test_usage_adds_up_for_status(database, repository):
     budget.take(ids(10))
     budget.report(Usage(requests=1, prompt_tokens=70, completion_tokens=5))
     budget.report(Usage(requests=1, failures=1, error="down"))
-    budget.judge("tiny", -5.0, ignored=True)
-    assert [budget.trust("tiny"), budget.trust("large")] == [(-5, True), (0, False)]
-    assert teacher_usage(database) == {"jaguar": Usage(10, 2, 1, 70, 5, True, "down")}
+    assert teacher_usage(database) == {"jaguar": Usage(10, 2, 1, 70, 5, error="down")}

@@ -1,6 +1,8 @@
 """What the teacher has been asked about each term, which caps spending for all workers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+
+import msgspec
 
 from streamproc.senses.teacher import Usage
 from streamproc.store.database import Database
@@ -8,6 +10,9 @@ from streamproc.store.database import Database
 DAILY_SHARE = 0.1  # of the first questions, for each later day
 _DAY = 86_400
 _COUNTS = "requests", "failures", "prompt_tokens", "completion_tokens"
+
+# A post's id, the checksum of its text, and what the teacher said of it.
+Replied = tuple[str, int, str | None]
 
 # Takes from the first questions while any are left, and then from the day's. A day starts with
 # the first question asked in it, by Redis's clock.
@@ -59,7 +64,7 @@ class Budget:
         writes.srem(self._asked, *ids).execute()
 
     def asked(self) -> set[str]:
-        """The ids of the posts that were paid for, whether or not an answer came."""
+        """The ids of the posts that were paid for, whether or not the teacher could tell."""
         return {each.decode() for each in self._redis.smembers(self._asked)}
 
     def report(self, usage: Usage) -> None:
@@ -68,14 +73,12 @@ class Budget:
             writes.hincrby(self._key, name, getattr(usage, name))
         writes.execute()
 
-    def trust(self, model: str) -> tuple[float, bool]:
-        """The evidence that this model's answers are sound, and whether it is ignored."""
-        judged, evidence, ignored = self._redis.hmget(self._key, "model", "evidence", "ignored")
-        return (float(evidence), bool(ignored)) if judged == model.encode() else (0, False)
+    def keep_reply(self, reply: Sequence[Replied]) -> None:
+        """Holds a paid reply until the model has learnt from it. An empty one clears it."""
+        self._redis.hset(self._key, "reply", msgspec.json.encode(reply))
 
-    def judge(self, model: str, evidence: float, ignored: bool) -> None:
-        fields = {"model": model, "evidence": evidence, "ignored": "1" if ignored else ""}
-        self._redis.hset(self._key, mapping=fields)
+    def kept_reply(self) -> list[Replied]:
+        return msgspec.json.decode(self._redis.hget(self._key, "reply") or "[]", type=list[Replied])
 
     def _call(self, wanted: int, action: str) -> tuple[int, int]:
         daily = int(self._questions * DAILY_SHARE)
@@ -92,9 +95,8 @@ def teacher_usage(database: Database) -> dict[str, Usage]:
         reads.hgetall(database.key_of("teacher", term))
     return {
         term: Usage(
-            **{name: int(fields.get(name.encode(), 0)) for name in ("posts", *_COUNTS)},
-            ignored=bool(fields.get(b"ignored")),
             error=fields.get(b"error", b"").decode() or None,
+            **{name: int(fields.get(name.encode(), 0)) for name in ("posts", *_COUNTS)},
         )
         for term, fields in zip(terms, reads.execute(), strict=True)
         if fields
