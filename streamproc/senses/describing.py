@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from streamproc.posts.record import Post
-from streamproc.senses.evaluation import senses_given
-from streamproc.senses.events import heirs
+from streamproc.senses.corrections.effect import senses_given
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository
 from streamproc.senses.summary import TermSummary, summarise
@@ -13,9 +12,9 @@ from streamproc.senses.summary import TermSummary, summarise
 
 def describe(repository: Repository, model: Model, exact_shares: bool = True) -> TermSummary:
     """Exact shares take labelling the sample, if the term has corrections."""
-    labels, counted_as = Counter[str](), heirs(model, repository.history(model.term))
+    labels = Counter[str]()
     for sense, count in repository.label_counts(model.term).items():
-        labels[counted_as.get(sense, sense)] += count
+        labels[model.heir(sense)] += count
     # Topics know nothing of the posts that pins and answers decide.
     sample = repository.sample(model.term) if exact_shares and model.corrections.senses else []
     shares = _shares(model, sample, repository.weights(model.term)) if sample else None

@@ -15,6 +15,7 @@ from streamproc.web.calls import GETS, POSTS
 from streamproc.web.calls.call import Call
 from streamproc.web.calls.posts import Export
 from streamproc.web.calls.replies import Reply, reply
+from streamproc.web.calls.viewing import FileName
 from streamproc.web.guard import EXPORT, Tickets
 from streamproc.web.live import Source
 
@@ -25,6 +26,7 @@ _CONTENT_TYPES = {
     "tsv": "text/tab-separated-values",
 }
 _SHARED_SECONDS = 2
+_POLL = f"max-age={_SHARED_SECONDS}"
 # Where no core is free, the views get a twentieth of a worker's time, and pages slow down instead.
 _VIEWS_NICENESS = 14
 
@@ -40,7 +42,8 @@ def add_page(app: web.Application) -> None:
 def add_api(
     app: web.Application, source: Callable[[], Source], tickets: Tickets, beside_worker: bool
 ) -> None:
-    """A GET's reply is shared for a moment, so a hundred open pages cost little more than one."""
+    """Equal GETs share a reply that is under way. Those that allow it, as the page's polls do,
+    also share one that is a moment old, so a hundred open pages cost little more than one."""
     processes = defaultdict(CallProcess, viewing=CallProcess(_VIEWS_NICENESS * beside_worker))
     shared: dict[str, asyncio.Task[Reply]] = {}
 
@@ -48,19 +51,23 @@ def add_api(
         call = partial(reply, source(), kind, given)
         return asyncio.create_task(processes[kind.process].ask(call))
 
+    def forget(path: str, task: asyncio.Task[Reply]) -> None:
+        if shared.get(path) is task:
+            del shared[path]
+
     def expire(path: str, task: asyncio.Task[Reply]) -> None:
-        task.get_loop().call_later(_SHARED_SECONDS, shared.pop, path, None)
+        task.get_loop().call_later(_SHARED_SECONDS, forget, path, task)
 
     async def get(kind: type[Call], request: web.Request) -> web.Response:
-        path = request.path_qs
-        if path not in shared:
+        path, polled = request.path_qs, request.headers.get("Cache-Control") == _POLL
+        if path not in shared or (shared[path].done() and not polled):
             shared[path] = ask(kind, dict(request.query))
             shared[path].add_done_callback(partial(expire, path))
         return _response(await shared[path])
 
     async def post(kind: type[Call], request: web.Request) -> web.Response:
         answer = await ask(kind, await request.read())
-        if kind.process != "labelling":
+        if kind.process not in ("viewing", "labelling"):
             shared.clear()
         return _response(answer)
 
@@ -69,7 +76,10 @@ def add_api(
         query = {name: value for name, value in request.query.items() if name != "ticket"}
         if (batch := await ask(Export, query)).status != 200:
             return _response(batch)
-        response = _download(request)
+        named = await ask(FileName, {key: query[key] for key in query.keys() & {"term", "sense"}})
+        if named.status != 200:
+            return _response(named)
+        response = _download(named.body.decode(), query.get("format", "jsonl"))
         with suppress(ConnectionError):  # the download was cancelled
             await response.prepare(request)
             await response.write(batch.body)
@@ -99,9 +109,8 @@ def _response(answer: Reply) -> web.Response:
     return web.Response(status=answer.status, body=answer.body, content_type="application/json")
 
 
-def _download(request: web.Request) -> web.StreamResponse:
-    suffix = request.query.get("format", "jsonl")
-    name = quote(f"{request.query.get('sense', request.query['term'])}.{suffix}", safe="")
+def _download(stem: str, suffix: str) -> web.StreamResponse:
+    name = quote(f"{stem}.{suffix}", safe="")
     response = web.StreamResponse(
         headers={"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
     )

@@ -9,7 +9,7 @@ from msgspec.structs import asdict
 
 from streamproc.api import Senses
 from streamproc.senses.corrections.applying import keywords_of
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Graph, Model
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.monitoring.status import Status
@@ -88,7 +88,8 @@ class Views:
 
 def highlighted(labels: Sequence[Label], words: Sequence[str] = ()) -> list[View]:
     """With `marks` on these words, or else on each label's evidence."""
-    found = highlights([each.text for each in labels], [words or each.evidence for each in labels])
+    texts = [each.whole_text for each in labels]
+    found = highlights(texts, [words or each.evidence for each in labels])
     return [to_builtins(each) | {"marks": own} for each, own in zip(labels, found, strict=True)]
 
 

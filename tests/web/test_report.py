@@ -4,7 +4,7 @@ from collections import Counter
 from datetime import datetime, timedelta
 
 from streamproc.posts.record import Deletion
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.web.report import Report
 from streamproc.web.report.posts import MOST_POSTS, HeldPosts
 from tests.running import DEMO_FILE, DEMO_TERMS, demo_posts, records

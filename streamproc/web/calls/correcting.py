@@ -6,10 +6,11 @@ from msgspec import Meta, to_builtins
 from msgspec.structs import replace
 
 from streamproc.senses.corrections.edits import AnyEdit, Describe, edited
+from streamproc.senses.corrections.effect import Effect
 from streamproc.senses.corrections.record import OTHER
-from streamproc.senses.evaluation import Effect
 from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.model import Model
+from streamproc.senses.wanted import wanted_sense
 from streamproc.text.terms import check_terms, distinct_terms
 from streamproc.web.calls.call import Call, Process
 from streamproc.web.highlights import highlights
@@ -81,10 +82,8 @@ class Questions(_Learning):
     count: Annotated[int, Meta(ge=1, le=100)] = 10
 
     def answer(self, live: Live) -> object:
-        from streamproc.learning.teaching.quality import wanted_sense  # slow to import
-
         model, posts = live.senses.model(self.term), live.senses.questions(self.term, self.count)
-        found = highlights([post.text for post in posts], [spellings(model)] * len(posts))
+        found = highlights([post.whole_text for post in posts], [spellings(model)] * len(posts))
         marks = {post.id: own for post, own in zip(posts, found, strict=True)}
         wanted = wanted_sense(model)
         return {"posts": posts, "marks": marks, "wanted": wanted and wanted.id}

@@ -1,12 +1,16 @@
 """The calls that show the terms, their senses and the entities."""
 
+import re
 from typing import Annotated
 
 from msgspec import Meta
 
 from streamproc.store.models.routes import failed_routes
 from streamproc.web.calls.call import Call, PeriodCall
+from streamproc.web.calls.replies import Reply
 from streamproc.web.live import Live
+
+_LONGEST_FILE_NAME = 60
 
 
 class Overview(PeriodCall):
@@ -46,3 +50,16 @@ class Profile(Call):
 
     def answer(self, live: Live) -> object:
         return live.profile(self.of)
+
+
+class FileName(Call):
+    """What a download of these posts is called, without its suffix."""
+
+    term: str
+    sense: str | None = None
+
+    def answer(self, live: Live) -> Reply:
+        model = live.senses.model(self.term)
+        names, sense = {each.id: each.name for each in model.senses}, model.heir(self.sense or "")
+        words = re.findall(r"[^\s,./\\:*?\"<>|]+", f"{model.term} {names.get(sense, sense)}")
+        return Reply(200, "-".join(words)[:_LONGEST_FILE_NAME].encode())

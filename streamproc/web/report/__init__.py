@@ -17,7 +17,7 @@ from streamproc.senses.counts.timeline import (
     by_moment,
     coarsened,
 )
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Model
 from streamproc.store.monitoring.status import Status, TermStatus
 from streamproc.web.counts import Figures, figures_of

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from streamproc.posts.record import Deletion
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 
 MOST_POSTS, _FEWEST_PER_SENSE = 10_000, 3
 

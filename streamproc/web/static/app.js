@@ -1,12 +1,13 @@
 // The frame around the views: where we are, whether the stream is well, and the token.
 import { link, usePlace } from "./data/address.js";
-import { hasToken, signIn, signOut, useData } from "./data/api.js";
+import { hasToken, server, signIn, signOut, useData } from "./data/api.js";
 import { report } from "./data/report.js";
+import { ignoreSecondClicks } from "./parts/clicks.js";
 import { OpenDialog } from "./parts/dialog.js";
 import { moment } from "./parts/format.js";
 import { Notice } from "./parts/notice.js";
-import { Pending } from "./parts/parts.js";
-import { html, render, useEffect } from "./vendor/libraries.min.js";
+import { Pending, useEvent } from "./parts/parts.js";
+import { html, render, useEffect, useRef, useState } from "./vendor/libraries.min.js";
 import { Entities } from "./views/entities.js";
 import { Overview } from "./views/overview.js";
 import { Term } from "./views/term.js";
@@ -15,7 +16,9 @@ const ICON = document.querySelector("link[rel=icon]").href;
 
 function App() {
   const place = usePlace();
-  const { data: stream, error } = useData("overview", { limit: 0 }, { seconds: 2 });
+  const { data: stream, error, waiting } = useData("overview", { limit: 0 }, { seconds: 2 });
+  const locked = useRef(false);
+  if (!waiting) locked.current = error?.status === 401;
   const view = place.term ? "term" : "entities" in place && !report ? "entities" : "overview";
   const title = { term: place.term, entities: "Entities", overview: "Overview" }[view];
 
@@ -26,7 +29,7 @@ function App() {
   useEffect(() => void scrollTo(0, 0), [title, place.view, place.page]);
 
   function content() {
-    if (error?.status === 401) return html`<${SignIn} />`;
+    if (locked.current) return html`<${SignIn} waiting=${waiting} error=${error} />`;
     if (!stream) return html`<${Pending} error=${error} />`;
     if (view === "term") return html`<${Term} key=${place.term} place=${place} stream=${stream} />`;
     if (view === "entities") return html`<${Entities} of=${place.entities} />`;
@@ -34,6 +37,7 @@ function App() {
   }
 
   return html`
+    <${Waiting} />
     <header class="top">
       <span class="brand"><img src=${ICON} alt="" />streamproc</span>
       <nav class="tabs" aria-label="Views">
@@ -41,7 +45,7 @@ function App() {
         ${stream?.has_entities && html`<a href=${link({ entities: "" })} aria-current=${view === "entities"}>Entities</a>`}
       </nav>
       <${Health} stream=${stream} error=${error} />
-      ${hasToken() && error?.status !== 401 && html`<button class="quiet" onClick=${signOut}>Sign out</button>`}
+      ${hasToken() && !locked.current && html`<button class="quiet" onClick=${signOut}>Sign out</button>`}
     </header>
     <main>
       ${
@@ -62,6 +66,16 @@ function App() {
   `;
 }
 
+/** A line that runs along the top of the window for as long as a reply is awaited. */
+function Waiting() {
+  const [calls, setCalls] = useState(0);
+  useEvent(server, "waiting", ({ detail }) => setCalls(detail));
+  return (
+    calls > 0 &&
+    html`<div class="waiting" role="progressbar" aria-label="Waiting for the server" />`
+  );
+}
+
 function Health({ stream, error }) {
   if (report)
     return html`<small class="written">Report of ${moment(report.written_at * 1000)}</small>`;
@@ -76,7 +90,7 @@ function Health({ stream, error }) {
   return html`<span class="health ${mood}" role="status">${text}</span>`;
 }
 
-function SignIn() {
+function SignIn({ waiting, error }) {
   function submit(event) {
     event.preventDefault();
     signIn(event.target.elements.token.value.trim());
@@ -92,10 +106,11 @@ function SignIn() {
           required
           autofocus
       /></label>
-      ${hasToken() && html`<p class="problem" role="alert">That is not the token.</p>`}
-      <button class="primary">Sign in</button>
+      ${hasToken() && error && html`<p class="problem" role="alert">${error.passing ? error.message : "That is not the token."}</p>`}
+      <button class="primary">${waiting ? "Checking…" : "Sign in"}</button>
     </form>
   `;
 }
 
+ignoreSecondClicks();
 render(html`<${App} />`, document.getElementById("app"));

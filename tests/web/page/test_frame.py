@@ -6,6 +6,13 @@ from tests.running import eventually
 from tests.web.client import MARKUP, TOKEN, client_of
 from tests.web.page.steps import button, card, later_label, link, panel, press_on, term_link
 
+# Wider than any font that a system may put in place of the page's own.
+WIDEST_FONT = """
+const sheet = new CSSStyleSheet();
+sheet.replaceSync("* { font-family: monospace !important; letter-spacing: 0.15em !important }");
+document.adoptedStyleSheets = [sheet];
+"""
+
 
 def test_markup_in_a_post_a_name_and_a_term_is_shown_as_text(page, run):
     sense = run.api.get("term", term="apple")["senses"][0]["id"]
@@ -57,7 +64,8 @@ def test_terms_are_added_with_their_meaning_and_removed_by_keyboard_alone(page, 
     page.keyboard.type("the sandwich chain")
     page.keyboard.press("Tab")
     page.keyboard.type("restaurant\n")
-    expect(page.locator(".term-card h3")).to_have_text(["AC/DC", "subway"])
+    expect(panel(page, "Question")).to_contain_text("Does “subway” mean restaurant here?")
+    press_on(page, link(page, "Overview"))
     (meant,) = [each for each in run.api.get("term", term="subway")["senses"] if each["named"]]
     assert (meant["name"], meant["description"]) == ("restaurant", "the sandwich chain")
     later_label(run, "AC/DC are touring", term="AC/DC")
@@ -72,11 +80,12 @@ def test_terms_are_added_with_their_meaning_and_removed_by_keyboard_alone(page, 
     run.api.post("terms", remove=["subway"])
 
 
-def test_every_view_fits_a_dark_phone_and_fetches_only_from_its_server(page, run):
+def test_every_view_fits_a_dark_phone_in_any_font_and_fetches_only_from_its_server(page, run):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.set_viewport_size({"width": 360, "height": 740})
     page.emulate_media(color_scheme="dark")
+    page.add_init_script(WIDEST_FONT)
     for place, shown in {
         "": ".term-card canvas",
         "entities=": ".mentions canvas",

@@ -64,15 +64,15 @@ def test_an_answer_that_is_refused_takes_no_other_with_it(page, run):
     assert list(saved(page, run, "python", 1)) == [kept]
 
 
-def test_with_a_wanted_meaning_it_asks_yes_or_no_and_rates_the_feed(page, run):
-    page.goto(f"{run.api.url}#term=jaguar&view=review")
+def test_describing_a_meaning_leads_straight_to_its_questions_of_yes_or_no(page, run):
+    page.goto(f"{run.api.url}#term=jaguar")
     button(page, "Describe a meaning").click()
-    page.get_by_label("Name").fill("car")
+    page.get_by_label("Name", exact=True).fill("car")
     page.get_by_label("What it means").fill("the British car maker")
     button(page, "Preview").click()
     submit(page, "Add meaning")
     expect(panel(page, "Question")).to_contain_text("Does “jaguar” mean car here?")
     yes, no = press(page, "y"), press(page, "n")
-    quality = run.api.get("quality", term="jaguar")["quality"]
-    assert saved(page, run, "jaguar", 2) == {yes: quality["sense"], no: "other"}
-    expect(panel(page, "How good the feed").locator("b")).to_contain_text(["%", "%"])
+    wanted = run.api.get("questions", term="jaguar")["wanted"]
+    assert saved(page, run, "jaguar", 2) == {yes: wanted, no: "other"}
+    expect(page.get_by_label("Answers so far")).to_have_attribute("value", "2")

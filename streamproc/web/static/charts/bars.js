@@ -43,7 +43,10 @@ export function describeColumn(timeline, series, column) {
   `;
 }
 
-/** As many ticks as fit. A second line gives the date, or the year, wherever that changes. */
+/**
+ * As many ticks as fit, and before all others those after a silence. A second line gives the date,
+ * or the year, there and wherever it changes. A tick at the right edge ends at its bar.
+ */
 function ticksOf(columns, step, width) {
   // Days are counted in UTC, so only shorter steps can be given in local time.
   const clock = { hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
@@ -52,19 +55,34 @@ function ticksOf(columns, step, width) {
     step < DAY
       ? [undefined, clock, { ...day, ...year }]
       : ["UTC", step < 28 * DAY ? day : { month: "short" }, year];
+  const formats = [fine, coarse].map(
+    (style) => new Intl.DateTimeFormat(undefined, { ...style, timeZone: zone }),
+  );
   const columnWidth = (width - MARGIN.left - MARGIN.right) / columns.length;
-  let [free, last] = [0, null];
-  return columns.map(({ start, end }, at) => {
-    if (!end || at < free) return "";
-    const [above, below] = [fine, coarse].map((style) =>
-      new Date(start * 1000).toLocaleString(undefined, { ...style, timeZone: zone }),
-    );
-    const lines = step >= 365 * DAY ? [below] : below === last ? [above] : [above, below];
+  const ticks = columns.map(() => null);
+
+  function place(at, opensRun) {
+    const [above, below] = formats.map((format) => format.format(columns[at].start * 1000));
+    const known = !opensRun && ticks.slice(0, at).findLast(Boolean)?.below === below;
+    const lines = step >= 365 * DAY ? [below] : known ? [above] : [above, below];
     const room = (LETTER_WIDTH * Math.max(...lines.map((line) => line.length)) + 14) / columnWidth;
-    if (at > 0 && at + room > columns.length) return "";
-    [free, last] = [at + room, below];
-    return lines.join("\n");
-  });
+    const atEdge = at > 0 && at + room > columns.length;
+    const from = atEdge ? at + 1 - room : at;
+    const collides = ticks.some((tick) => tick && tick.from < from + room && from < tick.to);
+    if (collides || (atEdge && !opensRun)) return;
+    ticks[at] = { text: lines.join("\n"), below, from, to: from + room, atEdge };
+  }
+  const bars = [...columns.keys()].filter((at) => columns[at].end);
+  const silenceBefore = (at) => (at ? (columns[at - 1].silence ?? 0) : Infinity);
+  const openers = bars.filter(silenceBefore).sort((a, b) => silenceBefore(b) - silenceBefore(a));
+  for (const at of openers) place(at, true);
+  for (const at of bars.filter((each) => !silenceBefore(each))) place(at, false);
+
+  const shift = -columnWidth / 2;
+  return ticks.map((tick) => ({
+    value: tick?.text ?? "",
+    textStyle: { align: tick?.atEdge ? "right" : "left", padding: [0, shift, 0, shift] },
+  }));
 }
 
 export function barsOption(timeline, series, columns, shares, width) {
@@ -78,13 +96,7 @@ export function barsOption(timeline, series, columns, shares, width) {
     data: ticks,
     axisTick: { show: false },
     axisLine: { show: false },
-    axisLabel: {
-      ...text,
-      align: "left",
-      lineHeight: 13,
-      interval: (at) => ticks[at] !== "",
-      padding: [0, 0, 0, -(width - grid.left - grid.right) / columns.length / 2],
-    },
+    axisLabel: { ...text, lineHeight: 13, interval: (at) => ticks[at].value !== "" },
   };
   const yAxis = (formatter, scale) => ({
     min: 0,

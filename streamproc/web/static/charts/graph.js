@@ -119,7 +119,6 @@ function optionFor(nodes, edges, looks, chosen, zoom, width, height) {
       ({ data: { about } }) => html`
         <strong dir="auto">${about.keyword}</strong>
         <div><${SenseName} look=${lookOf(about)} /></div>
-        <small>${about.topic}</small>
       `,
     ),
     series: [

@@ -9,7 +9,7 @@ import { Chart } from "./chart.js";
 const MOVES = { ArrowLeft: -1, ArrowRight: 1, Home: -Infinity, End: Infinity };
 
 /** With `shares` every bar is as tall as the next, above a strip that shows the volume. */
-export function TimeChart({ term, timeline, looks, shares }) {
+export function TimeChart({ term, timeline, looks, shares, busy }) {
   const series = [...looks.values()].filter((look) => timeline.labels[look.id]?.some(Boolean));
   const columns = columnsOf(timeline);
   const chart = useRef();
@@ -69,6 +69,7 @@ export function TimeChart({ term, timeline, looks, shares }) {
       class="time-chart ${shares ? "shares" : ""}"
       role="group"
       tabindex="0"
+      aria-busy=${busy}
       aria-label="Senses of ${term} over time. Arrow keys choose a bar, with Shift several, and Enter opens them."
       ...${handlers}
     >

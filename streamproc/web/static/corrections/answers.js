@@ -15,11 +15,12 @@ let saving = false;
 const unsaved = () => given.filter(({ savedAt }) => !savedAt);
 addEventListener("beforeunload", (event) => unsaved().length && event.preventDefault());
 
-export const answerEdit = ({ id, text, author, time, lang, url }, sense) => ({
-  action: "answer",
-  post: { id, text, author, time, lang, url },
-  sense,
-});
+/** The post that a label is of. */
+export function postOf({ id, text, attached, author, author_id, time, lang, url }) {
+  return { id, text, attached, author, author_id, time, lang, url };
+}
+
+export const answerEdit = (post, sense) => ({ action: "answer", post: postOf(post), sense });
 
 /** A `sense` of null takes the answer back. Unless it is `quiet`, a notice says what it did. */
 export function answer(term, post, sense, quiet) {

@@ -14,8 +14,9 @@ export function extent(effect, verb) {
 
 export async function correct(term, edits, done) {
   const effect = await change("correct", { term, edits });
+  if (!effect.number) return announce("That changed nothing.");
   const said = movesOf(effect).length ? `${done} ${extent(effect, "changed")}` : done;
-  announce(said, { undo: effect.number && (() => undo(term, effect.number)) });
+  announce(said, { undo: () => undo(term, effect.number) });
 }
 
 export async function undo(term, number) {

@@ -1,5 +1,7 @@
 // A small form for each correction. All take the term's `summary` and its senses' `looks`.
+import { questionsOf } from "../data/address.js";
 import { Check, Dialog, Field } from "../parts/dialog.js";
+import { topicTitle } from "../parts/format.js";
 import { html, useState } from "../vendor/libraries.min.js";
 import { answerEdit } from "./answers.js";
 import { correct } from "./correct.js";
@@ -10,6 +12,9 @@ const LONGEST_NAME = 100;
 /** What the user has said of a sense. */
 export const saidOf = ({ corrections }, { id }) =>
   corrections.senses?.find((each) => each.id === id) ?? {};
+
+/** A few answers do more for a described meaning than anything else, so its questions come next. */
+const askAbout = ({ term }) => (location.hash = questionsOf([term]));
 
 const NameField = (input) => html`<${Field} maxlength=${LONGEST_NAME} ...${input} />`;
 
@@ -31,7 +36,7 @@ function SenseChoice({ title, summary, looks, except, first, orNew }) {
 
 export function NameDialog({ sense, ...shared }) {
   function edits(form) {
-    const [name, description] = [form.name.trim() || null, form.description.trim() || null];
+    const [name, description] = [form.name || null, form.description || null];
     const naming = { action: "name", sense: sense.id, name };
     if (description === sense.description) return [naming];
     const describing = { action: "describe", sense: name ?? sense.id, description };
@@ -44,6 +49,7 @@ export function NameDialog({ sense, ...shared }) {
       action="Save name"
       done="Saved."
       edits=${edits}
+      onDone=${({ description }) => description && !sense.description && askAbout(shared.summary)}
       direct
     >
       <${NameField}
@@ -74,6 +80,7 @@ export const MeaningDialog = (shared) => html`
     action="Add meaning"
     done="Added."
     edits=${(form) => [{ action: "describe", ...form }]}
+    onDone=${() => askAbout(shared.summary)}
   >
     <${NameField} title="Name" name="sense" placeholder="restaurant" />
     <${Field} title="What it means" name="description" placeholder="the sandwich chain" />
@@ -95,7 +102,7 @@ export const MergeDialog = ({ sense, ...shared }) => html`
 export const MoveDialog = ({ sense, topic, ...shared }) => html`
   <${CorrectionDialog}
     ...${shared}
-    title="Move “${topic.keywords.slice(0, 3).join(", ")}”"
+    title="Move “${topicTitle(topic, 3)}”"
     action="Move"
     done="Moved."
     edits=${(form) => [{ action: "move", topic: topic.id, ...form }]}
@@ -104,28 +111,39 @@ export const MoveDialog = ({ sense, topic, ...shared }) => html`
   <//>
 `;
 
-export const PinDialog = ({ first, phrase, ...shared }) => html`
-  <${CorrectionDialog}
-    ...${shared}
-    title="Pin a phrase"
-    action="Pin"
-    done="Pinned."
-    edits=${({ phrase, sense, match_case, exclude }) => [
-      { action: exclude ? "exclude" : "pin", phrase, sense, match_case: Boolean(match_case) },
-    ]}
-  >
-    <${Field} title="Every post with the phrase" name="phrase" defaultValue=${phrase} />
-    <${SenseChoice} ...${shared} title="has the sense" first=${first} orNew />
-    <${Check} title="Only with these capitals" name="match_case" />
-    <${Check} title="Keep such posts out of the sense instead" name="exclude" />
-  <//>
-`;
+export function PinDialog({ first, phrase, ...shared }) {
+  const [exclude, setExclude] = useState(false);
+  const [action, verb] = exclude ? ["exclude", "Exclude"] : ["pin", "Pin"];
+  return html`
+    <${CorrectionDialog}
+      ...${shared}
+      title="${verb} a phrase"
+      action=${verb}
+      done=${exclude ? "Excluded." : "Pinned."}
+      edits=${({ phrase, sense, match_case }) => [{ action, phrase, sense, match_case: Boolean(match_case) }]}
+    >
+      <${Field} title="Every post with the phrase" name="phrase" defaultValue=${phrase} />
+      <${SenseChoice}
+        ...${shared}
+        title=${exclude ? "is kept out of" : "has the sense"}
+        first=${first}
+        orNew
+      />
+      <${Check} title="Only with these capitals" name="match_case" />
+      <${Check}
+        title="Keep such posts out of the sense instead"
+        name="exclude"
+        onInput=${(event) => setExclude(event.target.checked)}
+      />
+    <//>
+  `;
+}
 
 export function RouteDialog({ summary, sense }) {
   const { route } = saidOf(summary, sense);
   function submit({ name, to, with_unsure }) {
     const naming = name ? [{ action: "name", sense: sense.id, name }] : [];
-    const routing = { action: "send", sense: sense.id, to: to.trim() || null };
+    const routing = { action: "send", sense: sense.id, to: to ? to.trim() : null };
     const edits = [...naming, { ...routing, with_unsure: Boolean(with_unsure) }];
     return correct(summary.term, edits, routing.to ? `Routed to ${routing.to}.` : "Route ended.");
   }

@@ -11,8 +11,19 @@ import { correct, extent, movesOf } from "./correct.js";
 /**
  * `edits` makes the edits from the form's values. The first press previews them and the second
  * applies them. Where no post would move, one press does both if the dialog is `direct`.
+ * `onDone` gets the values that were applied.
  */
-export function CorrectionDialog({ summary, looks, title, action, done, edits, direct, children }) {
+export function CorrectionDialog({
+  summary,
+  looks,
+  title,
+  action,
+  done,
+  edits,
+  direct,
+  onDone,
+  children,
+}) {
   const form = useRef();
   const [shown, show] = useState(null);
   const unasked = useRef(false);
@@ -55,7 +66,7 @@ export function CorrectionDialog({ summary, looks, title, action, done, edits, d
       form=${form}
       check=${check}
       onChange=${edit}
-      onSubmit=${(values) => correct(summary.term, edits(values), done)}
+      onSubmit=${(values) => correct(summary.term, edits(values), done).then(() => onDone?.(values))}
     >
       ${children}
       <div aria-live="polite">
@@ -83,7 +94,7 @@ export function Preview({ effect, senses, looks }) {
               <${SenseName} look=${lookOf(after)} />
             </summary>
             <ul>
-              ${changed.map(({ text }) => html`<${Quote} text=${text} />`)}
+              ${changed.map((post) => html`<${Quote} post=${post} />`)}
               ${posts > changed.length && html`<li><small>and ${counted(posts - changed.length, "other")}</small></li>`}
             </ul>
           </details>

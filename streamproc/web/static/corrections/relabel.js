@@ -24,7 +24,7 @@ export const RelabelOffer = ({ term, stream, children }) => html`
 function RelabelDialog({ term }) {
   async function start({ since }) {
     announce(`Relabelling ${term}…`, { lasting: true });
-    change("relabel", { term, since: since || null }, Infinity).then(({ labels }) => {
+    change("relabel", { term, since: since || null }, { patience: Infinity }).then(({ labels }) => {
       announce(`Relabelled ${counted(labels, "post")}.`);
       setTimeout(refresh, ARCHIVED_WITHIN);
     }, complain);

@@ -12,6 +12,10 @@ export const link = (place) => `#${new URLSearchParams(given(place))}`;
 /** A link to this place with some changes. Any change but a turn of the page starts at the top. */
 export const linkWith = (changes) => link({ ...here(), page: null, ...changes });
 
+/** The address of the first of these terms' questions, from which the others' follow. */
+export const questionsOf = ([term, ...next]) =>
+  link({ term, view: "review", next: next.length ? next.join("\n") : null });
+
 export function go(changes) {
   location.hash = linkWith(changes);
 }

@@ -6,11 +6,17 @@ import { fromReport, report } from "./report.js";
 const GIVE_UP_AFTER = 120_000;
 const RETRY_SECONDS = 2;
 
-/** Fires `change` when data may have changed, and `back` when an outage has ended. */
+/**
+ * Fires `change` when data may have changed, `back` when an outage has ended, and `waiting` with
+ * the number of calls that the user is waiting for.
+ */
 export const server = new EventTarget();
 const changed = (sent) => server.dispatchEvent(new CustomEvent("change", { detail: sent }));
 export const refresh = () => changed(null);
 let lastCallFailed = false;
+let awaited = 0;
+const waitFor = (more) =>
+  server.dispatchEvent(new CustomEvent("waiting", { detail: (awaited += more) }));
 
 export const hasToken = () => !report && sessionStorage.getItem("token") !== null;
 
@@ -27,18 +33,21 @@ export function signOut() {
 
 const addressOf = (call, query) => `api/${call}?${new URLSearchParams(given(query))}`;
 
-export async function get(call, query = {}) {
-  return report ? fromReport(call, query) : request(addressOf(call, query));
+/** A `poll` is the page's own idea: no one waits for it, and it may get a moment-old reply. */
+export async function get(call, query = {}, poll = false) {
+  if (report) return fromReport(call, query);
+  const options = { headers: poll ? { "Cache-Control": "max-age=2" } : {} };
+  return request(addressOf(call, query), options, { poll });
 }
 
-export function post(call, body, patience) {
+export function post(call, body, manner) {
   const headers = { "Content-Type": "application/json" };
-  return request(`api/${call}`, { method: "POST", headers, body: JSON.stringify(body) }, patience);
+  return request(`api/${call}`, { method: "POST", headers, body: JSON.stringify(body) }, manner);
 }
 
 /** Posts, and then has every view fetch its data again. */
-export async function change(call, body, patience) {
-  const answer = await post(call, body, patience);
+export async function change(call, body, manner) {
+  const answer = await post(call, body, manner);
   changed(body);
   return answer;
 }
@@ -53,32 +62,37 @@ export async function download(query) {
 /**
  * A call's latest data and error. The call is made again every `seconds` while the page is in
  * sight, whenever `version` changes, and after each change but those that it `ignores`. Data stays
- * until newer comes, and is the same object if equal. It is `stale` if it is for an earlier query.
+ * until newer comes, and is the same object if equal. It is `stale` if it is for an earlier query,
+ * and `waiting` if it is that or older than a change. A refusal counts only for its own request.
  */
-export function useData(call, query, { seconds, version, ignores } = {}) {
+export function useData(call, query, { seconds, version, ignores, send = get } = {}) {
   const [state, setState] = useState({});
   const asked = JSON.stringify([query, version]);
   useEffect(() => {
     let timer;
     let turn = 0;
-    async function load() {
+    async function load(poll) {
       const [mine, askedAt] = [++turn, performance.now()];
       clearTimeout(timer);
-      const { data, error } = await get(call, query).then(
+      const { data, error } = await send(call, query, poll).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );
       if (mine !== turn) return;
       setState((old) => {
-        if (error) return error.passing ? { ...old, error } : { error };
+        if (error) return error.passing ? { ...old, error } : { error, asked };
         const same = JSON.stringify(data) === JSON.stringify(old.data);
         return { data: same ? old.data : data, asked, askedAt };
       });
       const wait = error?.passing ? RETRY_SECONDS : seconds;
-      timer = wait && !report && setTimeout(() => document.hidden || load(), wait * 1000);
+      timer = wait && !report && setTimeout(() => document.hidden || load(true), wait * 1000);
     }
     const resume = () => timer && !document.hidden && load();
-    const follow = ({ detail: sent }) => ignores?.(sent) || load();
+    function follow({ detail: sent }) {
+      if (ignores?.(sent)) return;
+      setState((old) => ({ ...old, outdated: true }));
+      load();
+    }
     load();
     server.addEventListener("change", follow);
     document.addEventListener("visibilitychange", resume);
@@ -89,16 +103,21 @@ export function useData(call, query, { seconds, version, ignores } = {}) {
       document.removeEventListener("visibilitychange", resume);
     };
   }, [call, asked, seconds]);
-  return { ...state, stale: state.asked !== asked };
+  const stale = state.asked !== asked;
+  const waiting = stale || Boolean(state.outdated);
+  const error = waiting && !state.error?.passing ? null : state.error;
+  return { data: state.data, askedAt: state.askedAt, error, stale, waiting };
 }
 
 /** Its errors have the `status`, and are `passing` if the same call may well work later. */
-async function request(address, options = {}, patience = GIVE_UP_AFTER) {
+async function request(address, options, { poll, patience = GIVE_UP_AFTER } = {}) {
   const token = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : {};
   const headers = { ...options.headers, ...token };
   const signal = patience < Infinity ? AbortSignal.timeout(patience) : null;
+  if (!poll) waitFor(1);
   const response = await fetch(address, { ...options, headers, signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
+  if (!poll) waitFor(-1);
   if (response?.ok && answer) {
     if (lastCallFailed) server.dispatchEvent(new Event("back"));
     lastCallFailed = false;

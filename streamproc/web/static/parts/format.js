@@ -42,3 +42,7 @@ export function stretch(since, until) {
   if (!until) return `Since ${format.format(ends[0])}`;
   return since ? format.formatRange(ends[0], last) : `Until ${format.format(last)}`;
 }
+
+/** A topic goes by its first keywords, and a small one may have none. */
+export const topicTitle = ({ keywords }, most) =>
+  keywords.slice(0, most).join(", ") || "Posts with no keyword in common";

@@ -5,10 +5,10 @@ import { report } from "../data/report.js";
 import { html, useLayoutEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { whole } from "./format.js";
 
-export const Panel = ({ title, tools, name = "", children }) => html`
-  <section class="panel ${name}" aria-label=${title}>
+export const Panel = ({ title, tools, name = "", busy, children }) => html`
+  <section class="panel ${name}" aria-label=${title} aria-busy=${busy}>
     <header>
-      <h2>${title}</h2>
+      <h2 dir="auto">${title}</h2>
       ${tools}
     </header>
     ${children}
@@ -51,8 +51,8 @@ export const Learning = ({ posts, needed }) => html`
   <//>
 `;
 
-export const Figures = ({ figures, name = "" }) => html`
-  <dl class="figures ${name}">
+export const Figures = ({ figures, name = "", busy }) => html`
+  <dl class="figures ${name}" aria-busy=${busy}>
     ${figures.filter(Boolean).map(
       ([title, value, note]) => html`
         <div>

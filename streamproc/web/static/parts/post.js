@@ -22,17 +22,36 @@ export function Byline({ post: { author, time, url }, linkTo }) {
 const readable = (text) =>
   text.replace(/&(amp|lt|gt);/g, (_, name) => ({ amp: "&", lt: "<", gt: ">" })[name]);
 
-export const Quote = ({ text }) => html`<li><q dir="auto">${readable(text)}</q></li>`;
+const ATTACHED = { alt: "Alt text", card: "Link", poll: "Poll", tags: "Tags" };
+const APART = " | ";
 
-export function PostText({ text, marks = [] }) {
-  const characters = [...text]; // marks count code points
-  const edges = [0, ...marks.flat(), characters.length];
-  const pieces = edges
-    .slice(1)
-    .map((end, at) => readable(characters.slice(edges[at], end).join("")));
-  return html`<p dir="auto">
-    ${pieces.map((piece, at) => (at % 2 ? html`<mark>${piece}</mark>` : piece))}
-  </p>`;
+/** A post's own text and what is attached to it, each with its kind, in the order of the marks. */
+const partsOf = ({ text, attached }) => [
+  ...(text || !attached ? [[null, text]] : []),
+  ...Object.entries(attached ?? {}),
+];
+
+export function Quote({ post }) {
+  const texts = partsOf(post).map(([, text]) => readable(text));
+  return html`<li><q dir="auto">${texts.join(APART)}</q></li>`;
+}
+
+/** `marks` count code points in the parts as the server joins them. */
+export function PostText({ post, marks = [] }) {
+  let start = 0;
+  return partsOf(post).map(([kind, text]) => {
+    const characters = [...text];
+    const inside = (edge) => Math.min(Math.max(edge - start, 0), characters.length);
+    const edges = [0, ...marks.flat().map(inside), characters.length];
+    start += characters.length + APART.length;
+    const pieces = edges
+      .slice(1)
+      .map((end, at) => readable(characters.slice(edges[at], end).join("")))
+      .map((piece, at) => (piece && at % 2 ? html`<mark>${piece}</mark>` : piece));
+    return kind
+      ? html`<p class="attached"><small>${ATTACHED[kind] ?? kind}</small> <bdi>${pieces}</bdi></p>`
+      : html`<p dir="auto">${pieces}</p>`;
+  });
 }
 
 /** Rounded down, as the filters and the order take it. */
@@ -45,7 +64,7 @@ export function LabelledPost({ label, looks }) {
   const look = lookOf(label, looks);
   return html`
     <article class="post" style=${{ "--sense": look.colour }}>
-      <${PostText} text=${label.text} marks=${label.marks} />
+      <${PostText} post=${label} marks=${label.marks} />
       <footer>
         <${SenseName} look=${look} /> <${Confidence} label=${label} /> <${Byline} post=${label} />
       </footer>

@@ -73,7 +73,11 @@ function Profiles({ of, offered }) {
     </form>
   `;
   return html`
-    <${Panel} title="Profile" name="profile" tools=${tools}>
+    <${Panel}
+      title=${shown ? `Entities seen with ${shown}` : "Profile"}
+      name="profile"
+      tools=${tools}
+    >
       <div class="chips">
         ${offered.map(
           (key) =>

@@ -1,4 +1,5 @@
 // Why today's model gives a post its label: the rule, or the words that weigh most.
+import { postOf } from "../corrections/answers.js";
 import { post as send } from "../data/api.js";
 import { Pending, SenseName } from "../parts/parts.js";
 import { chance, lookOf } from "../parts/post.js";
@@ -29,10 +30,10 @@ function inWords(feature, term) {
   return told[kind] ?? feature;
 }
 
-export function Explanation({ summary: { term, model }, looks, post: { id, text, author } }) {
+export function Explanation({ summary: { term, model }, looks, post }) {
   const [{ why, error }, setOutcome] = useState({});
   useEffect(() => {
-    send("explain", { term, post: { id, text, author } }).then(
+    send("explain", { term, post: postOf(post) }).then(
       (why) => setOutcome({ why }),
       (error) => setOutcome({ error }),
     );
@@ -47,7 +48,7 @@ export function Explanation({ summary: { term, model }, looks, post: { id, text,
     return html`
       <div style=${{ "--sense": look.colour }}>
         <p><${SenseName} look=${look} /> <b>${chance(candidate.likelihood)}</b></p>
-        ${candidate.topic && html`<small dir="auto">Topic: ${candidate.keywords.slice(0, 5).join(", ")}</small>`}
+        ${candidate.keywords.length > 0 && html`<small dir="auto">Topic: ${candidate.keywords.slice(0, 5).join(", ")}</small>`}
         <ul class="words" aria-label="What speaks for it">
           ${weights.map(({ feature, weight }) => html`<li><bdi>${inWords(feature, term)}</bdi> <small>+${Math.abs(weight).toFixed(1)}</small></li>`)}
         </ul>

@@ -1,5 +1,6 @@
 // The filters of a term's posts: as controls, and as the fields of a call.
 import { given, go, linkWith, periodOf } from "../data/address.js";
+import { refresh } from "../data/api.js";
 import { Choice, useKeys } from "../parts/parts.js";
 import { html, useLayoutEffect, useRef } from "../vendor/libraries.min.js";
 
@@ -26,7 +27,9 @@ export function Filters({ place: { search = "", author, confidence = "-", order 
   useKeys({ "/": () => field.current.focus() });
   function submit(event) {
     event.preventDefault();
-    go({ search: field.current.value.trim() || null });
+    const typed = field.current.value.trim();
+    if (typed === search) refresh();
+    go({ search: typed || null });
   }
   return html`
     <form class="bar filters" role="search" onSubmit=${submit}>

@@ -3,7 +3,7 @@ import { undo } from "../corrections/correct.js";
 import { Preview } from "../corrections/preview.js";
 import { post, useData } from "../data/api.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
-import { counted, moment, whole } from "../parts/format.js";
+import { counted, moment, topicTitle, whole } from "../parts/format.js";
 import { Empty, Panel, Pending } from "../parts/parts.js";
 import { Quote } from "../parts/post.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
@@ -32,10 +32,7 @@ export function History({ summary, looks }) {
   `;
   const event = (each) => html`
     <li key=${each.id}>
-      <div>
-        <span dir="auto">${told(each, looks)}</span
-        ><small>${each.sense} · ${moment(each.time)}</small>
-      </div>
+      <div><span dir="auto">${told(each, looks)}</span><small>${moment(each.time)}</small></div>
     </li>
   `;
   return html`
@@ -70,7 +67,7 @@ function Entry({ entry: { summary, posts }, looks }) {
   return html`
     <span dir="auto">${words.map(named).join(" ")}</span>
     <ul class="quoted">
-      ${posts.map(({ text }) => html`<${Quote} text=${text} />`)}
+      ${posts.map((post) => html`<${Quote} post=${post} />`)}
     </ul>
   `;
 }
@@ -105,7 +102,7 @@ function told({ event, name, keywords, parent, into, posts, usual }, looks) {
     merge: `was merged into ${called(into)}`,
     retirement: "retired",
     rename: "got its name",
-    topic: `gained ${keywords.slice(0, 3).join(", ")}`,
+    topic: `gained the topic “${topicTitle({ keywords }, 3)}”`,
     rise: `rose suddenly, to ${counted(posts, "post")} where ${whole(usual)} are usual`,
   }[event];
   return `“${name}” ${what ?? event}`;

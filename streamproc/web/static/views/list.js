@@ -65,7 +65,7 @@ function Post({ label, summary, looks, answers, linkToAuthor }) {
       style=${{ "--sense": look.colour }}
       onKeyDown=${report ? null : press}
     >
-      <${PostText} text=${label.text} marks=${given ? [] : label.marks} />
+      <${PostText} post=${label} marks=${given ? [] : label.marks} />
       <footer>
         <${SenseName} look=${look} />
         ${given ? html`<${Answered} ...${given} />` : html`<${Confidence} label=${label} />`}

@@ -18,7 +18,7 @@ export function Overview({ place, stream }) {
   const page = Math.max(parseInt(place.page) || 1, 1);
   const [search, period] = [place.search ?? "", periodOf(place)];
   const query = { search, offset: (page - 1) * PAGE, limit: PAGE, ...period };
-  const { data, error } = useData("overview", query, { seconds: 2 });
+  const { data, error, stale } = useData("overview", query, { seconds: 2 });
   const find = (event) => location.replace(linkWith({ search: event.target.value || null }));
   return html`
     <h1 class="unseen" tabindex="-1">Overview</h1>
@@ -44,7 +44,7 @@ export function Overview({ place, stream }) {
         `
       }
     </div>
-    ${data ? html`<${Terms} ...${data} page=${page} period=${period} />` : html`<${Pending} error=${error} />`}
+    ${data ? html`<${Terms} ...${data} page=${page} period=${period} stale=${stale} />` : html`<${Pending} error=${error} />`}
   `;
 }
 
@@ -70,7 +70,7 @@ function figuresOf({ totals, workers, lag, posts_per_second, tracked }) {
   return report ? counts : [...counts, ...pace];
 }
 
-function Terms({ terms, tracked, matching, posts_needed, page, period }) {
+function Terms({ terms, tracked, matching, posts_needed, page, period, stale }) {
   if (!tracked) {
     return html`<${Empty} title="No term is tracked"
       >Add a name, such as apple or jaguar, to find its meanings.<//
@@ -79,7 +79,7 @@ function Terms({ terms, tracked, matching, posts_needed, page, period }) {
   if (!matching) return html`<${Empty} title="No term matches" />`;
   const pages = Math.ceil(matching / PAGE);
   return html`
-    <div class="cards">
+    <div class="cards" aria-busy=${stale}>
       ${terms.map((each) => html`<${TermCard} key=${each.term} ...${each} needed=${posts_needed} period=${period} />`)}
     </div>
     <${Pages} of="terms" previous=${page > 1 && page - 1} next=${page < pages && page + 1}>

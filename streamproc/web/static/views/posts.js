@@ -55,6 +55,7 @@ export function Posts({ summary, looks, answers, place, stream }) {
           ([format, name]) => html`
             <button
               aria-label="Download ${name}"
+              disabled=${!found.data || found.stale}
               onClick=${() => download({ ...query, format }).catch(complain)}
             >
               ↓ ${name}
@@ -74,6 +75,7 @@ export function Posts({ summary, looks, answers, place, stream }) {
       <${Panel}
         title="Senses"
         name="facets"
+        busy=${stale}
         tools=${sense && html`<a href=${linkWith({ sense: null })}>Show all</a>`}
       >
         ${
@@ -87,14 +89,19 @@ export function Posts({ summary, looks, answers, place, stream }) {
         }
       <//>
       <${Panel}
-        title=${total === undefined ? "Posts" : counted(total, "post")}
+        title=${found.error ? "Posts" : stale || total === undefined ? "Counting…" : counted(total, "post")}
         name="results"
         tools=${tools}
       >
         ${
           counts &&
           !place.undated &&
-          html`<${TimeChart} term=${term} timeline=${counts.timeline} looks=${charted} />
+          html`<${TimeChart}
+              term=${term}
+              timeline=${counts.timeline}
+              looks=${charted}
+              busy=${stale}
+            />
             ${!sense && html`<${Undated} term=${term} timeline=${counts.timeline} />`}`
         }
         <${Results}
@@ -124,7 +131,7 @@ function Shortfall({ sampled, held, all }) {
   </p>`;
 }
 
-function Results({ data, error, stale, trail, stream, total, ...shared }) {
+function Results({ data, error, stale, waiting, trail, stream, total, ...shared }) {
   if (!data) return html`<${Pending} error=${error} />`;
   const outdated = data.labels.filter(
     ({ id, now }) => now !== undefined && !shared.answers.has(id),
@@ -138,7 +145,7 @@ function Results({ data, error, stale, trail, stream, total, ...shared }) {
       <//>`
     }
     ${report && data.total < total && html`<p class="note">This report holds ${whole(data.total)} of these posts.</p>`}
-    <div aria-busy=${stale}>
+    <div aria-busy=${waiting}>
       ${
         data.labels.length
           ? html`<${PostList}

@@ -10,7 +10,7 @@ import {
 } from "../corrections/dialogs.js";
 import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
-import { counted, percent } from "../parts/format.js";
+import { counted, percent, topicTitle } from "../parts/format.js";
 import { complain } from "../parts/notice.js";
 import { Removable, SenseName } from "../parts/parts.js";
 import { Quote } from "../parts/post.js";
@@ -90,16 +90,14 @@ export function SenseCard({ sense, summary, looks, posts }) {
 
 const Examples = ({ posts }) => html`
   <ul class="examples" aria-label="Examples">
-    ${posts.map(({ text }) => html`<${Quote} text=${text} />`)}
+    ${posts.map((post) => html`<${Quote} post=${post} />`)}
   </ul>
 `;
 
 const Topic = ({ topic, sense, onMove }) => html`
   <section class="topic" aria-label=${topic.id}>
     <header>
-      <strong dir="auto" title=${topic.id}
-        >${topic.keywords.slice(0, TOPIC_KEYWORDS).join(", ")}</strong
-      >
+      <strong dir="auto" title=${topic.id}>${topicTitle(topic, TOPIC_KEYWORDS)}</strong>
       <small title="Share of this sense">${percent(topic.share, sense.share)}</small>
       ${!report && html`<button aria-label="Move ${topic.id}" onClick=${onMove}>Move</button>`}
     </header>

@@ -18,7 +18,7 @@ import { SenseCard } from "./sense.js";
 const [LATEST, COMPARED] = [12, 300];
 const TYPING_PAUSE = 200;
 
-export function Senses({ summary, looks, answers, place, stream }) {
+export function Senses({ summary, looks, answers, place, stream, stale }) {
   const { term, timeline, labels } = summary;
   const shared = { summary, looks };
   const learnt = summary.model !== null;
@@ -31,7 +31,7 @@ export function Senses({ summary, looks, answers, place, stream }) {
       learnt && summary.posts
         ? html`<div class="split even">
             <${KeywordGraph} ...${shared} onKeyword=${report ? null : pin} />
-            <${Panel} title="Share over time" name="growing" tools=${hint}>
+            <${Panel} title="Share over time" name="growing" busy=${stale} tools=${hint}>
               <${TimeChart} term=${term} timeline=${timeline} looks=${looks} shares />
               <${Undated} term=${term} timeline=${timeline} />
               <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} />

@@ -22,7 +22,12 @@ const TABS = {
 export function Term({ place, stream }) {
   const { term } = place;
   const period = periodOf(place);
-  const { data: summary, error, askedAt } = useData("term", { term, ...period }, { seconds: 2 });
+  const {
+    data: summary,
+    error,
+    askedAt,
+    stale,
+  } = useData("term", { term, ...period }, { seconds: 2 });
   const answers = useAnswers(summary, askedAt);
   const view = Object.hasOwn(TABS, place.view) ? place.view : "senses";
   const modelAge = summary?.fitted_at ? Date.now() / 1000 - summary.fitted_at : null;
@@ -30,7 +35,7 @@ export function Term({ place, stream }) {
   return html`
     <div class="bar heading">
       <h1 tabindex="-1" dir="auto">${term}</h1>
-      ${summary && html`<${Figures} figures=${[...termFigures(summary.labels, modelAge), frozen]} />`}
+      ${summary && html`<${Figures} busy=${stale} figures=${[...termFigures(summary.labels, modelAge), frozen]} />`}
       <${PeriodChoice} place=${place} />
     </div>
     ${
@@ -54,6 +59,7 @@ export function Term({ place, stream }) {
               answers=${answers}
               place=${place}
               stream=${stream}
+              stale=${stale}
             />
           `
         : html`<${Pending} error=${error} />`

@@ -42,7 +42,7 @@ function Answer({ post, looks, onTakeBack, ...given }) {
   const look = lookOf(given, looks);
   return html`
     <article class="post" style=${{ "--sense": look.colour }}>
-      <${PostText} text=${post.text} />
+      <${PostText} post=${post} />
       <footer>
         <${SenseName} look=${look} />
         ${(given.unsaved || given.by !== "user") && html`<${Answered} ...${given} />`}

@@ -2,12 +2,13 @@
 import { useData } from "../../data/api.js";
 import { useEffect, useRef, useState } from "../../vendor/libraries.min.js";
 
-const [QUESTIONS, FEWEST_LEFT, MOST_QUESTIONS] = [10, 4, 100];
+// Rounds are short, since later questions build on earlier answers.
+const [QUESTIONS, FEWEST_LEFT, MOST_QUESTIONS] = [5, 1, 100];
 
 const onlyAnswers = (sent) => sent?.edits?.every(({ action }) => action === "answer");
 
 /** The next question. More are fetched before they run out, and the one on show never changes. */
-export function useQuestions(term, answers) {
+export function useQuestions({ term, model }, answers) {
   const [skipped, setSkipped] = useState([]);
   const [round, setRound] = useState({ number: 0, count: QUESTIONS });
   const [returned, setReturned] = useState([]);
@@ -27,6 +28,7 @@ export function useQuestions(term, answers) {
   }
   const runningOut = left.length <= FEWEST_LEFT && left.length < fetched.length;
   useEffect(() => void (runningOut && !state.stale && again()), [runningOut, left.length]);
+  useEffect(() => void (state.data && !shown.current && again()), [model]);
   return {
     question: shown.current,
     state,

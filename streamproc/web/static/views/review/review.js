@@ -7,12 +7,12 @@ import { Choice, Empty, Pending, useKeys } from "../../parts/parts.js";
 import { Byline, PostText } from "../../parts/post.js";
 import { html, useEffect, useRef } from "../../vendor/libraries.min.js";
 import { Answers, useListed } from "./answers.js";
-import { Quality } from "./quality.js";
+import { Progress } from "./progress.js";
 import { useQuestions } from "./questions.js";
 
 export function Review({ summary, looks, answers, place }) {
   const { term } = summary;
-  const { question, state, skip, bringBack, again } = useQuestions(term, answers);
+  const { question, state, skip, bringBack, again } = useQuestions(summary, answers);
   const wanted = place.ask === "senses" ? null : looks.get(state.data?.wanted);
   const { listed, more } = useListed(term, answers);
   const panel = useRef();
@@ -63,11 +63,13 @@ export function Review({ summary, looks, answers, place }) {
           ${
             question
               ? html`<article class="post">
-                  <${PostText} text=${question.text} marks=${question.marks} />
+                  <${PostText} post=${question} marks=${question.marks} />
                   <footer><${Byline} post=${question} /></footer>
                 </article>`
               : state.data && !state.stale
-                ? html`<${Empty} title="No questions are left for now">
+                ? html`<${Empty}
+                    title=${summary.posts ? "No questions are left for now" : "Questions come with the first posts"}
+                  >
                     <button onClick=${again}>Look again</button>
                   <//>`
                 : html`<${Pending} error=${state.error} />`
@@ -77,7 +79,13 @@ export function Review({ summary, looks, answers, place }) {
         <${Choices} choices=${others} name="lesser" />
       </section>
       <div class="stack">
-        ${state.data && html`<${Quality} summary=${summary} looks=${looks} wanted=${state.data.wanted} />`}
+        <${Progress}
+          summary=${summary}
+          looks=${looks}
+          answers=${answers}
+          wanted=${state.data?.wanted}
+          place=${place}
+        />
         <${Answers}
           listed=${listed}
           more=${more}
