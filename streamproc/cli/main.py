@@ -5,60 +5,75 @@ import gc
 import io
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from streamproc.cli.commands import (
-    archiving,
-    correcting,
-    entities,
-    explaining,
-    history,
-    ingesting,
-    inspecting,
-    labelling,
-    reading,
-    relabelling,
-    reviewing,
-    running,
-)
-from streamproc.cli.commands.dashboard import dashboard
-from streamproc.cli.commands.demo import demo
 from streamproc.cli.options.configuration import configurable
 from streamproc.errors import StreamprocError
 from streamproc.logs import escaped, start_logging
 
 _M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
+# Each command as its module in `commands` and its function there, in the order of the help.
 _SECTIONS = {
-    "Find and label senses": [
-        demo, labelling.label, running.run, ingesting.ingest, reading.read, entities.link,
-        entities.kb,
-    ],
-    "Look": [
-        inspecting.senses, archiving.posts, archiving.counts, dashboard, inspecting.status,
-        explaining.explain, inspecting.evaluate,
-    ],
-    "Correct": [
-        correcting.describe, reviewing.review, correcting.name, correcting.merge, correcting.move,
-        correcting.pin, correcting.exclude, correcting.mute, history.undo, correcting.unname,
-        correcting.delete, correcting.drop_teacher, history.corrections,
-    ],
-    "Rely on it": [
-        correcting.route, history.terms, correcting.alias, correcting.freeze,
-        history.rollback, relabelling.relabel, archiving.archive,
-    ],
-}  # fmt: skip
+    "Find and label senses": """
+        demo.demo labelling.label running.run ingesting.ingest reading.read entities.link
+        entities.kb
+    """,
+    "Look": """
+        inspecting.senses archiving.posts archiving.counts dashboard.dashboard inspecting.status
+        explaining.explain inspecting.evaluate
+    """,
+    "Correct": """
+        correcting.describe reviewing.review correcting.name correcting.merge correcting.move
+        correcting.pin correcting.exclude correcting.mute history.undo correcting.unname
+        correcting.delete correcting.drop_teacher history.corrections
+    """,
+    "Rely on it": """
+        correcting.route history.terms correcting.alias correcting.freeze history.rollback
+        relabelling.relabel archiving.archive
+    """,
+}
+_PLACES = {
+    place.partition(".")[2].replace("_", "-"): place
+    for section in _SECTIONS.values()
+    for place in section.split()
+}
+
+
+@cache
+def _load(place: str) -> click.Command:
+    module, function = place.split(".")
+    return configurable(getattr(import_module(f"streamproc.cli.commands.{module}"), function))
+
+
+class _Commands(Mapping[str, click.Command]):
+    """Imports a command only when it is asked for, so that each starts as fast as it can."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        return _load(_PLACES[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PLACES)
+
+    def __len__(self) -> int:
+        return len(_PLACES)
 
 
 class _Sections(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+        for title, places in _SECTIONS.items():
+            commands = map(_load, places.split())
             with formatter.section(title):
                 formatter.write_dl([(str(c.name), c.get_short_help_str(66)) for c in commands])
 
 
-@click.group(cls=_Sections, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Sections, commands=_Commands(), context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(package_name="streamproc")
 def cli() -> None:
     """Find the meanings of a name in a stream of posts, and label each post with its own.
@@ -66,11 +81,6 @@ def cli() -> None:
     Any option can also be set as STREAMPROC_OPTION_NAME in the environment, or in the TOML file
     that --config names.
     """
-
-
-for section in _SECTIONS.values():
-    for command in section:
-        cli.add_command(configurable(command))
 
 
 def _keep_freed_memory() -> None:
@@ -106,3 +116,5 @@ def main() -> None:
         if not service:
             raise
         _fail(f"{service} failed: {error}")
+    finally:
+        gc.freeze()  # or Python would search every module for cycles as it exits

@@ -9,18 +9,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import count, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import msgpack
 import numpy as np
-import wordfreq
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array
 
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 from streamproc.text.keys import keys_of
 from streamproc.text.lookup import find
 from streamproc.text.words import Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 WORDS_PER_POST = 15
 RAREST = 3e-7  # wordfreq's small lists end at one in a million
@@ -46,7 +47,7 @@ class WordList(NamedTuple):
     is_function: Bools
 
 
-def background(keys: Keys, posts: csr_array) -> tuple[Floats, Bools, dict[str, int]]:
+def background(keys: Keys, posts: "csr_array") -> tuple[Floats, Bools, dict[str, int]]:
     """For each word, the share of all posts that hold it and whether it is a function word; and
     how many of the words each of the main languages has.
 
@@ -85,6 +86,8 @@ def count_background(texts: Iterable[str]) -> dict[str, float]:
 @cache
 def word_list(language: str) -> WordList:
     """What is left of a contraction, as "didn" or "didnt", counts as a function word."""
+    import wordfreq  # slow to import
+
     whole = _with_frequencies(wordfreq.get_frequency_list(language, "small"))
     pieces = [(piece, share) for word, share in whole if "'" in word for piece in word.split("'")]
     pieces += [
@@ -102,7 +105,7 @@ def word_list(language: str) -> WordList:
     return WordList(keys, _share(total), is_function)
 
 
-def _languages_of_words(posts: csr_array, columns: Ints, weights: Floats) -> Ints:
+def _languages_of_words(posts: "csr_array", columns: Ints, weights: Floats) -> Ints:
     """The language of most of each word's posts, going by their function words."""
     fit = posts[:, columns] @ weights
     # A short post fits several languages, so lean to those that the other posts are in.
@@ -115,6 +118,8 @@ def _languages_of_words(posts: csr_array, columns: Ints, weights: Floats) -> Int
 @cache
 def _function_words() -> tuple[list[str], Keys, Floats]:
     """The languages, their function words' sorted keys, and each one's weight in each language."""
+    import wordfreq
+
     files = wordfreq.available_languages("small")
     languages = sorted(files, key=lambda language: (language != "en", language))
     entries = [
@@ -142,7 +147,7 @@ def _commonest(path: str) -> list[tuple[str, float]]:
 
 
 def _with_frequencies(bands: Iterable[Sequence[str]]) -> list[tuple[str, float]]:
-    frequencies = map(wordfreq.cB_to_freq, count(0, -1))
+    frequencies = (10 ** (centibels / 100) for centibels in count(0, -1))
     return [(word, each) for band, each in zip(bands, frequencies, strict=False) for word in band]
 
 

@@ -14,7 +14,7 @@ from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.record import Route
 from streamproc.senses.corrections.senses import find_sense
 from streamproc.senses.counts.recounting import Draw
-from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label
+from streamproc.senses.labelling.label import UNSURE_BELOW, Label
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, track_checked
@@ -27,9 +27,13 @@ _ERASED_AT_ONCE = 100_000
 
 @dataclass(frozen=True)
 class Outcome:
+    """`labels` counts this run's labels by term and sense id, and `written` those in its output."""
+
     senses: Senses
     posts: int
     unmatched: int
+    labels: Mapping[tuple[str, str | None], int]
+    written: int
 
 
 @dataclass(frozen=True)
@@ -38,6 +42,7 @@ class FileJob:
 
     With `only`, just the labels of these senses are written. `watch` is shown each batch's number
     of posts and what was written of it, and `progress` each step and how far it has come.
+    `review` may correct the senses before any post is labelled.
     """
 
     terms: Sequence[str] = ()
@@ -51,6 +56,7 @@ class FileJob:
     will_be_saved: bool = False
     watch: Callable[[int, Sequence[Label], Sequence[Deletion]], None] | None = None
     progress: Callable[[str, str], None] = lambda step, detail: None
+    review: Callable[[Senses], None] | None = None
 
     def run(self, batches: Iterable[Batch], writer: Writer) -> Outcome:
         """Reads `batches` once. Where a first pass is needed, a temporary file keeps them."""
@@ -92,10 +98,12 @@ class FileJob:
         self, repository: MemoryRepository, batches: Iterable[Batch], writer: Writer
     ) -> Outcome:
         senses = Senses(repository, self.unsure_below)
+        if self.review:
+            self.review(senses)
         labeller = senses.labeller()
         router = self._router(labeller.models) if self.only else None
         counts, draw, deletions = Counter[tuple[str, str | None]](), Draw(), list[Deletion]()
-        posts = unmatched = 0
+        posts = unmatched = kept = 0
         for batch in self._counted(batches, "Labelling"):
             matches = labeller.matcher.match(batch.posts)
             labels = labeller.label_matches(matches).labels
@@ -105,6 +113,7 @@ class FileJob:
                 draw.add(matches, labels)
             written = router.route(labels)[_OUTPUT] if router else labels
             writer.write([*written, *batch.deletions])
+            kept += len(written)
             if self.watch:
                 self.watch(len(batch.posts), written, batch.deletions)
             deletions += batch.deletions
@@ -114,7 +123,7 @@ class FileJob:
                 deletions.clear()
         repository.count(_by_term(counts), draw.by_term, self.unsure_below)
         repository.erase(deletions)
-        return Outcome(senses, posts, unmatched)
+        return Outcome(senses, posts, unmatched, counts, kept)
 
     def _router(self, models: Sequence[Model]) -> Router:
         routes = []

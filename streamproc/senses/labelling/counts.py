@@ -7,7 +7,6 @@ from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
 
 from streamproc.senses.counts.timeline import TimelineCounter
 from streamproc.senses.labelling.allowance import Allowance
@@ -83,6 +82,8 @@ class BatchCounter:
     def _keyword_counts(
         self, drawn: Matches, models: Sequence[Model], stride: int
     ) -> tuple[Counted, Counted]:
+        from scipy.sparse import csr_array  # slow to import, and most commands count nothing
+
         words, cells, held = next(features_of(drawn)), [np.zeros(0, np.int64)], {}
         keys, slots = words.keys(), drawn.term[words.rows]
         for start, end in _runs(slots):
