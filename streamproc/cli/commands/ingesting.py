@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("sources", metavar="FILE...|bluesky|mastodon|x", nargs=-1, required=True)
 @producer_options
-@click.option("--topic", "--input-topic", default="posts", show_default=True)
+@click.option("--input-topic", "--topic", "topic", default="posts", show_default=True)
 @click.option("--again", is_flag=True, help="Also send what this topic has been sent before.")
 @common.feed_url_option
 @common.json_logs_option

@@ -53,6 +53,8 @@ def nearest(*names: str) -> str | None:
         ParameterSource.DEFAULT_MAP,
     ):
         given = [name for name in names if context.get_parameter_source(name) is source]
+        if len(given) > 1 and "model" in given and source is not ParameterSource.COMMANDLINE:
+            given.remove("model")  # beside a live system, it is the model that `run` starts from
         if len(given) > 1:
             raise click.UsageError(f"Give only one of --{given[0]} and --{given[1]}.")
         if given:

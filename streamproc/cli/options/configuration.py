@@ -11,6 +11,14 @@ import click
 _FLAG_ONLY = {
     "add", "remove", "dry-run", "off", "to", "sense", "posts", "search", "author", "limit",
 }  # fmt: skip
+# These mean something else to other commands, which therefore take them only as flags. A run's
+# `output` in a shared file must not have `posts` or `counts` write over it.
+_SET_ONLY_FOR = {
+    "output": {"run", "label"},
+    "method": {"run", "label"},
+    "with-unsure": {"label"},
+    "since": {"posts", "counts", "relabel", "audit"},
+}
 
 
 class Lines(click.types.StringParamType):
@@ -30,7 +38,8 @@ def configurable(command: click.Command) -> click.Command:
         return command
     for name, option in _settings(command):
         if name != "kafka-option":  # which has a variable for each setting
-            option.envvar = "STREAMPROC_" + name.upper().replace("-", "_")
+            variable = "STREAMPROC_" + name.upper().replace("-", "_")
+            option.envvar = [variable, *(option.envvar or ())]
     command.params.append(
         click.Option(
             ["--config"],
@@ -46,13 +55,15 @@ def configurable(command: click.Command) -> click.Command:
 
 
 def _settings(command: click.Command) -> Iterator[tuple[str, click.Option]]:
+    """An option comes under each of its long names. If two are set, the later name wins."""
     if isinstance(command, click.Group):
         for each in command.commands.values():
             yield from _settings(each)
     for option in command.params:
-        name = next((flag[2:] for flag in option.opts if flag.startswith("--")), None)
-        if isinstance(option, click.Option) and name and name not in _FLAG_ONLY:
-            yield name, option
+        for name in [flag[2:] for flag in option.opts if flag.startswith("--")]:
+            is_shared = name not in _SET_ONLY_FOR or command.name in _SET_ONLY_FOR[name]
+            if isinstance(option, click.Option) and is_shared and name not in _FLAG_ONLY:
+                yield name, option
 
 
 def _read_config(context: click.Context, _: click.Parameter, path: Path | None) -> None:
