@@ -1,6 +1,8 @@
 """How the workers were started, for commands that have to read and label posts as they do."""
 
+import os
 import time
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -24,6 +26,23 @@ class Setup(Struct, frozen=True):
     unsure_below: float = 0.0
     kafka: KafkaSetup | None = None
     started_at: float = field(default_factory=time.time)
+
+
+class NotedOutput(NamedTuple):
+    """An embedded run's output file. Release 0.2.0 noted no `state` folder."""
+
+    relative: str
+    absolute: str
+    state: str = ""
+
+
+def note_output(database: Database, output: NotedOutput | None) -> None:
+    database.redis.set(database.key("output"), b"\0".join(map(os.fsencode, output or ())))
+
+
+def noted_output(database: Database) -> NotedOutput | None:
+    noted = database.redis.get(database.key("output"))
+    return NotedOutput(*os.fsdecode(noted).split("\0")) if noted else None
 
 
 def save_setup(database: Database, setup: Setup) -> None:

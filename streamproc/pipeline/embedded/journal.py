@@ -40,14 +40,17 @@ class _Append(Struct):
 class Journal:
     """Appends count once the ledger has applied their batch. Until then, a restart undoes them."""
 
-    def __init__(self, ledger: Ledger, state: Path, output: Path | None) -> None:
+    def __init__(
+        self, ledger: Ledger, state: Path, output: Path | None, last_output: Path | None = None
+    ) -> None:
         self._ledger, self._state, self._output = ledger, state, output
+        self._outputs = [path for path in (output, last_output) if path]
 
     def undo(self) -> None:
         for append in msgspec.json.decode(self._ledger.note() or b"[]", type=list[_Append]):
-            # The output may have been moved too, or this run may have another.
-            if not (self._output and os.path.isabs(append.path) and append.undo(self._output)):
-                append.undo(self._state / append.path)
+            # The output may have been moved, or this run may have another.
+            is_output = os.path.isabs(append.path)
+            any(map(append.undo, self._outputs if is_output else [self._state / append.path]))
         self.keep()
 
     def keep(self) -> None:

@@ -18,12 +18,14 @@ from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.journal import Journal, size_of
 from streamproc.pipeline.transport import Results
 from streamproc.pipeline.worker.screening import stretches
-from streamproc.posts.output import encode_records
+from streamproc.posts.output import columns_in, encode_records
 from streamproc.posts.record import Deletion
 from streamproc.senses.events import Event
-from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+from streamproc.senses.labelling.label import LABEL_COLUMNS
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.recovery.restored import was_ever_copied
+from streamproc.store.setup import NotedOutput, note_output, noted_output
 
 SENSES, DEAD_LETTERS, ENTITIES = "senses.jsonl", "dead-letters.jsonl", "entities.jsonl"
 _STANDARD = ("-", "/dev/stdout")
@@ -40,7 +42,8 @@ class Outputs:
         # An archive that is no longer added to must still follow deletions.
         self._archives, self.has_archive = archive, archive or (state / FILE).exists()
         self.output = Path(output).absolute() if output and output not in _STANDARD else None
-        self.journal = Journal(ledger, self.state, self.output)
+        earlier = last_output(self.state, ledger.database)
+        self.journal = Journal(ledger, self.state, self.output, Path(earlier) if earlier else None)
         if self.output:
             self._encoded(self.output, [])  # refuses a kind of file that cannot be written
 
@@ -82,7 +85,8 @@ class Outputs:
             ) from error
 
     def _encoded(self, path: Path, records: Sequence[Struct]) -> bytes:
-        return encode_records(str(path), self._columns, records, header=not size_of(path))
+        columns = columns_in(path, self._columns) if path == self.output else self._columns
+        return encode_records(str(path), columns, records, header=not size_of(path))
 
 
 @contextmanager
@@ -97,16 +101,28 @@ def holding_files(state: Path, wait: bool) -> Iterator[bool]:
         yield is_held
 
 
-def note_output(state: Path, database: Database, output: Path | None) -> None:
+def remember_output(state: Path, database: Database, output: Path | None) -> None:
     """By two paths, since the state folder may be moved with the output or without it."""
-    paths = [os.path.relpath(output, state.resolve()), str(output)] if output else []
-    database.redis.set(database.key("output"), b"\0".join(map(os.fsencode, paths)))
+    folder = str(state.resolve())
+    noted = NotedOutput(os.path.relpath(output, folder), str(output), folder) if output else None
+    note_output(database, noted)
 
 
 def last_output(state: Path, database: Database) -> str | None:
-    """The file that the last run wrote its labels to, if it is still there."""
-    noted = os.fsdecode(database.redis.get(database.key("output")) or b"").split("\0")
-    return next((str(state / path) for path in noted if (state / path).is_file()), None)
+    """The file that the last run wrote its labels to, if it is still there.
+
+    A copy of a state folder never gets the file of the original.
+    """
+    if not (noted := noted_output(database)):
+        return None
+    paths = [path for path in (state / noted.relative, Path(noted.absolute)) if path.is_file()]
+    if noted.state:
+        is_copy = os.path.isdir(noted.state) and not state.samefile(noted.state)
+    else:
+        is_copy = was_ever_copied(database)
+    if is_copy and os.path.exists(noted.absolute):
+        paths = [path for path in paths if not path.samefile(noted.absolute)]
+    return str(paths[0]) if paths else None
 
 
 def _parts(records: Sequence[Struct]) -> Iterator[Sequence[Struct]]:

@@ -24,6 +24,10 @@ def write_stamped(database: Database, path: Path, text: str) -> None:
     database.redis.set(database.key("stamp"), path.stat().st_ctime_ns)
 
 
+def was_ever_copied(database: Database) -> bool:
+    return bool(database.redis.exists(database.key("skipped-ids")))
+
+
 def skip_ids_if_restored(database: Database, path: Path) -> None:
     """`path` is the file that `write_stamped` wrote last."""
     stamp = int(database.redis.get(database.key("stamp")) or 0)

@@ -3,6 +3,7 @@ import uuid
 import pytest
 
 from streamproc.pipeline.embedded.journal import Journal
+from streamproc.pipeline.embedded.outputs import Outputs, last_output, remember_output
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import EMBEDDED_BATCH, Entry, Ledger
 
@@ -45,3 +46,16 @@ def test_a_copy_of_a_folder_cuts_its_own_output_and_not_the_originals(ledger, tm
     copy.write_bytes(b"one\n")
     Journal(ledger, tmp_path, copy).undo()
     assert (original.read_bytes(), copy.read_bytes()) == (b"one\n", b"")
+
+
+def test_a_copy_leaves_the_originals_output_alone_and_a_moved_folder_keeps_it(ledger, tmp_path):
+    state, copy, output = tmp_path / "state", tmp_path / "copy", tmp_path / "labels.jsonl"
+    state.mkdir()
+    copy.mkdir()
+    remember_output(state, ledger.database, output)
+    Journal(ledger, state, output).append([{output: b"one\n"}])
+    assert last_output(copy, ledger.database) is None
+    Outputs(copy, None, ledger, (), archive=False).journal.undo()
+    assert output.read_bytes() == b"one\n"
+    state.rmdir()
+    assert output.samefile(last_output(copy, ledger.database))
