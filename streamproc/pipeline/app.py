@@ -11,6 +11,7 @@ import gc
 import logging
 import signal
 import tempfile
+import threading
 from collections.abc import AsyncIterable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
@@ -38,6 +39,7 @@ class Parts:
 
     `children` are the learner and the archive's follower. `services` are open for as long as the
     app runs: the web server, and a live feed. `stop` is called at SIGINT or SIGTERM.
+    If the input ends by itself, `at_end` may block for work that is left, until its event is set.
     """
 
     worker: Worker
@@ -46,6 +48,7 @@ class Parts:
     children: Sequence[ChildProcess]
     services: Sequence[AbstractAsyncContextManager[object]]
     stop: Callable[[], None]
+    at_end: Callable[[threading.Event], None]
     compact: Callable[[], None] | None = None
 
 
@@ -73,6 +76,7 @@ async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
     # By default Faust would restart an agent that fails, and so skip its batch.
     app = _App("streamproc", datadir=folder, agent_supervisor=CrashingSupervisor)
     loop, worker, finished = asyncio.get_running_loop(), parts.worker, asyncio.Event()
+    interrupted = threading.Event()
     ready, fetched, announced, labelled = (app.channel() for _ in range(4))
 
     async def step(work: Callable[..., Any], *arguments: object, then: Any) -> None:
@@ -130,12 +134,15 @@ async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
                 await self.add_async_context(service)
 
     async def finish() -> None:
+        if not interrupted.is_set():
+            await asyncio.to_thread(parts.at_end, interrupted)
         for child in parts.children:
             await asyncio.to_thread(child.stop)
         await loop.run_in_executor(thread, worker.finish)
         finished.set()
 
     def stop() -> None:
+        interrupted.set()
         parts.stop()
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C does not wait
 

@@ -7,7 +7,12 @@ from pathlib import Path
 from streamproc.api import Senses
 from streamproc.pipeline.archiving.follower import finish_embedded
 from streamproc.pipeline.child import ChildProcess
-from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, Outputs, holding_files, note_output
+from streamproc.pipeline.embedded.outputs import (
+    DEAD_LETTERS,
+    Outputs,
+    holding_files,
+    remember_output,
+)
 from streamproc.pipeline.embedded.relabel import Relabeller
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.embedded.transport import EmbeddedTransport
@@ -77,7 +82,7 @@ def run_embedded(
     )
     with closing(source), private_files(), holding_files(state, wait=True):
         outputs.journal.undo()
-        note_output(state, database, outputs.output)
+        remember_output(state, database, outputs.output)
         source.start(ledger.checkpoints())
         worker = make_worker(database, EmbeddedTransport(source, outputs), options)
         worker.between_batches = _relabeller(worker, outputs).step
@@ -126,7 +131,7 @@ def _run(
 
         services = [*services, *([serve(database, worker.health)] if serve else [])]
         stop, rises = stop or worker.stopping.set, RiseWatcher(database)
-        run_app(Parts(worker, heartbeat, rises, children, services, stop, compact))
+        run_app(Parts(worker, heartbeat, rises, children, services, stop, lambda _: None, compact))
     finally:
         for child in children:
             child.stop()

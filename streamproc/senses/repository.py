@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import ClassVar, Protocol
 
 from msgspec.structs import replace
 
+from streamproc.posts.deletions import Deletions
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.counts.recounting import DrawnLabel, drawn_from, recounted
 from streamproc.senses.counts.stream import KeywordCounts
@@ -75,6 +77,12 @@ class Repository(Protocol):
     def history(self, term: str) -> list[Event]:
         """Oldest first."""
 
+    def audits(self, term: str) -> dict[str, bytes]:
+        """The term's packed audit records, by name."""
+
+    def keep_audits(self, term: str, records: Mapping[str, bytes | None]) -> None:
+        """Sets these audit records. None drops one."""
+
     def reserved_routes(self) -> set[str]:
         """Names that the stream itself reads from or writes to."""
 
@@ -103,6 +111,7 @@ class TermState:
     labels: dict[str, int] = field(default_factory=dict)
     counts: KeywordCounts | None = None
     drawn: list[DrawnLabel] = field(default_factory=list)
+    audits: dict[str, bytes] = field(default_factory=dict)
 
 
 @dataclass
@@ -111,7 +120,7 @@ class MemoryRepository:
 
     learning: Settings
     terms: dict[str, TermState] = field(default_factory=dict)
-    deletions: list[str] = field(default_factory=list)
+    deletions: list[Deletion | str] = field(default_factory=list)  # one with no time is its id
     unsure_below: float = 0.0  # with which the labels were counted
     is_live: ClassVar[bool] = False
 
@@ -124,6 +133,7 @@ class MemoryRepository:
             parts = repository.sample(term), repository.history(term), repository.label_counts(term)
             copy.terms[term] = TermState([repository.model(term)], True, *parts)
             copy.terms[term].counts = repository.keyword_counts(term)
+            copy.terms[term].audits = repository.audits(term)
         return copy
 
     def settings(self) -> Settings:
@@ -178,7 +188,8 @@ class MemoryRepository:
         return {post.id: post for post in self.terms[term].sample if post.id in ids}
 
     def deleted(self, posts: Sequence[Post]) -> set[str]:
-        return {post.id for post in posts}.intersection(self.deletions)
+        known = Deletions(Deletion.of(x) if isinstance(x, str) else x for x in self.deletions)
+        return {post.id for post in compress(posts, known.covered(posts))}
 
     def keyword_counts(self, term: str) -> KeywordCounts | None:
         return self.terms[term].counts
@@ -195,6 +206,13 @@ class MemoryRepository:
     def history(self, term: str) -> list[Event]:
         return self.terms[term].history
 
+    def audits(self, term: str) -> dict[str, bytes]:
+        return dict(self.terms[term].audits)
+
+    def keep_audits(self, term: str, records: Mapping[str, bytes | None]) -> None:
+        changed = {**self.terms[term].audits, **records}
+        self.terms[term].audits = {name: x for name, x in changed.items() if x is not None}
+
     def reserved_routes(self) -> set[str]:
         return set()
 
@@ -210,19 +228,15 @@ class MemoryRepository:
             state.labels, state.drawn = labels.get(term, {}), drawn.get(term, [])
 
     def erase(self, deletions: Sequence[Deletion]) -> None:
-        """Removes these posts, and those of these accounts. It takes a pass over every sample."""
-        ids, accounts = {each.id for each in deletions}, {each.account for each in deletions}
-
-        def stays(post: Post) -> bool:
-            return post.id not in ids and post.account not in accounts
-
+        """Removes the posts that these cover. It takes a pass over every sample."""
+        gone = Deletions(deletions)
         for state in self.terms.values():
-            state.sample = list(filter(stays, state.sample))
-            state.drawn[:] = [each for each in state.drawn if stays(each.post)]
+            state.sample = gone.spared(state.sample)
+            state.drawn[:] = compress(state.drawn, ~gone.covered([x.post for x in state.drawn]))
         self.note_deleted(deletions)
 
     def note_deleted(self, deletions: Sequence[Deletion]) -> None:
-        self.deletions += [each.id for each in deletions]
+        self.deletions += [each if each.time else each.id for each in deletions]
         del self.deletions[:-_DELETIONS_REMEMBERED]
 
 
@@ -230,6 +244,6 @@ def with_posts(sample: Sequence[Post], more: Sequence[Post]) -> list[Post]:
     """The sample with these posts in it. One that is there already keeps its author and time."""
     posts = {post.id: post for post in sample}
     for post in more:
-        if post.id not in posts or posts[post.id].text != post.text:
+        if post.id not in posts or posts[post.id].whole_text != post.whole_text:
             posts[post.id] = replace(post, fields=None) if post.fields else post
     return list(posts.values())

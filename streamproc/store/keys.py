@@ -8,11 +8,12 @@ SharedKey = Literal[
     "fitted-at", "learning", "workers", "autocomplete", "profiles", "entities", "pending",
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
     "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
-    "dead-letter-reasons", "stamp", "skipped-ids", "output",
+    "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched",
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[
     "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
     "arrivals", "lease", "staged", "ages", "changelog", "index", "weights", "phrases", "names",
     "named", "heirs", "remembered", "answered", "teacher", "asked", "teaching", "relabel",
+    "audits",
 ]  # fmt: skip

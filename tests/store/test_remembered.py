@@ -9,6 +9,7 @@ from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts, migrate_from_1
 from streamproc.store.ledger.window import SharedWindow
+from streamproc.text.window import Window
 
 
 def deleted(database, *posts):
@@ -21,7 +22,7 @@ def deleted(database, *posts):
 @given(st.lists(st.tuples(st.integers(1, 15), st.booleans()), max_size=8))
 def test_a_copy_has_the_last_keys_however_the_ring_wraps(redis, steps):
     database, added = Database(redis, uuid.uuid4().hex), 0
-    window = SharedWindow(database, "test", 10)
+    window = SharedWindow(database, "test", 10, Window)
     for count, looks in [*steps, (1, True)]:
         keys, added = np.arange(added, added + count, dtype=np.uint64) + 1, added + count
         Ledger(database).remember([window.addition(keys, keys.astype(np.uint32))])

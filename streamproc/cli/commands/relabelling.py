@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("terms", metavar="[TERM...]", nargs=-1)
 @click.option(
-    "--since", metavar="TIME", required=True, help="Such as 2026-05-01 or 2026-05-01T12:00Z."
+    "--since", metavar="TIME", help="Such as 2026-05-01 or 2026-05-01T12:00Z. [default: all]"
 )
 @kafka_options
 @common.live_options
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 @read_options
 def relabel(
     terms: tuple[str, ...],
-    since: str,
+    since: str | None,
     connect: Callable[[], "Cluster"] | None,
     place: common.Place,
     topics: "Topics",
@@ -52,7 +52,7 @@ def relabel(
 
     if not (connect and place.redis) and (place.redis or common.is_flag("kafka")):
         raise click.UsageError("Give both --kafka and --redis, or for an embedded run, neither.")
-    start = parse_time(since)
+    start = parse_time(since) if since else None
     progress, total = Progress(), 0
     with place.database() as database, naming_refusals():
         senses = Senses(open_repository(database))

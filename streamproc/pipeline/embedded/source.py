@@ -46,5 +46,5 @@ class Gathering:
         batch.posts += more.posts
         batch.deletions += more.deletions
         batch.dead_letters += more.dead_letters
-        self._characters += sum([len(post.text) for post in more.posts])
+        self._characters += sum([len(post.whole_text) for post in more.posts])
         self._characters += sum([len(letter.raw) for letter in more.dead_letters])

@@ -112,7 +112,9 @@ class _Relabeller:
     def publish(self, posts: Sourced, headers: Mapping[str, Headers]) -> int:
         """Leaves out the posts that have been edited or deleted since. Returns the label count."""
         matches = self._labeller.matcher.match([post for post, _ in posts])
-        posts = [posts[at] for at in sorted(set(matches.post.tolist()))]
+        found = matches.by_term()
+        places = {at for term in self._terms or found for at in found.get(term, ())}
+        posts = [posts[at] for at in sorted(places)]
         marked = {post.id: [*headers.get(post.id, ()), RELABEL_HEADER] for post, _ in posts}
         self._remembered.refresh(placements=True)
         count = 0

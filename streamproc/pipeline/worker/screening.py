@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from streamproc.pipeline.transport import DeadLetterRecord
-from streamproc.posts.record import Batch, DeadLetter, Deletion, Post
+from streamproc.posts.deletions import deleted_in
+from streamproc.posts.record import Batch, DeadLetter, Post
 from streamproc.senses.labelling.matches import Matches, TermMatcher
-from streamproc.store.ledger.remembered import RememberedPosts, is_deleted_by
+from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.text.arrays import Bools, Ints
 
 # Each label repeats its post's text, so a long post with many terms is many times its own size.
@@ -39,7 +40,9 @@ def screen(
 ) -> Screened:
     """A post with no term goes nowhere, so it is looked at only if `every_post` is set."""
     posts, matches = batch.posts, matcher.match(batch.posts)
-    lengths = np.fromiter([len(post.text) for post in matches.row_posts], np.int64, len(matches))
+    lengths = np.fromiter(
+        [len(post.whole_text) for post in matches.row_posts], np.int64, len(matches)
+    )
     sizes = np.bincount(matches.post, lengths, len(posts))
     looked_at = np.arange(len(posts)) if every_post else np.flatnonzero(sizes)
 
@@ -74,19 +77,10 @@ def stretches(sizes: Ints, most: int) -> list[slice]:
 
 
 def _deleted(batch: Batch, places: Ints, remembered: RememberedPosts) -> tuple[Bools, Bools]:
-    """Which of these posts came after their deletion, and which the batch's deletions name."""
-    posts = [batch.posts[at] for at in places.tolist()]
-    came_after, is_named = remembered.deleted(posts), np.zeros(len(posts), bool)
-    named: dict[str, list[tuple[Deletion, int]]] = {}
-    for deletion, at in zip(batch.deletions, batch.deleted_at, strict=True) if posts else ():
-        named.setdefault(deletion.id, []).append((deletion, at))
-    for number, post in enumerate(posts if named else ()):
-        for name in (post.id, f"account:{post.author_id or post.author}"):
-            if name in named:
-                is_named[number] = True
-                earlier = (each for each, at in named[name] if at <= places[number])
-                came_after[number] |= any(is_deleted_by(post, each) for each in earlier)
-    return came_after, is_named
+    """Which of these posts came after their deletion, and which the batch's deletions cover."""
+    listed = places.tolist()
+    before, at_all = deleted_in(batch, listed)
+    return before | remembered.deleted([batch.posts[at] for at in listed]), at_all
 
 
 def _refusal(post: Post) -> DeadLetterRecord:

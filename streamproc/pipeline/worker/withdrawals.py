@@ -18,9 +18,10 @@ from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.routes import Router, Withdrawal
 from streamproc.store.ledger.window import Addition, SharedWindow
 from streamproc.text.arrays import Bools, Codes, Ints, Keys
-from streamproc.text.window import hashes
+from streamproc.text.window import Window, hashes
 
 _LABELS = ""  # no route has this name
+NOT_KNOWN = 1  # as a placement, it has the post withdrawn whatever comes next
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +44,7 @@ class _Place:
 
 
 def place(
-    window: SharedWindow, screened: Screened, labels: Sequence[Label], router: Router
+    window: SharedWindow[Window], screened: Screened, labels: Sequence[Label], router: Router
 ) -> Placed:
     """For a batch of the stream. `labels` has one for each row of its matches."""
     matches = screened.matches
@@ -58,7 +59,7 @@ def place(
 
 
 def place_again(
-    window: SharedWindow,
+    window: SharedWindow[Window],
     matches: Matches,
     labels: Sequence[Label],
     router: Router,
@@ -67,19 +68,20 @@ def place_again(
     """For past posts, which are relabelled for these `terms`, or for all if there are none.
 
     A withdrawal is of a whole post, so one that moves has its other terms' labels sent as well.
-    One that is too old to be remembered is withdrawn from every route.
+    One that is too old to be remembered is withdrawn from every route, and from the labels too if
+    it no longer holds any of the terms.
     """
     places = _compare(window, matches, labels, router, were_labelled=True)
     asked = np.array([not terms or label.term in terms for label in labels], bool)
+    if topic := places[_LABELS]:
+        holds_term = np.bincount(matches.post[asked], minlength=len(matches.posts)) > 0
+        topic.before[~holds_term & (topic.before == 0)] = NOT_KNOWN
     moved = np.any([each.before != each.now for each in places.values() if each], axis=0)
-    holds_term = np.bincount(matches.post[asked], minlength=len(matches.posts)) > 0
-    for each in filter(None, places.values()):
-        each.before[~holds_term] = each.now[~holds_term] = 0
-    return _placed(window, matches, labels, places, asked | (moved & holds_term)[matches.post])
+    return _placed(window, matches, labels, places, asked | moved[matches.post])
 
 
 def _compare(
-    window: SharedWindow,
+    window: SharedWindow[Window],
     matches: Matches,
     labels: Sequence[Label],
     router: Router,
@@ -98,7 +100,7 @@ def _compare(
         keys = ids ^ hashes([name])
         before, now = np.zeros((2, len(ids)), np.uint32)
         np.add.at(now, matches.post.take(rows), codes.take(rows))
-        before[known], before[forgotten] = window.local.get(keys.take(known)), 1
+        before[known], before[forgotten] = window.local.get(keys.take(known)), NOT_KNOWN
         before[later] = now[earlier]
         return _Place(rows, keys, before, now)
 
@@ -114,7 +116,7 @@ def _compare(
 
 
 def _placed(
-    window: SharedWindow,
+    window: SharedWindow[Window],
     matches: Matches,
     labels: Sequence[Label],
     places: dict[str, _Place | None],

@@ -6,6 +6,7 @@ one call. Each process copies what is new, and looks keys up in its own sorted a
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import msgpack
 import numpy as np
@@ -16,6 +17,7 @@ from streamproc.text.window import Window
 
 _RECORD = np.dtype([("key", "<u8"), ("value", "<u4")])
 _RECORDS_AT_ONCE = 1_000_000
+Local = TypeVar("Local", bound=Window)
 
 # Lua for the ledger's scripts. `lengths` counts the bytes that were ever appended to each ring.
 APPENDING = """
@@ -48,17 +50,18 @@ def pack_additions(additions: Sequence[Addition]) -> bytes:
     return bytes(msgpack.packb(rows, use_bin_type=False))
 
 
-class SharedWindow:
+class SharedWindow(Generic[Local]):
     """`local` is this process's copy."""
 
-    def __init__(self, database: Database, name: str, size: int) -> None:
+    def __init__(self, database: Database, name: str, size: int, kind: type[Local]) -> None:
+        self._kind = kind
         self.key = database.key_of("remembered", name)
         self._redis, self._size, self._bytes = database.redis, size, size * _RECORD.itemsize
         self.clear()
 
     def clear(self) -> None:
         """Forgets the copy, so that the next is of the whole ring."""
-        self.local, self._copied = Window(self._size), 0
+        self.local, self._copied = self._kind(self._size), 0
 
     def addition(self, keys: Keys, values: Codes) -> Addition:
         records = np.empty(len(keys), _RECORD)

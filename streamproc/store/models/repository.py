@@ -1,6 +1,6 @@
 """The terms, models and samples of a live system."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import compress
 from typing import Any, ClassVar
 
@@ -81,7 +81,7 @@ class RedisRepository:
         self.untrack(term)
         writes = self._redis.pipeline().hdel(self._key("versions"), term)
         writes.hdel(self._key("fitted-at"), term).incr(self._key("revision"))
-        families: list[KeyFamily] = ["models", "answered", "index"]
+        families: list[KeyFamily] = ["models", "answered", "index", "audits"]
         writes.delete(*(self._key_of(family, term) for family in families)).execute()
 
     def model(self, term: str, version: int | None = None) -> Model:
@@ -216,6 +216,19 @@ class RedisRepository:
 
     def history(self, term: str) -> list[Event]:
         return list(map(_decode_event, self._redis.lrange(self._key_of("history", term), 0, -1)))
+
+    def audits(self, term: str) -> dict[str, bytes]:
+        found = self._redis.hgetall(self._key_of("audits", term))
+        return {name.decode(): record for name, record in found.items()}
+
+    def keep_audits(self, term: str, records: Mapping[str, bytes | None]) -> None:
+        writes, key = self._redis.pipeline(), self._key_of("audits", term)
+        for name, record in records.items():
+            if record is None:
+                writes.hdel(key, name)
+            else:
+                writes.hset(key, name, record)
+        writes.hincrby(self._key("answered-changes"), term).incr(self._key("revision")).execute()
 
     def reserved_routes(self) -> set[str]:
         return set(map(bytes.decode, self._redis.smembers(self._key("reserved"))))

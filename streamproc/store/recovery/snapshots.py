@@ -22,6 +22,7 @@ class TermSnapshot(Struct, tag="term"):
     configured: bool
     model: Model
     answered: list[Post]
+    audits: dict[str, bytes] = {}
 
 
 class TopicsSnapshot(Struct, tag="topics"):
@@ -55,8 +56,8 @@ class Snapshots:
             return TopicsSnapshot(sorted(repository.reserved_routes()))
         reads = self._database.redis.pipeline().sismember(key("terms"), name)
         tracked, configured = reads.sismember(key("configured"), name).execute()
-        model = repository.model(name)
-        return TermSnapshot(bool(tracked), bool(configured), model, repository.answered(name))
+        kept = repository.model(name), repository.answered(name), repository.audits(name)
+        return TermSnapshot(bool(tracked), bool(configured), *kept)
 
     def put_back(self, snapshot: Snapshot) -> None:
         """For a Redis that has lost this snapshot's changes. A later model there stays."""
@@ -75,6 +76,8 @@ class Snapshots:
             return past_ids(newer, stored.senses_made, stored.topics_made)
 
         self._repository.overwrite(term, restored, snapshot.answered)
+        if snapshot.audits:
+            self._repository.keep_audits(term, snapshot.audits)
         if snapshot.configured:
             redis.sadd(key("configured"), term)
         if snapshot.tracked:

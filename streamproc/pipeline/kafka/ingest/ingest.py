@@ -170,7 +170,7 @@ def _gathered(batches: Iterable[Batch], is_live: bool) -> Iterator[Records]:
     try:
         for batch in batches:
             records += _in_order(batch)
-            characters += sum(len(post.text) for post in batch.posts)
+            characters += sum(len(post.whole_text) for post in batch.posts)
             if is_live or len(records) >= _MOST_RECORDS or characters >= _MOST_CHARACTERS:
                 yield records
                 records, characters = [], 0
