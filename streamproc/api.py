@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
-from msgspec.structs import replace
-
 from streamproc.errors import StreamprocError
 from streamproc.learning import saving
 from streamproc.learning.editor import Editor
@@ -22,12 +20,14 @@ from streamproc.posts.values import (
     read_value,
 )
 from streamproc.senses.corrections.edits import Edit
+from streamproc.senses.corrections.effect import Effect
 from streamproc.senses.corrections.given import Answers, Given, Meanings
+from streamproc.senses.corrections.history import shown
 from streamproc.senses.corrections.record import Correction
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.describing import describe
 from streamproc.senses.display import as_html
-from streamproc.senses.evaluation import Effect, SenseScore, evaluate
+from streamproc.senses.evaluation import SenseScore, evaluate
 from streamproc.senses.events import Event
 from streamproc.senses.explanation import Explanation, explain
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
@@ -202,8 +202,8 @@ class Senses:
 
     def corrections(self, term: str) -> list[Correction]:
         """The history of the term's corrections, oldest first."""
-        history = self.model(term).corrections.history
-        return [replace(entry, removed=[], added=[]) for entry in history]
+        model = self.model(term)
+        return shown(model, lambda ids: self.repository.posts(model.term, ids))
 
     def undo(self, term: str, number: int | None = None, *, dry_run: bool = False) -> Effect:
         """Takes back the correction with this number, by default the user's last that stands."""

@@ -1,27 +1,29 @@
 """Makes and undoes corrections in a repository: edit, refit, record and publish."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import on_fit
-from streamproc.senses.corrections.edits import Answer, Describe, Edit, edited
+from streamproc.senses.corrections.edits import Answer, Describe, Edit, Pin, edited
+from streamproc.senses.corrections.effect import Effect, effect
 from streamproc.senses.corrections.history import (
     ever_answered,
     is_reversal,
     recorded,
-    summary_of,
     teaches,
 )
-from streamproc.senses.corrections.record import By, Correction, checksum
+from streamproc.senses.corrections.record import By, Correction, Phrase, checksum
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.corrections.undoing import entry_to_undo, reversed_on
-from streamproc.senses.evaluation import Effect, effect
+from streamproc.senses.corrections.wording import summary_of
 from streamproc.senses.events import next_version
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, with_posts
 from streamproc.senses.teacher import Teacher
+from streamproc.text.query import is_query
 
 # From the current model and sample to the next model, and the entry of the history concerned.
 _Change = Callable[[Model, list[Post]], tuple[Model, Correction | None]]
@@ -43,7 +45,11 @@ class Editor:
             answered += [post for post in imported if (post.id, checksum(post.text)) not in known]
         if deleted := answered and self._repository.deleted(answered):
             answered = [post for post in answered if post.id not in deleted]
-        return self._publish(lambda old, sample: self._corrected(old, sample, edits), answered)
+        phrases = [
+            Phrase(e.phrase, e.match_case) for e in edits if isinstance(e, Pin) and not e.remove
+        ]
+        _refuse_queries(phrases)
+        return self._publish(partial(self._corrected, edits=edits), answered, phrases)
 
     def start_with(self, meanings: Mapping[str, str]) -> Effect:
         """Describes only what differs from the last start, so that live changes outlast one."""
@@ -67,7 +73,7 @@ class Editor:
         def change(old: Model, _: list[Post]) -> tuple[Model, Correction | None]:
             fit = self._earlier_fit(old, version)
             new = on_fit(fit, changed(old, frozen=True))
-            return _with_entry(old, new, f"rollback {fit.version}")
+            return _with_entry(old, new, f"Rolled back to model {fit.version}")
 
         return self._publish(change)
 
@@ -93,7 +99,7 @@ class Editor:
             )
             new = on_fit(fit, new) if fit else self._refit(new, sample)
         by: By = "teacher" if {getattr(e, "by", "user") for e in edits} == {"teacher"} else "user"
-        return _with_entry(old, new, summary_of(edits), by)
+        return _with_entry(old, new, summary_of(edits, old), by)
 
     def _fit_before(self, entry: Correction, current: Model) -> Model | None:
         """The fit that the correction replaced, if it is kept and nothing has been learnt since."""
@@ -124,7 +130,9 @@ class Editor:
         settings, counts = self._repository.settings(), self._repository.keyword_counts(self._term)
         return refit(model, sample, settings, counts, corrected=True)
 
-    def _publish(self, change: _Change, answered: Sequence[Post] = ()) -> Effect:
+    def _publish(
+        self, change: _Change, answered: Sequence[Post] = (), phrases: Sequence[Phrase] = ()
+    ) -> Effect:
         repository = self._repository
         while True:  # again if a learner or another user has published in between
             old = repository.model(self._term)
@@ -134,7 +142,7 @@ class Editor:
             new, events = next_version(old, new)
             is_same = new.corrections == old.corrections and not answered
             if self._dry_run or is_same or repository.publish(new, events, answered):
-                return effect(old, new, sample, entry)
+                return effect(old, new, sample, entry, phrases)
 
 
 def check_routes(old: Model, new: Model, reserved: set[str]) -> None:
@@ -143,6 +151,16 @@ def check_routes(old: Model, new: Model, reserved: set[str]) -> None:
     for route in _routes(new) - _routes(old):
         if route.replace(".", "_") in own:
             raise StreamprocError(f"Cannot route to {route}: the stream itself uses it.")
+
+
+def _refuse_queries(phrases: Sequence[Phrase]) -> None:
+    """Imports are not checked, so that a file exported earlier always opens."""
+    for phrase in phrases:
+        if is_query(phrase.text):
+            raise StreamprocError(
+                f"{phrase.text[:100]!r} is written as a query, but a pin or an exclusion takes a "
+                "plain phrase. Give each phrase by itself, with no quotes or operators."
+            )
 
 
 def _with_entry(

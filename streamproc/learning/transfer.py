@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from streamproc.learning.editor import Editor, check_routes
 from streamproc.senses.corrections.edits import edited
+from streamproc.senses.corrections.effect import Effect
 from streamproc.senses.corrections.facts import LEARNT, facts_of
 from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.history import recorded
 from streamproc.senses.corrections.toml_file import TermCorrections, exported
-from streamproc.senses.evaluation import Effect
 from streamproc.senses.events import next_version
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, as_known, track_checked
@@ -91,7 +91,7 @@ def _take_over(repository: Repository, term: str, other: str) -> None:
     theirs = said(repository.model(other))
     while theirs != TermCorrections():
         old = repository.model(term)
-        new = recorded(old, edited(old, [said(old).beside(theirs)]), f"take over from {other}")
+        new = recorded(old, edited(old, [said(old).beside(theirs)]), f"Took over from {other}")
         if repository.publish(*next_version(old, new), theirs.answered_posts()):
             kept = {sense.route for sense in new.corrections.senses}
             for route in {sense.route for sense in theirs.senses} - kept:

@@ -78,7 +78,7 @@ def effect(
         Shift(
             *(was[a], now[b], _name(old, a), _name(new, b)),
             posts=len(posts),
-            examples=[post.text for post in posts[-_EXAMPLES:]],
+            examples=[post.whole_text for post in posts[-_EXAMPLES:]],
             changed=posts,
             renamed=a == b,
         )

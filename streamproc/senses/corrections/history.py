@@ -2,23 +2,21 @@
 
 import json
 import time
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-import msgspec
+from msgspec.structs import replace
 
-from streamproc.senses.corrections.edits import Answer, Edit
+from streamproc.posts.record import Post
 from streamproc.senses.corrections.facts import TEACHING, facts_of
 from streamproc.senses.corrections.record import By, Correction, Fact
 from streamproc.senses.corrections.senses import changed
-from streamproc.senses.corrections.toml_file import TermCorrections
 from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.model import Model
 
 MOST_CORRECTIONS = 500
 # Every worker loads the history with each model, so large imports leave it sooner.
 _MOST_FACTS = 20_000
-_LISTED = 3
+_POSTS_SHOWN = 3
 
 
 def recorded(old: Model, new: Model, summary: str, by: By = "user") -> Model:
@@ -69,34 +67,17 @@ def ever_answered(model: Model) -> set[tuple[str, int]]:
     return {*model.corrections.answered_texts.items(), *earlier}
 
 
-def summary_of(edits: Sequence[Edit]) -> str:
-    """One line, in the words of the commands."""
-    answers = [edit for edit in edits if isinstance(edit, Answer)]
-    parts = [_words(edit) for edit in edits if not isinstance(edit, Answer)]
-    if len(answers) == 1:
-        parts.append(f"answer post {answers[0].post.id}: {answers[0].sense or 'taken back'}")
-    elif answers:
-        given = Counter(answer.sense or "taken back" for answer in answers).most_common(_LISTED)
-        parts.append(f"{len(answers)} answers: " + ", ".join(f"{n} {s}" for s, n in given))
-    more = f"; and {len(parts) - _LISTED} more" if len(parts) > _LISTED else ""
-    return "; ".join(part[:200] for part in parts[:_LISTED]) + more
-
-
-def _words(edit: Edit) -> str:
-    if isinstance(edit, TermCorrections):
-        return "import"
-    fields = msgspec.to_builtins(edit)
-    action = fields.pop("action")
-    words = [{"send": "route"}.get(action, action).replace("_", " ")]
-    for name, value in fields.items():
-        if name == "frozen":
-            words += [] if value else ["(off)"]
-        elif value is True:
-            words.append(f"({name.replace('_', ' ')})")
-        elif value is None and name != "sense":
-            words.append("(remove)")
-        elif value and name != "by":
-            words += [
-                repr(v) if " " in v else v for v in ([value] if type(value) is str else value)
-            ]
-    return " ".join(words)
+def shown(model: Model, posts_by_id: Callable[[set[str]], Mapping[str, Post]]) -> list[Correction]:
+    """The history as users see it: with the first posts that each entry answered, and no facts."""
+    history = model.corrections.history
+    answered = [
+        list(dict.fromkeys(f.subject for f in (*entry.added, *entry.removed) if f.kind == "answer"))
+        for entry in history
+    ]
+    posts = posts_by_id({post for ids in answered for post in ids[:_POSTS_SHOWN]})
+    return [
+        replace(
+            entry, removed=[], added=[], posts=[posts[p] for p in ids[:_POSTS_SHOWN] if p in posts]
+        )
+        for entry, ids in zip(history, answered, strict=True)
+    ]

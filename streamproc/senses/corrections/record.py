@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from streamproc.posts.record import Post
+
 By = Literal["user", "teacher"]
 OTHER = "other"  # the answer for a post that has none of the named meanings
 
@@ -60,10 +62,12 @@ class Fact(Struct, frozen=True, array_like=True, gc=False):
 
 
 class Correction(Struct, frozen=True, omit_defaults=True):
-    """An entry of the history: edits that were made together. It holds no post's text.
+    """An entry of the history: edits that were made together.
 
     `model` is the version that they were made to. If they changed the fit, `fits` has its
     `fitted_at` before and after. Undoing reverses the facts that they `removed` and `added`.
+    `posts` are some that they answered. Those are looked up for display and never stored, so
+    that a deletion reaches them.
     """
 
     number: int
@@ -75,6 +79,7 @@ class Correction(Struct, frozen=True, omit_defaults=True):
     fits: tuple[float, float] | None = None
     removed: list[Fact] = []
     added: list[Fact] = []
+    posts: list[Post] = []
 
 
 class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):

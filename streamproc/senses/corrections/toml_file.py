@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
-from streamproc.posts.record import Post
+from streamproc.posts.record import Attached, Post
 from streamproc.senses.corrections.answering import with_others
 from streamproc.senses.corrections.applying import claim_on, correct, resembles
 from streamproc.senses.corrections.edits import (
@@ -33,13 +33,17 @@ from streamproc.senses.corrections.record import (
 from streamproc.senses.corrections.senses import MOST_DECLARED_SENSES, checked_name, name_key
 from streamproc.senses.model import Model
 
-FORMAT = 2
+FORMAT = 3
 
 
 class _Answer(Struct, omit_defaults=True, forbid_unknown_fields=True):
     id: str
     text: str
     by: By = "user"
+    attached: Attached | None = None
+
+    def post(self) -> Post:
+        return Post(self.id, self.text, attached=self.attached)
 
 
 class _Sense(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -84,12 +88,12 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
             )
         new = replace(without_facts(old), frozen=self.frozen, senses=senses)
         model = correct(replace(model, corrections=new))
-        model = with_others(model, [(Post(each.id, each.text), each.by) for each in self.others])
+        model = with_others(model, [(each.post(), each.by) for each in self.others])
         return edited(model, self._edits(model.corrections.senses))
 
     def answered_posts(self) -> list[Post]:
         answers = [*self.others, *(answer for sense in self.senses for answer in sense.answers)]
-        return [Post(answer.id, answer.text) for answer in answers]
+        return [answer.post() for answer in answers]
 
     def beside(self, other: "TermCorrections") -> "TermCorrections":
         """Both together. Senses with one name become one, and where they differ these hold."""
@@ -120,7 +124,7 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
                 for each in phrases:
                     phrase = Phrase(each) if isinstance(each, str) else each
                     yield kind(handle, phrase.text, phrase.match_case)
-            yield from (Answer(Post(each.id, each.text), handle, each.by) for each in sense.answers)
+            yield from (Answer(each.post(), handle, each.by) for each in sense.answers)
             if sense.route:
                 yield Send(handle, sense.route.to, sense.route.with_unsure)
 
@@ -152,7 +156,12 @@ def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
 
     def answers(ids: list[str]) -> list[_Answer]:
         return [
-            _Answer(post, posts[post].text, "teacher" if post in teachers else "user")
+            _Answer(
+                post,
+                posts[post].text,
+                "teacher" if post in teachers else "user",
+                posts[post].attached,
+            )
             for post in ids
             if post in posts
         ]

@@ -38,9 +38,16 @@ class Draw:
             if seen % self._steps.setdefault(term, 1) == 0:
                 drawn = self.by_term.setdefault(term, [])
                 post = matches.row_posts[row]
-                if len(post.text) > LONGEST_TEXT:
+                if len(post.whole_text) > LONGEST_TEXT:
                     (post,) = excerpts(matches, [row])
-                bare = Post(post.id, post.text, post.author, author_id=post.author_id)
+                bare = Post(
+                    post.id,
+                    post.text,
+                    post.author,
+                    post.time,
+                    author_id=post.author_id,
+                    attached=post.attached,
+                )
                 drawn.append(DrawnLabel(bare, label.sense or UNSURE))
                 if len(drawn) > MOST_DRAWN:
                     del drawn[1::2]

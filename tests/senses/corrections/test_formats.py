@@ -60,9 +60,9 @@ def test_a_saved_model_can_be_corrected_and_saved_again(tmp_path):
     senses.save(tmp_path / "model")
     senses = Senses.load(tmp_path / "model")
     assert senses.label("jaguar brakes and tyres")[0].sense == car
-    assert senses.undo("jaguar").summary == "pin cat jungle"
+    assert senses.undo("jaguar").summary == 'Pinned "jungle" to "cat"'
 
 
 def test_corrections_of_a_later_format_are_refused():
     with pytest.raises(StreamprocError, match="newer streamproc"):
-        imported().import_corrections("format = 3")
+        imported().import_corrections("format = 4")

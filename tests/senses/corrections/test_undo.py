@@ -86,7 +86,7 @@ def test_a_rollback_is_undone_with_its_freeze(senses):
     latest = labels_of(senses)
     senses.roll_back("jaguar")
     assert labels_of(senses) != latest
-    assert senses.undo("jaguar").summary == "rollback 1"
+    assert senses.undo("jaguar").summary == "Rolled back to model 1"
     assert labels_of(senses) == latest
     assert not senses.model("jaguar").corrections.frozen
 
@@ -224,7 +224,7 @@ def test_undo_passes_over_the_teacher_whose_answers_go_with_their_sense():
     senses.correct("jaguar", Pin("zoo", "zoo"))
     senses.correct("jaguar", Answer(post, "zoo", "teacher"))
     assert [entry.by for entry in senses.corrections("jaguar")] == ["user", "teacher"]
-    assert senses.undo("jaguar").summary == "pin zoo zoo"
+    assert senses.undo("jaguar").summary == 'Pinned "zoo" to "zoo"'
     assert senses.label([post])[0].sense == "jaguar-2"
     assert senses.model("jaguar").senses == jaguar().senses
 
@@ -241,12 +241,16 @@ def test_the_history_says_what_was_done_and_holds_no_text():
     ):
         senses.correct("jaguar", *edits)
     assert [(entry.number, entry.summary) for entry in senses.corrections("jaguar")] == [
-        (1, "name jaguar-1 'the car'"),
-        (2, "pin 'the car' XF (match case); route 'the car' cars"),
-        (3, "answer post 7: the car"),
-        (4, "3 answers: 2 the car, 1 taken back"),
-        (5, "route 'the car' (remove); freeze (off); alias jag; and 2 more"),
+        (1, 'Gave "engine" the name "the car"'),
+        (2, 'Pinned "XF" with these capitals to "the car"; routed "the car" to "cars"'),
+        (3, 'Answered that a post means "the car"'),
+        (4, 'Answered 3 posts: 2 "the car", 1 taken back'),
+        (
+            5,
+            'Ended the route of "the car"; unfroze the model; added the spelling "jag"; and 2 more',
+        ),
     ]
+    assert [post.text for post in senses.corrections("jaguar")[2].posts] == ["jaguar secret"]
     assert "secret" not in repr(senses.model("jaguar").corrections)
 
 
@@ -313,3 +317,23 @@ def test_any_corrections_undone_in_any_order_leave_a_sound_model(edits, numbers)
         assert all(s.name for s in model.corrections.senses if s.route or s.description)
         assert {topic.sense for topic in model.topics} <= {sense.id for sense in model.senses}
         assert label_of(model, "jaguar x y engine").id == "1"
+
+
+def test_an_effect_has_the_names_that_change_and_counts_the_posts_of_each_phrase(senses):
+    car, cat = sense_of(senses, "car"), sense_of(senses, "cat")
+    found = next(sense.name for sense in senses.model("jaguar").senses if sense.id == cat)
+    senses.correct("jaguar", Name(car, "car"))
+    merge = senses.correct("jaguar", Merge(["car"], cat), dry_run=True)
+    assert [(each.before_name, each.after_name) for each in merge.shifts] == [(found, "car")]
+    assert merge.summary == f'Merged "car" with "{found}"'
+    holding = sum("engine" in post.text.split() for post in senses.repository.sample("jaguar"))
+    pins = senses.correct("jaguar", Pin("car", "engine"), Pin("car", "zeppelin"), dry_run=True)
+    assert pins.phrases == {"engine": holding, "zeppelin": 0}
+    assert holding
+
+
+@pytest.mark.parametrize("phrase", ["zoo OR park", '"big cat"', "cub*", "cat NEAR/3 zoo"])
+@pytest.mark.parametrize("kind", [Pin, Exclude])
+def test_a_phrase_that_is_written_as_a_query_is_refused(kind, phrase):
+    with pytest.raises(StreamprocError, match="written as a query"):
+        small().correct("jaguar", kind("jaguar-2", phrase))
