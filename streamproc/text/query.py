@@ -174,9 +174,8 @@ class _Parser:
             return _word(token.text)
         if self._takes("open"):
             _refuse("a quotation mark is never closed")
-        if self._at:
-            _refuse(f"{self._tokens[self._at - 1].text} needs a word after it")
-        _refuse(f"{self._tokens[0].text} needs a word before it")
+        sign = self._tokens[max(self._at - 1, 0)].text
+        return _refuse(f"{sign} needs a word {'after' if self._at else 'before'} it")
 
     def _takes(self, kind: str) -> _Token | None:
         token = self._tokens[self._at]

@@ -132,7 +132,9 @@ class _Batch:
         assert isinstance(node, AnyOf | Near)
         found = list(map(self.spans, node.parts))
         if isinstance(node, Near):
-            found = [self._followed(*each, node.distance) for each in (found, found[::-1])]
+            found = [
+                self._followed(one, other, node.distance) for one, other in (found, found[::-1])
+            ]
         return Spans(*np.unique(np.concatenate(found, axis=1), axis=1))
 
     def _phrase(self, spelling: Spelling, is_prefix: bool) -> Spans:
