@@ -13,6 +13,7 @@ from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.corrections.record import Fact
 from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.model import Model, Sense
+from streamproc.senses.settings import MIN_POSTS
 
 Kind = Literal["birth", "split", "merge", "retirement", "rename", "topic", "rise"]
 
@@ -56,7 +57,11 @@ def heirs(model: Model, history: Sequence[Event]) -> dict[str, str]:
 
 def next_version(old: Model, new: Model) -> tuple[Model, list[Event]]:
     """`new` as it is to be published after `old`, with its merges recorded, and its events."""
-    new = replace(new, version=old.version + 1)
+    version, said = old.version + 1, new.corrections
+    # What was said before there were posts takes its full effect only with the first fit.
+    is_first_fit = old.sample_size < MIN_POSTS <= new.sample_size
+    is_corrected = said.history != old.corrections.history or (is_first_fit and said.senses)
+    new = replace(new, version=version, corrected_in=version if is_corrected else old.corrected_in)
     events = changes(old, new)
     return with_merges(replace(new, merged=new.merged | old.merged), events), events
 

@@ -71,7 +71,8 @@ class Model(Struct, frozen=True, eq=False):
     last fit was given. `related_words` has, for each description that is an entity's title, words
     that the knowledge base has about it. `learnt_from` has two bytes of each sampled post's
     checksum, by which the next fit tells the posts that have come since. `merged` has the id of
-    each sense that was merged away, with the id of the one that it went into.
+    each sense that was merged away, with the id of the one that it went into. `corrected_in`
+    is the last version that put earlier labels out of date, as a correction or an undo does.
     """
 
     term: str
@@ -93,6 +94,7 @@ class Model(Struct, frozen=True, eq=False):
     related_words: dict[str, str] = {}
     learnt_from: bytes = b""
     merged: dict[str, str] = {}
+    corrected_in: int = 0
 
     def heir(self, sense: str) -> str:
         """The id that this id's past labels count towards: itself, unless it was merged away."""

@@ -46,11 +46,14 @@ def link(
     """
     from streamproc.entities.api import Entities
     from streamproc.posts.output import open_output
+    from streamproc.posts.record import Batch
+    from streamproc.senses.recent_deletions import RecentDeletions
 
-    entities = Entities(folder, method)
+    entities, deleted = Entities(folder, method), RecentDeletions()
     with open_output(output, ["id", "status", "mentions", *reading.keep], inputs=files) as writer:
         for batch in read_files(files, reading):
-            writer.write([*entities.link_batch(batch), *batch.deletions])
+            links = entities.link_batch(Batch(deleted.admit(batch), batch.deletions))
+            writer.write([*links, *batch.deletions])
 
 
 @click.group()

@@ -337,3 +337,12 @@ def test_an_effect_has_the_names_that_change_and_counts_the_posts_of_each_phrase
 def test_a_phrase_that_is_written_as_a_query_is_refused(kind, phrase):
     with pytest.raises(StreamprocError, match="written as a query"):
         small().correct("jaguar", kind("jaguar-2", phrase))
+
+
+def test_corrections_and_undos_put_earlier_labels_out_of_date_and_a_refit_does_not(senses):
+    senses.correct("jaguar", Pin("zoo", "zoo"))
+    pinned = senses.model("jaguar").version
+    learn_from(senses, posts("car", 20, seed=5))
+    assert senses.model("jaguar").corrected_in == pinned
+    senses.undo("jaguar")
+    assert senses.model("jaguar").corrected_in == pinned + 2
