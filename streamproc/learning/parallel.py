@@ -1,0 +1,57 @@
+"""Runs independent jobs, such as the fits of many terms, on every core that the process may use."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor
+from typing import Any, TypeVar
+
+from streamproc.errors import StreamprocError
+
+Result = TypeVar("Result")
+_IDLE_SECONDS = 60  # then a helper ends, and the next call starts another
+
+
+def on_every_core(
+    function: Callable[..., Result], jobs: Iterable[tuple[Any, ...]], most_processes: int
+) -> Iterator[Result]:
+    """Yields `function(*job)` for each job in order. `jobs` may be read on another thread.
+
+    A helper process takes about a second to start, so the caller says how many the work is worth.
+    With one, or on one core, the jobs run here. Helpers do not import the caller's `__main__`.
+    """
+    if most_processes < 2:
+        yield from (function(*job) for job in jobs)
+        return
+    import joblib  # type: ignore[import-untyped]  # slow to import
+
+    run = joblib.Parallel(
+        min(most_processes, joblib.cpu_count()),  # which obeys affinity and a cgroup's quota
+        return_as="generator",
+        batch_size=1,
+        max_nbytes=None,  # or large arrays would be passed through files
+        idle_worker_timeout=_IDLE_SECONDS,
+        initializer=_become_helper,
+        initargs=(os.getpid(),),
+    )
+    try:
+        yield from run(joblib.delayed(function)(*job) for job in jobs)
+    except BrokenExecutor as error:
+        raise StreamprocError(
+            "A helper process was killed, perhaps for lack of memory. "
+            "LOKY_MAX_CPU_COUNT=1 in the environment starts none."
+        ) from error
+
+
+def _become_helper(parent: int) -> None:
+    """Leaves Ctrl-C to the parent, and ends with it however it ends."""
+
+    def end_with_parent() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=end_with_parent, daemon=True).start()
