@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from streamproc.learning.teaching.targets import Taught
 
 from streamproc.entities.kb.build import build
 from streamproc.entities.kb.sources.files import read_source
@@ -12,11 +11,12 @@ from streamproc.learning.classifier import fit_classifier
 from streamproc.learning.corpus import read_corpus
 from streamproc.learning.teaching.descriptions import read_description
 from streamproc.learning.teaching.questions import questions
+from streamproc.learning.teaching.targets import Taught
 from streamproc.learning.topics.space import place_posts
 from streamproc.senses.corrections.edits import Answer, Describe, edited
-from streamproc.senses.wanted import wanted_sense
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import MAX_TOPICS, Model
+from streamproc.senses.wanted import wanted_sense
 from tests.learning.made_up import WORDS, fit, label, mixed, posts, senses_of
 
 SAMPLE = mixed(car=150, cat=80, team=40)

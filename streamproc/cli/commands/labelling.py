@@ -3,28 +3,33 @@
 import os
 from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 import click
 
+from streamproc.cli.asking import Keyboard, rounds_of_answers
 from streamproc.cli.commands.reading import read_files, read_options
+from streamproc.cli.left_out import print_left_out
 from streamproc.cli.options import common
 from streamproc.cli.options.configuration import Lines
 from streamproc.cli.options.help_sections import in_sections
 from streamproc.cli.options.teacher import teacher_options
-from streamproc.cli.printing import Progress, print_senses
+from streamproc.cli.printing import Progress, note, print_senses
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
+    from streamproc.api import Senses
     from streamproc.senses.repository import MemoryRepository
     from streamproc.senses.settings import Settings
     from streamproc.services.teacher import TeacherOptions
 
 
 _SECTIONS = {
-    "Everyday options": "--meaning --term --only --output --report --save-model --model --help",
+    "Everyday options": "--meaning --term --only --ask --output --report --save-model --model "
+    "--help",
     "More to start from": "--meanings --terms-file --answers --corrections --teacher "
     "--teacher-model --questions --kb --state --redis --prefix --config",
     "Learning": "--method --keywords --keywords-per-round --removed-per-round --sample-size "
@@ -52,6 +57,13 @@ _SECTIONS = {
     type=Lines(),
     help="Write only this sense. Repeatable.",
 )
+@click.option(
+    "--ask",
+    metavar="N",
+    type=click.IntRange(0),
+    default=0,
+    help="Ask you about N posts of each described term, then label. 10 is a good number.",
+)
 @click.option("--with-unsure", is_flag=True, help="With --only, write 'unsure' posts too.")
 @common.unsure_option
 @common.place_options
@@ -70,6 +82,7 @@ def label(
     answers: str | None,
     corrections: str | None,
     only: tuple[str, ...],
+    ask: int,
     with_unsure: bool,
     unsure_below: float,
     place: common.Place,
@@ -115,6 +128,7 @@ def label(
         will_be_saved=bool(save_model),
         watch=report.add if report else None,
         progress=progress.show,
+        review=partial(_ask, ask, Keyboard(holds_posts="-" in files), progress) if ask else None,
     )
     columns = [*LABEL_COLUMNS, *reading.keep]
     with open_output(output, columns, [*inputs, place.model or ""]) as writer:
@@ -128,6 +142,22 @@ def label(
     models = map(senses.model, senses.terms())
     print_senses([describe(senses.repository, m, exact_shares=False) for m in models], err=True)
     click.echo(f"{outcome.posts:,} posts read; {outcome.unmatched:,} held no term.", err=True)
+    if only:
+        print_left_out(outcome, only, with_unsure)
+
+
+def _ask(count: int, keyboard: Keyboard, progress: Progress, senses: "Senses") -> None:
+    """Asks about the terms that have a description, or about all of them if none has."""
+    progress.end()
+    described = [
+        term
+        for term in senses.terms()
+        if any(sense.description for sense in senses.model(term).corrections.senses)
+    ]
+    for term in described or senses.terms():
+        note(f"Which meaning does {term} have in these posts?")
+        for answers in rounds_of_answers(senses, term, count, keyboard):
+            senses.correct(term, *answers)
 
 
 def _learnt_before(has_terms: bool, place: common.Place) -> "MemoryRepository | None":
