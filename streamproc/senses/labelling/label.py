@@ -5,6 +5,7 @@ from typing import Any, Literal
 from streamproc.posts.mappings import Row
 from streamproc.posts.record import Attached, Attachment, whole_text
 
+UNSURE = "unsure"  # the name under which labels with no sense are counted
 UNSURE_BELOW = 0.0
 
 
