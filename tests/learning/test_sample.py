@@ -154,3 +154,11 @@ def test_a_live_sample_follows_the_stream_and_its_weights_keep_the_shares():
         shares.append(cats / sum(sample.weights.values()))
     assert shares[1] == pytest.approx(0.1, abs=0.05)
     assert shares[-1] == pytest.approx(0.83, abs=0.1)
+
+
+def test_an_accounts_posts_from_after_its_deletion_stay_in_the_sample():
+    posts = [Post(day, f"jaguar day{day}", "ann", f"2026-05-0{day}T00:00:00Z") for day in "1357"]
+    samples = FileSamples([JAGUAR], 10, {})
+    samples.add(Batch(posts[::2], [Deletion.of_account("ann", "2026-05-04T00:00:00Z")]))
+    samples.add(Batch(posts[1::2]))
+    assert texts(samples, "jaguar").keys() == {"5", "7"}

@@ -164,3 +164,11 @@ def test_samples_of_format_1_follow_deletions_and_edits_once_migrated(repository
     candidates.erase([Deletion("0")])
     candidates.offer(MATCHER.match([Post("1", "no term now")]))
     assert stored(database, "jaguar") == {"2": "jaguar"}
+
+
+def test_an_accounts_posts_from_after_its_deletion_are_not_erased(repository):
+    candidates = Candidates(repository, 10)
+    posts = [Post(day, "jaguar", "ann", f"2026-05-0{day}T00:00:00Z") for day in "13"]
+    candidates.offer(MATCHER.match(posts))
+    candidates.erase([Deletion.of_account("ann", "2026-05-02T00:00:00Z")])
+    assert stored(repository.database, "jaguar") == {"3": "jaguar"}

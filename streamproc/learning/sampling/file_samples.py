@@ -9,14 +9,14 @@ from msgspec import Struct
 
 from streamproc.learning.sampling.floods import LOUD_FROM, signatures, steady_words, turns
 from streamproc.learning.sampling.sample import REACH, ROOM, Sample, draws, next_sample
+from streamproc.posts.deletions import Deletions
 from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.senses.model import Model
-from streamproc.text.window import Window, hashes
+from streamproc.senses.recent_deletions import RecentDeletions
 
-DELETIONS = 2_000_000  # how many are remembered, to keep late copies out
 _SEED = 1 << 31  # the candidates must be drawn independently of the sample
 
 
@@ -32,29 +32,22 @@ class FileSamples:
         self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
         # Tuples of numbers are small, and the garbage collector does not follow them.
         self._holders: dict[str, tuple[int, ...]] = {}
-        self._deleted = Window(DELETIONS)
+        self._deleted = RecentDeletions()
 
     def add(self, batch: Batch) -> None:
         """A later post with the same id is an edit, and replaces the earlier in every sample."""
-        latest = {post.id: post for post in self._undeleted(batch.posts)}
+        latest = {post.id: post for post in self._deleted.admit(batch)}
         self._remove(self._holders.keys() & latest.keys())
         self._offer(self._matcher.match(list(latest.values())))
         self._delete(batch.deletions)
 
-    def of(self, term: str) -> tuple[list[Post], KeywordCounts]:
-        """The term's sample, and the counts that go with it."""
-        own = self._terms[self._matcher.terms.index(term)]
-        candidates = Sample([entry.post for entry in own.shortened()])
-        sample = next_sample(self._models[term], Sample(), candidates, self._size, keep=own.keep)
-        return sample.posts, KeywordCounts(weights=dict(sample.weights))
+    def candidates(self, term: str) -> list[Post]:
+        """The posts for `draw_sample` to choose from."""
+        return [entry.post for entry in self._terms[self._matcher.terms.index(term)].shortened()]
 
-    def _undeleted(self, posts: list[Post]) -> Iterable[Post]:
-        if not self._deleted:
-            return posts
-        names = [post.id for post in posts]
-        names += [Deletion.of_account(post.account or "").id for post in posts]
-        own, accounts = self._deleted.get(hashes(names)).reshape(2, -1)
-        return compress(posts, (own | accounts) == 0)
+    def of(self, term: str) -> tuple[list[Post], KeywordCounts]:
+        keep = self._terms[self._matcher.terms.index(term)].keep
+        return draw_sample(self._models[term], self.candidates(term), self._size, keep)
 
     def _offer(self, matches: Matches) -> None:
         draw = draws((post.whole_text for post in matches.row_posts), _SEED).tolist()
@@ -87,17 +80,24 @@ class FileSamples:
                 self._holders[post] = others
 
     def _delete(self, deletions: Sequence[Deletion]) -> None:
-        ids = {deletion.id for deletion in deletions}
-        self._deleted.add(hashes(ids), np.ones(len(ids), np.uint32))
-        if accounts := {deletion.account for deletion in deletions if deletion.account}:
-            held = (self._terms[own[0]].entries[post].post for post, own in self._holders.items())
-            ids.update(post.id for post in held if post.account in accounts)
-        self._remove(self._holders.keys() & ids)
+        ids = self._holders.keys() & {deletion.id for deletion in deletions}
+        if any(deletion.account for deletion in deletions):
+            held = [self._terms[own[0]].entries[post].post for post, own in self._holders.items()]
+            ids = {post.id for post in compress(held, Deletions(deletions).covered(held))}
+        self._remove(ids)
 
     def _remove(self, ids: Iterable[str]) -> None:
         for post in ids:
             for slot in self._holders.pop(post):
                 del self._terms[slot].entries[post]
+
+
+def draw_sample(
+    model: Model, candidates: list[Post], size: int, keep: Collection[str] = ()
+) -> tuple[list[Post], KeywordCounts]:
+    """A term's sample, and the counts that go with it."""
+    sample = next_sample(model, Sample(), Sample(candidates), size, keep=keep)
+    return sample.posts, KeywordCounts(weights=dict(sample.weights))
 
 
 class _Entry(Struct, gc=False):

@@ -7,12 +7,14 @@ therefore fill the candidates but never wash the sample out.
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from streamproc.learning.sampling.sample import REACH, chance_of_offer, is_young
+from streamproc.posts.deletions import Deletions
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.allowance import Allowance
@@ -96,7 +98,7 @@ class Candidates:
         return backlogs
 
     def erase(self, deletions: Sequence[Deletion]) -> None:
-        """Removes these posts, and those of these accounts, from every term's stored posts."""
+        """Removes the posts that these deletions cover from every term's stored posts."""
         if not deletions:
             return
         removed = []
@@ -104,9 +106,9 @@ class Candidates:
         for term, places in self._index.holders(names).items():
             own = [deletions[at] for at in places]
             ids = {deletion.id for deletion in own if not deletion.account}
-            if accounts := {deletion.account for deletion in own if deletion.account}:
+            if any(deletion.account for deletion in own):
                 stored = _stored(self._database, term)
-                ids.update(post.id for post in stored if post.account in accounts)
+                ids.update(post.id for post in compress(stored, Deletions(own).covered(stored)))
             removed += [(term, post, "") for post in ids]
         self._store(removed)
 
