@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
+from functools import partial
 from pathlib import Path
 
 from streamproc.api import Senses
@@ -18,6 +19,7 @@ from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.embedded.transport import EmbeddedTransport
 from streamproc.pipeline.kafka.client.cluster import Cluster, Topics
 from streamproc.pipeline.kafka.consuming.transport import KafkaTransport
+from streamproc.pipeline.learner.teacher import finish_teaching
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import Transport
 from streamproc.pipeline.worker.health import Health
@@ -131,7 +133,8 @@ def _run(
 
         services = [*services, *([serve(database, worker.health)] if serve else [])]
         stop, rises = stop or worker.stopping.set, RiseWatcher(database)
-        run_app(Parts(worker, heartbeat, rises, children, services, stop, lambda _: None, compact))
+        at_end = partial(finish_teaching, database, options.teacher)
+        run_app(Parts(worker, heartbeat, rises, children, services, stop, at_end, compact))
     finally:
         for child in children:
             child.stop()
