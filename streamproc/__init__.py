@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from streamproc.api import Senses
+    from streamproc.audit.record import Audit
     from streamproc.entities.api import Entities
     from streamproc.entities.record import Links, Mention
     from streamproc.errors import StreamprocError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from streamproc.senses.settings import Settings
 
 __all__ = [
+    "Audit",
     "Entities",
     "Label",
     "Links",
@@ -25,6 +27,7 @@ __all__ = [
     "edits",
 ]
 _HOMES = {
+    "Audit": "audit.record",
     "Entities": "entities.api",
     "Label": "senses.labelling.labeller",
     "Links": "entities.record",

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
 
+from streamproc.audit.evaluation import SenseScore, evaluate
 from streamproc.errors import StreamprocError
 from streamproc.learning import saving
 from streamproc.learning.editor import Editor
@@ -27,7 +28,6 @@ from streamproc.senses.corrections.record import Correction
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.describing import describe
 from streamproc.senses.display import as_html
-from streamproc.senses.evaluation import SenseScore, evaluate
 from streamproc.senses.events import Event
 from streamproc.senses.explanation import Explanation, explain
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
@@ -40,7 +40,7 @@ from streamproc.senses.teacher import QUESTIONS, Teacher
 from streamproc.text.spellings import distinct_terms, find_term
 
 if TYPE_CHECKING:
-    from streamproc.learning.teaching.quality import FeedQuality
+    from streamproc.audit.record import Audit
 
 _SHOWN = 20
 Result = TypeVar("Result")
@@ -185,12 +185,31 @@ class Senses:
         model = self.model(term)
         return questions(model, self.repository.sample(model.term), count)
 
-    def quality(self, term: str, sense: str | None = None) -> "FeedQuality | None":
-        """How good a feed of this sense, by default the described one, is likely to be."""
-        from streamproc.learning.teaching.quality import feed_quality
+    def audit(
+        self,
+        term: str,
+        posts: Iterable[PostLike] | FrameLike,
+        judge: Teacher,
+        sense: str | None = None,
+        questions: int = QUESTIONS,
+        seed: int = 0,
+        **columns: Unpack[Columns],
+    ) -> "Audit":
+        """Measures the feed of a sense, by default the described one, on a sample of `posts`.
 
-        model = self.model(term)
-        return feed_quality(model, self.repository.sample(model.term), sense)
+        Blocks while the `judge` answers. It teaches nothing, and becomes the sense's `quality`.
+        """
+        from streamproc.audit.auditor import Auditor
+
+        auditor = Auditor(self.repository, self.model(term), sense, seed)
+        pool = auditor.pool(read_any(posts, options_for(columns)), self._unsure_below)
+        return self._saved(auditor.ask(judge, pool, questions))
+
+    def quality(self, term: str, sense: str | None = None) -> "Audit | None":
+        """The latest audit of a sense, by default the described one, or None if it has had none."""
+        from streamproc.audit.stored import latest_audit
+
+        return latest_audit(self.repository, self.model(term), sense)
 
     def consult(self, term: str, teacher: Teacher, questions: int = QUESTIONS) -> Effect:
         """Asks the teacher until it has answered this many of the term's posts in all."""

@@ -55,6 +55,7 @@ def adopt(repository: Repository, source: Repository) -> None:
             )
             check_routes(old, new, repository.reserved_routes())
             if repository.publish(*next_version(old, new), sample):
+                repository.keep_audits(term, source.audits(given))
                 break
         else:
             log.info("%s: going on from its own senses, not from the saved model's", term)
