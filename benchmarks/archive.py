@@ -20,7 +20,7 @@ from benchmarks.speed.workloads import lengthened
 from streamproc import Label
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 
 YEAR, START = 365 * 86_400, 1_735_689_600
 

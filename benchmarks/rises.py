@@ -10,8 +10,8 @@ import argparse
 
 import numpy as np
 
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.counts.rises import QUIET_SECONDS, WINDOW_MINUTES, rising, usual_posts
-from streamproc.senses.counts.timeline import iso_time
 
 START, DAY = 1_800_000_000 // 60, 1440
 

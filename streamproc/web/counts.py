@@ -8,18 +8,22 @@ from msgspec.structs import replace
 
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
-from streamproc.senses.counts.timeline import HOUR, MINUTE, UNDATED, Moments, iso_time
-from streamproc.senses.events import Event, heirs
-from streamproc.senses.model import Model
-from streamproc.senses.summary import UNSURE
-from streamproc.web.timeline import (
+from streamproc.senses.counts.periods import (
+    HOUR,
+    MINUTE,
     MOST_COLUMNS,
+    UNDATED,
+    Moments,
     Period,
     Timeline,
     in_steps,
+    iso_time,
     length_of,
     start_of,
 )
+from streamproc.senses.events import Event, heirs
+from streamproc.senses.model import Model
+from streamproc.senses.summary import UNSURE
 
 RETIRED = "retired"  # stands for every sense that is gone and was not merged into another
 # The rest is what deletions, repeated ids and a moment's delay ordinarily take.

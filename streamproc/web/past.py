@@ -7,7 +7,7 @@ import msgspec
 
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
-from streamproc.senses.counts.timeline import UNDATED, iso_time
+from streamproc.senses.counts.periods import UNDATED, Period, iso_time, length_of, start_of
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE
@@ -15,7 +15,6 @@ from streamproc.store.ledger.timeline import read_timeline
 from streamproc.store.models.repository import RedisRepository
 from streamproc.web.counts import Figures, archived_moments, best_moments, bounded, figures_of
 from streamproc.web.recent import Recent
-from streamproc.web.timeline import Period, length_of, start_of
 
 
 class Past:

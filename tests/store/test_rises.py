@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.store.ledger.rises import RiseWatcher, rising_now
 from tests.small import jaguar
 

@@ -38,6 +38,7 @@ def test_a_post_with_no_time_counts_at_its_arrival_only_in_a_live_stream():
     assert counted(None) == {"2027-01-15T08:00": 1}
     assert counted(None, 9 * DAY) == {"undated": 1, "2027-01-06T08:00": 1}
     assert counted(None, now=None) == {"undated": 1}
+    assert counted(-1500 * DAY, 9 * DAY) == {"undated": 1, "2027-01-06T08:00": 1}
 
 
 @settings(max_examples=30)

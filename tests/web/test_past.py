@@ -9,10 +9,9 @@ from datetime import datetime, timedelta
 import pytest
 from yarl import URL
 
-from streamproc.senses.counts.timeline import UNDATED
+from streamproc.senses.counts.periods import UNDATED, Period, start_of
 from streamproc.web.calls.posts import EXPORTED_AT_ONCE
 from streamproc.web.counts import best_moments
-from streamproc.web.timeline import Period, start_of
 from tests.running import demo_posts, eventually, records
 from tests.web.client import client_of
 

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from streamproc.senses.counts.timeline import HOUR, Moments, iso_time
+from streamproc.senses.counts.periods import HOUR, Moments, iso_time
 from streamproc.senses.summary import UNSURE
 
 WINDOW_MINUTES = 15

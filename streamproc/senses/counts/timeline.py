@@ -1,7 +1,6 @@
 """A term's labels over time: by the minute at first, then by the hour, the day and the month.
 
-A moment is an ISO time cut off after its minute, hour, day or month. Ages count back from the
-term's newest post, so that an old export keeps its detail.
+Ages count back from the term's newest post, so that an old export keeps its detail.
 
 >>> coarsened(["2026-05-01T12:05", "2026-04-30T08:30", "2026-01-02T03", "2020-02-03"])
 ['2026-05-01T12:05', '2026-04-30T08', '2026-01-02', '2020-02']
@@ -13,25 +12,27 @@ from operator import attrgetter
 
 import numpy as np
 
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.counts.periods import (
+    DAY,
+    FURTHEST_AHEAD,
+    HOUR,
+    MINUTE,
+    MONTH,
+    UNDATED,
+    Moments,
+    iso_time,
+)
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.summary import UNSURE
 from streamproc.text.arrays import Ints
 
-# Labels by sense for each moment.
-Moments = dict[str, dict[str, int]]
+__all__ = ["UNDATED", "Moments", "TimelineCounter", "by_moment", "coarsened", "iso_time"]
 
-UNDATED = "undated"
-# How much of an ISO time names each.
-MINUTE, HOUR, DAY, MONTH = 16, 13, 10, 7
 MINUTES_FOR = 6 * 60
 # Each longer period, with the age in minutes from which it is used.
 _PERIODS = (("h", MINUTES_FOR), ("D", 14 * 24 * 60), ("M", 400 * 24 * 60))
 _LENGTHS = (MINUTE, HOUR, DAY, MONTH)
 _NO_TIME = np.iinfo(np.int64).min  # what numpy makes of an empty time
-
-
-def iso_time(seconds: float) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def coarsened(moments: Sequence[str]) -> list[str]:
@@ -44,8 +45,9 @@ def coarsened(moments: Sequence[str]) -> list[str]:
 class TimelineCounter:
     """Counts batches of labels. It remembers each term's newest post, to count old ones coarsely.
 
-    A post from the future counts at its arrival. So does one with no time, unless the posts that
-    have times are old: then its arrival says nothing of when it was written, and it is `undated`.
+    A post from the next few hours counts at its arrival. So does one with no time, or with a time
+    far ahead, unless the posts that have times are old: then its arrival says nothing of when it
+    was written, and it is `undated`.
     """
 
     def __init__(self) -> None:
@@ -55,7 +57,10 @@ class TimelineCounter:
     def count(self, labels: Sequence[Label], now: float | None) -> dict[str, dict[str, int]]:
         """For each term, its labels by a moment, a space and a sense. A file has no `now`."""
         present = int((now or time.time()) // 60)
-        minutes = np.minimum(_minutes([label.time or "" for label in labels]), present)
+        given = _minutes([label.time or "" for label in labels])
+        minutes = np.where(
+            given > present + FURTHEST_AHEAD // 60, _NO_TIME, given.clip(max=present)
+        )
         self._newest_of_all = newest = int(minutes.max(initial=self._newest_of_all))
         if now and (newest == _NO_TIME or newest > present - MINUTES_FOR):
             minutes[minutes == _NO_TIME] = present

@@ -7,6 +7,7 @@ from itertools import product
 import msgspec
 
 from streamproc.senses.corrections.applying import keywords_of
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.counts.rises import (
     FEWEST_POSTS,
     QUIET_SECONDS,
@@ -15,7 +16,6 @@ from streamproc.senses.counts.rises import (
     usual_posts,
     window,
 )
-from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.events import Event, event_id
 from streamproc.senses.repository import MOST_EVENTS
 from streamproc.store.database import Database

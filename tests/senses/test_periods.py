@@ -4,8 +4,17 @@ from datetime import datetime, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from streamproc.senses.counts.timeline import DAY, HOUR, MINUTE, MONTH, UNDATED
-from streamproc.web.timeline import MOST_COLUMNS, Period, in_steps, start_of
+from streamproc.senses.counts.periods import (
+    DAY,
+    HOUR,
+    MINUTE,
+    MONTH,
+    MOST_COLUMNS,
+    UNDATED,
+    Period,
+    in_steps,
+    start_of,
+)
 
 NOON = datetime(2026, 5, 1, 12)
 moments = st.builds(
