@@ -4,6 +4,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.edits import edited
+from streamproc.senses.events import changes
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Graph, Model, Sense, Topic
 from streamproc.text.keys import keys_of
@@ -46,3 +48,11 @@ def label_of(model, text, author=None, **how):
 
 def grouping(model):
     return {topic.id[7:]: topic.sense for topic in model.topics}
+
+
+def after(*edits):
+    return edited(jaguar(), edits)
+
+
+def events(old, new):
+    return [(each.event, each.sense, each.parent or each.into) for each in changes(old, new)]

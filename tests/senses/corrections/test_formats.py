@@ -1,14 +1,15 @@
-"""The files in format_1 were written by streamproc 0.1.0, from the model-written demo posts."""
+"""streamproc 0.1.0 wrote format_1 and 0.2.0 wrote format_2, from the model-written demo posts."""
 
-import json
 from pathlib import Path
 
 import pytest
 
 from streamproc import Senses, StreamprocError, edits
+from tests.running import records
 
 FOLDER = Path(__file__).parent / "format_1"
-LABELS = [json.loads(line) for line in (FOLDER / "labels.jsonl").read_text("utf-8").splitlines()]
+SECOND = FOLDER.with_name("format_2")
+LABELS = records((FOLDER / "labels.jsonl").read_text("utf-8"))
 
 
 def opened():
@@ -66,3 +67,27 @@ def test_a_saved_model_can_be_corrected_and_saved_again(tmp_path):
 def test_corrections_of_a_later_format_are_refused():
     with pytest.raises(StreamprocError, match="newer streamproc"):
         imported().import_corrections("format = 4")
+
+
+def test_a_saved_model_of_format_2_keeps_its_labels_merges_and_history():
+    senses = Senses.load(SECOND / "saved.model")
+    before = records((SECOND / "labels.jsonl").read_text("utf-8"))
+    posts = [{key: each[key] for key in ("id", "text", "author")} for each in before]
+    assert [(x.sense, x.name) for x in senses.label(posts)] == [
+        (x["sense"], x["name"]) for x in before
+    ]
+    assert senses.model("jaguar").heir("jaguar-3") == "jaguar-2"
+    assert [post.text for post in senses.corrections("jaguar")[2].posts] == ["my jaguar purrs"]
+    senses.undo("jaguar")
+    assert senses.model("jaguar").merged == {}
+    senses.correct("jaguar", edits.Pin("car", "gearbox"))
+    assert len({label.sense for label in senses.label(posts)}) == 3
+
+
+def test_corrections_of_format_2_are_imported_whole_even_with_a_pin_that_is_now_refused():
+    senses = Senses.learn([], [])
+    text = (SECOND / "corrections.toml").read_text("utf-8")
+    senses.import_corrections(text)
+    said = senses.model("jaguar").corrections
+    assert [pin.text for pin in said.senses[0].pins] == ["land rover", "cars OR bikes"]
+    assert (said.senses[0].route.to, said.muted, said.others) == ("jaguar-cars", ["spam"], ["a1"])

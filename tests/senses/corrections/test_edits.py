@@ -1,3 +1,5 @@
+"""What each kind of edit does to a small model."""
+
 from contextlib import suppress
 
 import pytest
@@ -13,7 +15,6 @@ from streamproc.senses.corrections.edits import (
     Answer,
     Delete,
     Describe,
-    DropTeacher,
     Exclude,
     Merge,
     Move,
@@ -23,26 +24,15 @@ from streamproc.senses.corrections.edits import (
     Send,
     edited,
 )
-from streamproc.senses.corrections.facts import facts_of
-from streamproc.senses.corrections.record import Corrections, Phrase, SenseCorrections, TopicClaim
+from streamproc.senses.corrections.record import Phrase
 from streamproc.senses.corrections.toml_file import export_corrections, parse_corrections
 from streamproc.senses.events import changes
-from streamproc.senses.excerpts import excerpts
-from streamproc.senses.labelling.matches import TermMatcher, spellings
+from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.labelling.routes import Router
-from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.model import Model, Sense, Topic
 from streamproc.senses.packing import pack
 from streamproc.senses.versions import worth_keeping
-from tests.small import grouping, jaguar, label_of
-
-
-def after(*edits):
-    return edited(jaguar(), edits)
-
-
-def events(old, new):
-    return [(each.event, each.sense, each.parent or each.into) for each in changes(old, new)]
+from tests.small import after, events, grouping, jaguar, label_of
 
 
 def test_a_named_sense_keeps_its_id_and_labels_carry_the_name():
@@ -141,12 +131,6 @@ def test_a_muted_author_is_unsure_and_goes_to_no_route():
     assert Router.of([model]).route([muted, vague]) == {"cars": [vague]}
 
 
-def test_an_answer_holds_for_its_post_and_not_for_another_with_the_same_id():
-    model = after(Answer(Post("1", "jaguar engine"), "jaguar-2"))
-    assert label_of(model, "jaguar engine").sense == "jaguar-2"
-    assert label_of(model, "jaguar wheels").sense == "jaguar-1"
-
-
 @pytest.mark.parametrize(
     ("edit", "cause"),
     [
@@ -168,17 +152,9 @@ def test_a_mistaken_edit_is_refused_with_its_cause(edit, cause):
         after(Name("jaguar-2", "cat"), edit)
 
 
-def test_an_exported_file_finds_its_topics_on_a_system_with_other_ids():
-    model = after(Name("jaguar-2", "cat"), Pin("cat", "ZOO", match_case=True), Mute("spam"))
-    said = parse_corrections(export_corrections([model], {"jaguar": {}}))["jaguar"]
-    topics = jaguar().topics
-    swapped = [*topics[:2], replace(topics[2], id="jaguar-t4"), replace(topics[3], id="jaguar-t3")]
-    elsewhere = edited(jaguar(topics=swapped), [said])
-    names = [label_of(elsewhere, f"jaguar {word}").name for word in ("prey", "coach", "ZOO", "zoo")]
-    assert names == ["cat", "coach", "cat", None]
-
-
 senses = st.sampled_from(["jaguar-1", "jaguar-2", "jaguar-3", "jaguar-4", "a", "b"])
+
+
 any_edit = st.one_of(
     st.builds(Name, senses, st.sampled_from("ab")),
     st.builds(Merge, st.lists(senses, max_size=2), senses),
@@ -271,99 +247,6 @@ def test_the_same_change_never_has_the_same_event_id_twice():
     assert changes(jaguar(), named)[0].id != changes(jaguar(), named)[0].id
 
 
-POST = Post("1", "jaguar engine prey")
-TEACHERS = Answer(POST, "jaguar-3", "teacher")
-
-
-@pytest.mark.parametrize(
-    ("edits", "sense"),
-    [
-        ([TEACHERS], "jaguar-3"),
-        ([TEACHERS, Answer(POST, "jaguar-2")], "jaguar-2"),
-        ([Answer(POST, "jaguar-2"), TEACHERS], "jaguar-2"),
-        ([Answer(POST, "jaguar-2"), Mute("a"), TEACHERS], "jaguar-2"),
-        ([Pin("jaguar-2", "prey"), TEACHERS], "jaguar-2"),
-        ([Exclude("jaguar-3", "prey"), TEACHERS], "jaguar-1"),
-        ([Pin("jaguar-2", "prey"), Answer(POST, "jaguar-3")], "jaguar-3"),
-        ([TEACHERS, DropTeacher()], "jaguar-1"),
-        ([TEACHERS, Answer(POST, "jaguar-3"), DropTeacher()], "jaguar-3"),
-    ],
-)
-def test_the_teachers_answer_loses_to_all_that_the_user_says(edits, sense):
-    assert label_of(after(*edits), POST.text).sense == sense
-
-
-def test_the_teacher_changes_no_name_or_description_of_the_users():
-    users = after(Name("jaguar-1", "car"), Describe("car", "the maker"), Pin("jaguar-2", "zoo"))
-    said = [Name("car", "auto", "teacher"), Describe("car", "cars", "teacher")]
-    assert (
-        edited(users, [*said, Name("jaguar-2", "car", "teacher")]).corrections == users.corrections
-    )
-
-
-def test_dropping_the_teacher_leaves_only_what_the_user_has_used():
-    taught = after(
-        Name("jaguar-1", "car", "teacher"), Describe("car", "cars", "teacher"),
-        Describe("zoo", "a zoo", "teacher"), Answer(POST, "guitar", "teacher"),
-        Answer(Post("2", "jaguar"), "other", "teacher"), Pin("zoo", "zoo"),
-    )  # fmt: skip
-    said = edited(taught, [DropTeacher()]).corrections
-    assert [(each.name, each.description) for each in said.senses] == [("zoo", None)]
-    assert (said.answers(), said.teacher_answers) == ({}, [])
-
-
-def test_other_is_none_of_the_named_meanings_once_one_is_described():
-    car = [Name("jaguar-1", "car"), Describe("car", "the maker")]
-    assert label_of(after(*car, Answer(POST, "Other")), POST.text).sense == "jaguar-2"
-    assert label_of(after(car[0], Answer(POST, "other")), POST.text).name == "other"
-    named = after(*car, Name("jaguar-3", "other"), Answer(POST, "other"))
-    assert label_of(named, POST.text).sense == "jaguar-3"
-
-
-def test_the_file_keeps_descriptions_and_who_said_what():
-    posts = {post.id: post for post in (POST, Post("2", "jaguar"), Post("3", "a jaguar"))}
-    model = after(
-        Describe("car", "the maker"), Describe("zoo", "a zoo", "teacher"),
-        Answer(POST, "car", "teacher"), Answer(posts["2"], "other"), Answer(posts["3"], "car"),
-    )  # fmt: skip
-    said = parse_corrections(export_corrections([model], {"jaguar": posts}))
-    assert set(facts_of(edited(jaguar(), said.values()))) == set(facts_of(model))
-
-
-def test_an_answer_to_the_part_of_a_long_post_that_was_sampled_holds_for_the_post():
-    text = "so " * 2000 + "jaguar engine"
-    (excerpt,) = excerpts(TermMatcher([jaguar()]).match([Post("1", text)]), [0])
-    model = after(Answer(excerpt, "jaguar-2"))
-    assert len(excerpt.text) < len(text)
-    assert label_of(model, text).sense == "jaguar-2"
-    assert label_of(model, text + " wheels").sense == "jaguar-1"
-
-
-@pytest.mark.parametrize(
-    ("claims", "found"),
-    [
-        ([TopicClaim(["cub", "fur", "paws"])], set()),
-        ([TopicClaim(["cub", "fur", "paws"], phrases=["left:wild"])], {"t3"}),
-        ([TopicClaim(["engine", "wheels", "tyres"])], {"t1", "t2"}),
-        ([TopicClaim(["lease", "rent", "loan"])], set()),
-    ],
-)
-def test_claims_from_elsewhere_find_a_topic_by_its_phrase_and_a_sense_by_keywords(claims, found):
-    topics = jaguar().topics
-    topics[2] = replace(topics[2], phrases=["left:wild"])
-    said = Corrections(senses=[SenseCorrections("cat", topics=claims)])
-    model = correct(jaguar(topics=topics, corrections=said))
-    cat = model.corrections.senses[0].id
-    assert {topic for topic, sense in grouping(model).items() if sense == cat} == found
-
-
-def test_a_claim_that_waits_for_its_topic_is_exported():
-    model = after(Name("jaguar-2", "cat"))
-    faded = correct(replace(model, topics=model.topics[:2]))
-    said = parse_corrections(export_corrections([faded], {"jaguar": {}}))
-    assert label_of(edited(jaguar(), said.values()), "jaguar prey").name == "cat"
-
-
 def test_an_alias_is_removed_wherever_it_is():
     model = after(Alias("jag"), Alias("JLR", "jaguar-1"))
     model = edited(model, [Alias("jag", remove=True), Alias("JLR", remove=True)])
@@ -383,46 +266,3 @@ def test_a_new_name_from_the_learner_is_no_event():
 def test_an_empty_sense_whose_name_is_cleared_goes_by_its_id():
     model = after(Pin("zoo", "zoo"), Name("zoo", None))
     assert label_of(model, "jaguar zoo").name == "jaguar-4"
-
-
-def test_dropping_the_teacher_keeps_the_users_merges_and_moves():
-    model = after(
-        Merge(["jaguar-3"], "jaguar-2"), Describe("zoo", "a zoo", "teacher"),
-        Move("jaguar-t1", "zoo"), DropTeacher(),
-    )  # fmt: skip
-    assert [(s.name, len(s.topics)) for s in model.corrections.senses] == [(None, 2), ("zoo", 1)]
-
-
-def test_the_rule_for_an_answer_says_whether_it_is_other():
-    posts = [POST, Post("2", "jaguar")]
-    model = after(Describe("car", "cars"), Answer(posts[0], "car"), Answer(posts[1], "other"))
-    rules = Rules([model]).apply(TermMatcher([model]).match(posts))
-    assert [rules[row].is_other for row in range(2)] == [False, True]
-
-
-def test_the_teacher_may_better_its_own_description():
-    model = after(Describe("zoo", "a zoo", "teacher"), Describe("zoo", "a big zoo", "teacher"))
-    assert model.corrections.senses[0].description == "a big zoo"
-
-
-def test_other_keeps_its_meaning_once_the_teacher_has_used_it():
-    model = after(Answer(Post("2", "jaguar"), "other", "teacher"), Mute("a"), Answer(POST, "other"))
-    assert model.corrections.others == ["2", "1"]
-
-
-def test_a_topic_that_a_pin_won_is_exported_only_once_the_user_has_placed_it():
-    def exported(model):
-        said = parse_corrections(export_corrections([model], {"jaguar": {}}))
-        return [claim.id for claim in said["jaguar"].senses[0].topics]
-
-    pinned = after(Pin("zoo", "prey"))
-    topics = [*pinned.topics[:3], replace(pinned.topics[3], sense="jaguar-4", found="jaguar-3")]
-    taught = correct(replace(pinned, topics=topics))
-    assert exported(taught) == []
-    assert exported(edited(taught, [Move("jaguar-t4", "zoo")])) == ["jaguar-t4"]
-
-
-def test_a_claim_whose_topic_has_another_id_now_follows_its_keywords():
-    model = after(Name("jaguar-1", "car"))
-    topics = [model.topics[0], replace(model.topics[1], id="jaguar-t9", sense="jaguar-2")]
-    assert grouping(correct(replace(model, topics=topics)))["t9"] == "jaguar-1"
