@@ -97,6 +97,8 @@ def _fail(message: str) -> NoReturn:
 def main() -> None:
     # The matrices are too small to gain from more threads, which only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Helper processes must not import a file that happens to lie in the working folder.
+    os.environ["PYTHONSAFEPATH"] = "1"
     _keep_freed_memory()
     # A batch's many short lists would set the collector off again and again.
     gc.set_threshold(100_000)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from streamproc.senses.evaluation import Effect
+    from streamproc.senses.corrections.effect import Effect
     from streamproc.senses.explanation import Explanation
     from streamproc.senses.summary import TermSummary
 

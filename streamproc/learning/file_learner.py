@@ -1,23 +1,29 @@
 """Learning from a finite input: one pass that samples each term's posts, then a fit for each."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
 from streamproc.learning.editor import Editor
+from streamproc.learning.parallel import on_every_core
 from streamproc.learning.refit import check_knowledge_base, refit
-from streamproc.learning.sampling.file_samples import FileSamples
+from streamproc.learning.sampling.file_samples import FileSamples, draw_sample
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Edit, edited
 from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.history import recorded
 from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.wording import summary_of
+from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.events import changes
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, with_posts
 from streamproc.senses.settings import Settings
 from streamproc.text.terms import check_terms
+
+# Learning from this many posts takes about as long as starting a process.
+POSTS_WORTH_A_PROCESS = 5_000
 
 
 class FileLearner:
@@ -43,35 +49,66 @@ class FileLearner:
         self.repository.note_deleted(batch.deletions)
 
     def learn(self, suggest: Callable[[str], Sequence[str]] | None = None) -> Iterator[str]:
-        """Puts each term's first model in the repository, and yields the term."""
+        """Puts each term's first model in the repository, and yields the term.
+
+        Only the fits run in other processes, so `suggest` and the teacher may be any callables.
+        """
         repository = self.repository
-        for declared in self._models:
-            term = declared.term
-            drawn, counts = self._samples.of(term)
-            sample = with_posts(drawn, self._imported(term))
-            model = _corrected(declared, self._given.answered(term, {p.id: p for p in sample}))
-            suggestions = suggest(term) if suggest else ()
-            # A frozen term has to have a model first.
-            model = refit(
-                changed(model, frozen=False),
-                sample,
-                repository.learning,
-                counts,
-                suggestions,
-                corrected=True,
-            )
-            model = replace(changed(model, frozen=declared.corrections.frozen), version=1)
+        candidates = [self._samples.candidates(model.term) for model in self._models]
+        jobs = (
+            (self._job(declared, posts, suggest),)
+            for declared, posts in zip(self._models, candidates, strict=True)
+        )
+        worth = min(len(candidates), sum(map(len, candidates)) // POSTS_WORTH_A_PROCESS)
+        for model, sample, counts in on_every_core(_Job.run, jobs, worth):
+            term = model.term
             repository.terms[term].counts = counts
             repository.publish(model, changes(Model(term), model), sample)
             if self._given.teacher:
                 Editor(repository, term).consult(self._given.teacher, self._given.questions)
             yield term
 
+    def _job(
+        self,
+        declared: Model,
+        candidates: list[Post],
+        suggest: Callable[[str], Sequence[str]] | None,
+    ) -> "_Job":
+        term, imported = declared.term, self._imported(declared.term)
+        answered = set(self._given.answers.get(term, ()))
+        posts = with_posts([post for post in candidates if post.id in answered], imported)
+        model = _corrected(declared, self._given.answered(term, {post.id: post for post in posts}))
+        suggestions = list(suggest(term)) if suggest else []
+        settings = self.repository.learning
+        return _Job(declared, model, candidates, answered, imported, settings, suggestions)
+
     def _imported(self, term: str) -> list[Post]:
         said = self._given.corrections.get(term)
         posts = said.answered_posts() if said else []
         deleted = self.repository.deleted(posts) if posts else set()
         return [post for post in posts if post.id not in deleted]
+
+
+@dataclass(frozen=True)
+class _Job:
+    """All that one term is learnt from. `model` is the `declared` one with the answers in it."""
+
+    declared: Model
+    model: Model
+    candidates: list[Post]
+    answered: set[str]
+    imported: list[Post]
+    settings: Settings
+    suggestions: list[str]
+
+    def run(self) -> tuple[Model, list[Post], KeywordCounts]:
+        size = self.settings.sample_size
+        drawn, counts = draw_sample(self.declared, self.candidates, size, self.answered)
+        sample = with_posts(drawn, self.imported)
+        thawed = changed(self.model, frozen=False)  # a frozen term has to have a model first
+        model = refit(thawed, sample, self.settings, counts, self.suggestions, corrected=True)
+        model = changed(model, frozen=self.declared.corrections.frozen)
+        return replace(model, version=1), sample, counts
 
 
 def _corrected(model: Model, edits: Sequence[Edit]) -> Model:

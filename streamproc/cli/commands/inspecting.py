@@ -100,8 +100,6 @@ def _teacher_lines(by_term: Mapping[str, "Usage"]) -> Iterator[str]:
             f"wrote {total('completion_tokens')}."
         )
     for term, usage in by_term.items():
-        if usage.ignored:
-            yield f"{term}: the teacher's answers look random, and are ignored."
         if usage.error:
             yield f"{term}: the last request to the teacher failed: {usage.error}"
 

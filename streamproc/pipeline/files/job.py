@@ -17,6 +17,7 @@ from streamproc.senses.counts.recounting import Draw
 from streamproc.senses.labelling.label import UNSURE_BELOW, Label
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
+from streamproc.senses.recent_deletions import RecentDeletions
 from streamproc.senses.repository import MemoryRepository, track_checked
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import UNSURE
@@ -103,9 +104,10 @@ class FileJob:
         labeller = senses.labeller()
         router = self._router(labeller.models) if self.only else None
         counts, draw, deletions = Counter[tuple[str, str | None]](), Draw(), list[Deletion]()
+        deleted = RecentDeletions()
         posts = unmatched = kept = 0
         for batch in self._counted(batches, "Labelling"):
-            matches = labeller.matcher.match(batch.posts)
+            matches = labeller.matcher.match(deleted.admit(batch))
             labels = labeller.label_matches(matches).labels
             posts, unmatched = posts + len(batch.posts), unmatched + matches.unmatched()
             counts.update(map(attrgetter("term", "sense"), labels))
