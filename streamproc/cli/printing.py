@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from streamproc.senses.corrections.effect import Effect
     from streamproc.senses.explanation import Explanation
     from streamproc.senses.summary import TermSummary
 
 _CONTROLS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 _RAW = re.compile(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _PIPED_WIDTH, _NARROWEST, _GAP = 160, 20, 2
-_SHIFTS, _POSTS, _WEIGHTS = 8, 10, 12
+_WEIGHTS = 12
 _CAUSES = {
     "mute": "Its author is muted.",
     "answer": "You answered this post.",
@@ -94,20 +93,6 @@ def print_topics(summary: "TermSummary") -> None:
             click.echo("  " + one_line(f"{topic.id} ({topic.share:.0%}): {keywords}"))
             for post in topic.examples[:2]:
                 click.echo(f"      {one_line(post.whole_text, 110)}")
-
-
-def print_effect(effect: "Effect", dry_run: bool) -> None:
-    moved = sum(shift.posts for shift in effect.shifts)
-    verb = "would change" if dry_run else "changed"
-    click.echo(one_line(f"{effect.term}: {moved} of {effect.sample_size} sampled posts {verb}."))
-    for shift in effect.shifts if dry_run else effect.shifts[:_SHIFTS]:
-        only_name = " (only the name)" if shift.renamed else ""
-        click.echo("  " + one_line(f"{shift.before} -> {shift.after}: {shift.posts}{only_name}"))
-        if dry_run and not shift.renamed:
-            for post in shift.changed[:_POSTS]:
-                click.echo("      " + one_line(f"{post.id}: {post.whole_text}", 130))
-            if shift.posts > _POSTS:
-                click.echo(f"      and {shift.posts - _POSTS} more, which --json lists")
 
 
 def print_explanation(why: "Explanation") -> None:
