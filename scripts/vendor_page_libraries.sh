@@ -10,7 +10,7 @@ npm install --prefix . --silent --ignore-scripts \
   echarts@6.1.0 preact@11.3.0 htm@3.1.1 d3-force@3.0.1 d3-cloud@2.0.1 esbuild@0.28.2
 
 cat >entry.js <<'JS'
-import { BarChart, GraphChart } from "echarts/charts";
+import { BarChart, GraphChart, LineChart } from "echarts/charts";
 import { GridComponent, TooltipComponent } from "echarts/components";
 import { use } from "echarts/core";
 import { LabelLayout } from "echarts/features";
@@ -18,7 +18,8 @@ import { CanvasRenderer } from "echarts/renderers";
 import htm from "htm";
 import { h } from "preact";
 
-use([BarChart, GraphChart, GridComponent, TooltipComponent, LabelLayout, CanvasRenderer]);
+use([BarChart, GraphChart, LineChart]);
+use([GridComponent, TooltipComponent, LabelLayout, CanvasRenderer]);
 
 export const html = htm.bind(h);
 export { default as cloud } from "d3-cloud";
