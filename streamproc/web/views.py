@@ -12,6 +12,7 @@ from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Graph, Model
 from streamproc.senses.settings import MIN_POSTS
+from streamproc.senses.wanted import wanted_sense
 from streamproc.store.monitoring.status import Status
 from streamproc.text.folding import fold
 from streamproc.web.counts import Figures
@@ -67,6 +68,17 @@ class Views:
         model, history = self._senses.model(term), self._senses.history(term)
         figures = self._activity.figures(model, period)
         return {**asdict(self._senses.describe(term)), **figures, "history": history[-_EVENTS:]}
+
+    def feeds(self) -> View:
+        """Every term's senses, the busiest term first, with the one that the user has described."""
+        terms = []
+        for each in sorted(self._activity.status().terms, key=lambda each: -each.posts):
+            model = self._senses.repository.model(each.term)
+            wanted = wanted_sense(model)
+            terms.append(
+                {"term": each.term, "senses": model.senses, "wanted": wanted and wanted.id}
+            )
+        return {"terms": terms}
 
     def graph(self, term: str) -> View:
         """A keyword's `rank` is its place among its sense's keywords, from 0."""

@@ -11,10 +11,10 @@ from streamproc.web.calls.correcting import (
 )
 from streamproc.web.calls.posts import Counts, Explain, Label, Posts, Search
 from streamproc.web.calls.relabelling import Relabel
-from streamproc.web.calls.viewing import Entities, Graph, Overview, Profile, Term
+from streamproc.web.calls.viewing import Entities, Feeds, Graph, Overview, Profile, Term
 
 GETS = (
-    Overview, Term, Graph, Entities, Profile, Posts, Search, Counts,
+    Overview, Term, Graph, Feeds, Entities, Profile, Posts, Search, Counts,
     Questions, Quality, Answers, History,
 )  # fmt: skip
 POSTS = (Label, Explain, Correct, Undo, Terms, Relabel)

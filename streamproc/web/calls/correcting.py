@@ -2,7 +2,7 @@
 
 from typing import Annotated, ClassVar
 
-from msgspec import Meta, to_builtins
+from msgspec import Meta
 from msgspec.structs import replace
 
 from streamproc.senses.corrections.edits import AnyEdit, Describe, edited
@@ -121,18 +121,7 @@ class History(Call):
     term: str
 
     def answer(self, live: Live) -> object:
-        model = live.senses.model(self.term)
-        answered = {
-            entry.number: [f.subject for f in entry.added if f.kind == "answer"][:_POSTS_PER_ENTRY]
-            for entry in model.corrections.history
-        }
-        posts = live.senses.repository.posts(model.term, set().union(*answered.values()))
-        entries = [
-            to_builtins(entry)
-            | {"posts": [posts[post] for post in answered.get(entry.number, ()) if post in posts]}
-            for entry in live.senses.corrections(self.term)
-        ]
-        return {"corrections": entries}
+        return {"corrections": live.senses.corrections(self.term)}
 
 
 def _shortened(effect: Effect) -> Effect:

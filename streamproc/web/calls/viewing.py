@@ -40,6 +40,11 @@ class Graph(Call):
         return live.views.graph(self.term)
 
 
+class Feeds(Call):
+    def answer(self, live: Live) -> object:
+        return live.views.feeds()
+
+
 class Entities(Call):
     def answer(self, live: Live) -> object:
         return live.entities()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+from streamproc.posts.deletions import Deletions
 from streamproc.posts.record import Deletion
 from streamproc.senses.labelling.label import Label
 
@@ -19,14 +20,9 @@ class HeldPosts:
         for label in labels:
             self._held[label.term][label.id] = label
         if deletions:
-            ids = {deletion.id for deletion in deletions}
-            accounts = {deletion.account for deletion in deletions if deletion.account}
+            deleted = Deletions(deletions)
             for term, held in self._held.items():
-                self._held[term] = {
-                    post: label
-                    for post, label in held.items()
-                    if post not in ids and (label.author_id or label.author) not in accounts
-                }
+                self._held[term] = {each.id: each for each in deleted.spared(list(held.values()))}
         if self._size() > self._thin_at:
             self._thin_out()
             self._thin_at = 4 * max(self._size(), MOST_POSTS)

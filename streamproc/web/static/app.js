@@ -8,6 +8,7 @@ import { moment } from "./parts/format.js";
 import { Notice } from "./parts/notice.js";
 import { Pending, useEvent } from "./parts/parts.js";
 import { html, render, useEffect, useRef, useState } from "./vendor/libraries.min.js";
+import { Compare } from "./views/compare/compare.js";
 import { Entities } from "./views/entities.js";
 import { Overview } from "./views/overview.js";
 import { Term } from "./views/term.js";
@@ -19,8 +20,17 @@ function App() {
   const { data: stream, error, waiting } = useData("overview", { limit: 0 }, { seconds: 2 });
   const locked = useRef(false);
   if (!waiting) locked.current = error?.status === 401;
-  const view = place.term ? "term" : "entities" in place && !report ? "entities" : "overview";
-  const title = { term: place.term, entities: "Entities", overview: "Overview" }[view];
+  const views = ["term", "compare", ...(report ? [] : ["entities"])];
+  const view = views.find((each) => each in place) ?? "overview";
+  const title = {
+    term: place.term,
+    compare: "Compare",
+    entities: "Entities",
+    overview: "Overview",
+  }[view];
+  // The chosen feeds are kept while the user looks at their posts.
+  const compared = useRef("");
+  compared.current = place.compare ?? compared.current;
 
   useEffect(() => {
     document.title = `${title} · streamproc`;
@@ -32,6 +42,7 @@ function App() {
     if (locked.current) return html`<${SignIn} waiting=${waiting} error=${error} />`;
     if (!stream) return html`<${Pending} error=${error} />`;
     if (view === "term") return html`<${Term} key=${place.term} place=${place} stream=${stream} />`;
+    if (view === "compare") return html`<${Compare} place=${place} />`;
     if (view === "entities") return html`<${Entities} of=${place.entities} />`;
     return html`<${Overview} place=${place} stream=${stream} />`;
   }
@@ -42,6 +53,7 @@ function App() {
       <span class="brand"><img src=${ICON} alt="" />streamproc</span>
       <nav class="tabs" aria-label="Views">
         <a href="#" aria-current=${view === "overview"}>Overview</a>
+        ${view === "compare" && html`<a href=${link({ compare: compared.current })} aria-current=${view === "compare"}>Compare</a>`}
         ${stream?.has_entities && html`<a href=${link({ entities: "" })} aria-current=${view === "entities"}>Entities</a>`}
       </nav>
       <${Health} stream=${stream} error=${error} />

@@ -1,5 +1,7 @@
 """What a user does on the page."""
 
+import re
+from contextlib import contextmanager
 from uuid import uuid4
 
 import pytest
@@ -55,3 +57,14 @@ def later_label(run, text, **wanted):
         return any(({"text": text} | wanted).items() <= each.items() for each in run.labels())
 
     eventually(arrived)
+
+
+@contextmanager
+def held(page, *calls):
+    """Keeps the page waiting for these calls."""
+    address, waiting = re.compile(f"/api/({'|'.join(calls)})\\b"), []
+    page.route(address, lambda route: waiting.append(route))
+    yield
+    page.route(address, lambda route: route.continue_())
+    for route in waiting:
+        route.continue_()

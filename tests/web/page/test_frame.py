@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 
 from tests.running import eventually
 from tests.web.client import MARKUP, TOKEN, client_of
-from tests.web.page.steps import button, card, later_label, link, panel, press_on, term_link
+from tests.web.page.steps import button, card, held, later_label, link, panel, press_on, term_link
 
 # Wider than any font that a system may put in place of the page's own.
 WIDEST_FONT = """
@@ -121,7 +121,10 @@ def test_the_dashboard_command_asks_for_its_token_until_sign_out(page, run, monk
     button(page, "Sign in").click()
     expect(page.get_by_role("alert")).to_have_text("That is not the token.")
     page.get_by_label("STREAMPROC_TOKEN").fill(TOKEN)
-    button(page, "Sign in").click()
+    with held(page, "overview"):
+        button(page, "Sign in").click()
+        expect(button(page, "Checking…")).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)
     term_link(page, "apple").click()
     link(page, "Posts").click()
     with page.expect_download() as download:
@@ -152,3 +155,29 @@ def test_another_site_can_neither_read_nor_change_anything(browser, run):
         )
     assert outcomes == ["rejected", "rejected", "rejected", "fulfilled"]
     assert "intruder" not in run.api.post("terms")["terms"]
+
+
+def test_a_description_stays_with_its_term_as_the_terms_are_retyped(page, run):
+    page.goto(run.api.url)
+    button(page, "Add a term").click()
+    terms = page.get_by_label("Term", exact=True)
+    terms.fill("ford, subwy")
+    page.get_by_label("mean by “ford”").fill("the car maker")
+    page.get_by_label("mean by “subwy”").fill("the sandwich chain")
+    for typed in ("subwy", "subway", "kia, subway"):
+        terms.fill(typed)
+        described = page.get_by_label(f"mean by “{typed.split()[-1]}”")
+        expect(described).to_have_value("the sandwich chain")
+    expect(page.get_by_label("mean by “kia”")).to_have_value("")
+
+
+def test_the_second_click_of_a_double_click_does_not_reach_what_the_first_uncovers(page, run):
+    page.goto(f"{run.api.url}#term=apple")
+    button(page, "Dates…").click()
+    page.evaluate("""() => {
+      window.reached = [];
+      for (const name of ["pointerdown", "pointerup", "click"])
+        document.body.addEventListener(name, (event) => reached.push(event.target.textContent));
+    }""")
+    button(page, "Cancel").dblclick()
+    assert page.evaluate("reached") == ["Cancel"] * 3

@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 
 from playwright.sync_api import expect
@@ -26,7 +27,7 @@ def test_the_report_is_one_read_only_file_that_shows_markup_as_text(page, stream
     expect(page.locator(".post > p").first).to_have_text(odd["text"])
     page.get_by_label("Words to find").fill("PIE")
     button(page, "Search").click()
-    pies = sum("pie" in label["text"].lower() for label in labels)
+    pies = sum("pie" in re.findall(r"\w+", label["text"].lower()) for label in labels)
     expect(page.get_by_role("heading", name=f"{pies} posts")).to_be_visible()
     expect(page.locator(".post")).to_have_count(pies)
     expect(page.locator("main img, .post button")).to_have_count(0)

@@ -97,7 +97,7 @@ def test_a_move_shows_its_posts_first_and_is_undone_from_the_history(page, run):
     expect(card(page, other["id"]).locator("header b")).not_to_have_text(f"{other['share']:.0%}")
 
     link(page, "History").click()
-    page.get_by_role("button", name="Undo move").click()
+    page.get_by_role("button", name="Undo: Moved the topic").click()
     expect(panel(page, "Preview")).to_contain_text(f"{shift['posts']} from")
     submit(page, "Undo")
     assert senses_of(run, "python")[:2] == [sense, other]
@@ -159,3 +159,26 @@ def test_cancel_stops_an_edit_that_is_being_checked_and_is_not_offered_once_it_i
     let_through()
     expect(card(page, sense).get_by_role("heading")).to_have_text("wanted")
     assert len(standing(run, "python")) == 1
+
+
+def test_a_form_says_what_it_did_and_refuses_a_name_of_spaces(page, run):
+    sense = senses_of(run, "python")[0]
+    page.goto(f"{run.api.url}#term=python")
+    button(card(page, sense["id"]), "Name").click()
+    page.keyboard.type("  \n")
+    expect(dialog(page).get_by_role("alert")).to_be_visible()
+    button(page, "Cancel").click()
+
+    phrase = sense["keywords"][0]
+    button(card(page, sense["id"]), "Pin").click()
+    page.get_by_label("Every post with the phrase").fill(f"{phrase} OR snake")
+    button(dialog(page), "Preview").click()
+    expect(dialog(page).get_by_role("alert")).to_be_visible()
+    page.get_by_label("Every post with the phrase").fill(phrase)
+    page.get_by_label("Keep such posts out").check()
+    button(dialog(page), "Preview").dblclick()
+    expect(panel(page, "Preview")).to_contain_text(re.compile(rf"\d+ of the sampled .* “{phrase}”"))
+    expect(panel(page, "Preview")).to_contain_text(f"from {sense['name']} to")
+    assert standing(run, "python") == []
+    submit(page, "Exclude")
+    expect(page.locator(".notice")).to_contain_text(f'Excluded "{phrase}" from "{sense["name"]}".')

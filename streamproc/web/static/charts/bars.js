@@ -1,4 +1,4 @@
-// Draws a timeline as stacked bars.
+// Draws a timeline as stacked bars or as lines.
 import { age, counted, DAY, percent, short, stretch, sum, whole } from "../parts/format.js";
 import { themed } from "../parts/palette.js";
 import { SenseName } from "../parts/parts.js";
@@ -23,9 +23,11 @@ const countIn = (timeline, look, { at }) => timeline.labels[look.id][at] ?? 0;
 const volumeIn = (timeline, series, column) =>
   sum(series.map((look) => countIn(timeline, look, column)));
 
-/** The sense whose part of a column is at this height, if any is. */
-export function senseAt(chart, y, timeline, series, column, shares) {
+/** The look whose part of a column is at this height, if any is, or whose line is nearest. */
+export function lookAt(chart, y, timeline, series, column, { shares, lines }) {
   const value = chart.convertFromPixel({ yAxisIndex: 0 }, y);
+  const distance = (look) => Math.abs(countIn(timeline, look, column) - value);
+  if (lines) return series.toSorted((one, other) => distance(one) - distance(other))[0];
   let left = shares ? value * volumeIn(timeline, series, column) : value;
   return left > 0 ? series.find((look) => (left -= countIn(timeline, look, column)) <= 0) : null;
 }
@@ -85,9 +87,9 @@ function ticksOf(columns, step, width) {
   }));
 }
 
-export function barsOption(timeline, series, columns, shares, width) {
+export function barsOption(timeline, series, columns, width, { shares, lines }) {
   const volumes = columns.map((column) => volumeIn(timeline, series, column));
-  const most = Math.max(...volumes);
+  const most = Math.max(...(lines ? series.flatMap(({ id }) => timeline.labels[id]) : volumes));
   const ticks = ticksOf(columns, timeline.step, width);
   const text = { color: themed("faint"), fontSize: 11 };
   const grid = { ...MARGIN, outerBoundsMode: "none" };
@@ -114,7 +116,17 @@ export function barsOption(timeline, series, columns, shares, width) {
     itemStyle: { color: "transparent" },
     label: { show: true, color: themed("faint"), formatter: "≈", rotate: 90 },
   };
-  const senses = series.map((look) => ({
+  const line = (look) => ({
+    type: "line",
+    data: columns.map((column) => (column.end ? countIn(timeline, look, column) : null)),
+    symbol: look.shape,
+    symbolSize: 7,
+    showAllSymbol: true,
+    itemStyle: { color: look.colour },
+    lineStyle: { type: look.round ? "dashed" : "solid" },
+    emphasis: { disabled: true },
+  });
+  const stacked = (look) => ({
     ...bars,
     stack: "senses",
     data: columns.map((column, at) => ({
@@ -125,7 +137,8 @@ export function barsOption(timeline, series, columns, shares, width) {
       color: look.colour,
       decal: look.round ? { ...stripes, rotation: look.round } : undefined,
     },
-  }));
+  });
+  const senses = series.map(lines ? line : stacked);
   const tip = tooltip("axis", ([{ dataIndex }]) =>
     describeColumn(timeline, series, columns[dataIndex]),
   );
@@ -133,7 +146,7 @@ export function barsOption(timeline, series, columns, shares, width) {
     return {
       grid: { ...grid, top: 8, bottom: 36 },
       xAxis,
-      yAxis: yAxis(short, { splitNumber: 2, minInterval: 1 }),
+      yAxis: yAxis(short, { splitNumber: lines ? 4 : 2, minInterval: 1 }),
       tooltip: tip,
       series: [silences, ...senses],
     };

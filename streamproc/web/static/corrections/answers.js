@@ -39,7 +39,7 @@ async function save() {
   const edits = batch.map(({ post, sense }) => answerEdit(post, sense));
   try {
     if (quiet) await change("correct", { term, edits });
-    else await correct(term, edits, first.sense ? "Answered." : "Taken back.");
+    else await correct(term, edits);
     for (const each of batch) each.savedAt = performance.now();
   } catch (error) {
     if (error.passing) await new Promise((resume) => setTimeout(resume, RETRY_AFTER));

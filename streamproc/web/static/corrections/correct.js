@@ -12,10 +12,10 @@ export function extent(effect, verb) {
   return `${moved ? whole(moved) : "None"} of ${sample} ${verb} sense.`;
 }
 
-export async function correct(term, edits, done) {
+export async function correct(term, edits) {
   const effect = await change("correct", { term, edits });
   if (!effect.number) return announce("That changed nothing.");
-  const said = movesOf(effect).length ? `${done} ${extent(effect, "changed")}` : done;
+  const said = `${effect.summary}. ${movesOf(effect).length ? extent(effect, "changed") : ""}`;
   announce(said, { undo: () => undo(term, effect.number) });
 }
 

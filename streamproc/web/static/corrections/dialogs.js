@@ -47,7 +47,6 @@ export function NameDialog({ sense, ...shared }) {
       ...${shared}
       title="Name this sense"
       action="Save name"
-      done="Saved."
       edits=${edits}
       onDone=${({ description }) => description && !sense.description && askAbout(shared.summary)}
       direct
@@ -78,7 +77,6 @@ export const MeaningDialog = (shared) => html`
     ...${shared}
     title="Describe a meaning of “${shared.summary.term}”"
     action="Add meaning"
-    done="Added."
     edits=${(form) => [{ action: "describe", ...form }]}
     onDone=${() => askAbout(shared.summary)}
   >
@@ -92,7 +90,6 @@ export const MergeDialog = ({ sense, ...shared }) => html`
     ...${shared}
     title="Merge “${sense.name}”"
     action="Merge"
-    done="Merged."
     edits=${(form) => [{ action: "merge", senses: [sense.id], into: form.sense }]}
   >
     <${SenseChoice} ...${shared} title="Into" except=${sense.id} />
@@ -104,7 +101,6 @@ export const MoveDialog = ({ sense, topic, ...shared }) => html`
     ...${shared}
     title="Move “${topicTitle(topic, 3)}”"
     action="Move"
-    done="Moved."
     edits=${(form) => [{ action: "move", topic: topic.id, ...form }]}
   >
     <${SenseChoice} ...${shared} title="To" except=${sense.id} orNew />
@@ -119,7 +115,6 @@ export function PinDialog({ first, phrase, ...shared }) {
       ...${shared}
       title="${verb} a phrase"
       action=${verb}
-      done=${exclude ? "Excluded." : "Pinned."}
       edits=${({ phrase, sense, match_case }) => [{ action, phrase, sense, match_case: Boolean(match_case) }]}
     >
       <${Field} title="Every post with the phrase" name="phrase" defaultValue=${phrase} />
@@ -145,7 +140,7 @@ export function RouteDialog({ summary, sense }) {
     const naming = name ? [{ action: "name", sense: sense.id, name }] : [];
     const routing = { action: "send", sense: sense.id, to: to ? to.trim() : null };
     const edits = [...naming, { ...routing, with_unsure: Boolean(with_unsure) }];
-    return correct(summary.term, edits, routing.to ? `Routed to ${routing.to}.` : "Route ended.");
+    return correct(summary.term, edits);
   }
   return html`
     <${Dialog} title="Route “${sense.name}”" action="Save route" onSubmit=${submit}>
@@ -166,7 +161,7 @@ export function RouteDialog({ summary, sense }) {
 
 export function NewSenseDialog({ summary, post, onAnswered }) {
   async function submit({ name }) {
-    await correct(summary.term, [answerEdit(post, name)], "Answered.");
+    await correct(summary.term, [answerEdit(post, name)]);
     onAnswered?.();
   }
   return html`
@@ -181,7 +176,6 @@ export const AliasDialog = (shared) => html`
     ...${shared}
     title="Another spelling of “${shared.summary.term}”"
     action="Add"
-    done="Added."
     edits=${(form) => [{ action: "alias", ...form }]}
     direct
   >
@@ -195,7 +189,6 @@ export const MuteDialog = ({ author, ...shared }) => html`
     ...${shared}
     title="Mute an author"
     action="Mute"
-    done="Muted."
     edits=${(form) => [{ action: "mute", ...form }]}
   >
     <${Field} title="Author" name="author" defaultValue=${author} />

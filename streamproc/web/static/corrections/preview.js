@@ -18,7 +18,6 @@ export function CorrectionDialog({
   looks,
   title,
   action,
-  done,
   edits,
   direct,
   onDone,
@@ -66,32 +65,35 @@ export function CorrectionDialog({
       form=${form}
       check=${check}
       onChange=${edit}
-      onSubmit=${(values) => correct(summary.term, edits(values), done).then(() => onDone?.(values))}
+      onSubmit=${(values) => correct(summary.term, edits(values)).then(() => onDone?.(values))}
     >
       ${children}
       <div aria-live="polite">
-        ${shown && html`<${Preview} effect=${shown.effect} senses=${summary.senses} looks=${looks} />`}
+        ${shown && html`<${Preview} effect=${shown.effect} looks=${looks} />`}
       </div>
     <//>
   `;
 }
 
-export function Preview({ effect, senses, looks }) {
-  // A shift calls a sense by its given name, or else by its id.
-  const lookOf = (called) =>
-    looks.get(senses.find(({ name, named }) => named && name === called)?.id ?? called) ?? {
-      ...UNSURE,
-      name: called,
-    };
+export function Preview({ effect, looks }) {
+  // The names are those of before and after the correction, which today's looks may lack.
+  function lookOf(called, name) {
+    const look = looks.get(called) ?? [...looks.values()].find((each) => each.name === called);
+    return { ...(look ?? UNSURE), name };
+  }
+  const holding = ([phrase, posts]) =>
+    `${posts ? whole(posts) : "None"} of the sampled posts ${posts === 1 ? "holds" : "hold"} “${phrase}”.`;
   return html`
     <section class="preview" aria-label="Preview">
+      ${Object.entries(effect.phrases).map((each) => html`<span dir="auto">${holding(each)}</span>`)}
       <strong>${extent(effect, "would change")}</strong>
       ${movesOf(effect).map(
-        ({ before, after, posts, changed }, at) => html`
+        ({ before, after, before_name, after_name, posts, changed }, at) => html`
           <details open=${at === 0}>
             <summary>
-              <b>${whole(posts)}</b> from <${SenseName} look=${lookOf(before)} /> to${" "}
-              <${SenseName} look=${lookOf(after)} />
+              <b>${whole(posts)}</b> from${" "}
+              <${SenseName} look=${lookOf(before, before_name)} /> to${" "}
+              <${SenseName} look=${lookOf(after, after_name)} />
             </summary>
             <ul>
               ${changed.map((post) => html`<${Quote} post=${post} />`)}

@@ -1,7 +1,8 @@
 // Where the page's data comes from: the JSON API, or else the report that the page is part of.
 import { useEffect, useState } from "../vendor/libraries.min.js";
 import { given } from "./address.js";
-import { fromReport, report } from "./report.js";
+import { report } from "./report.js";
+import { fromReport } from "./report/calls.js";
 
 const GIVE_UP_AFTER = 120_000;
 const RETRY_SECONDS = 2;
@@ -55,9 +56,17 @@ export async function change(call, body, manner) {
 /** A link cannot carry the token, so it carries a ticket, and the browser saves as it reads. */
 export async function download(query) {
   const { ticket } = await post("ticket", {});
-  const href = addressOf("export", { ...query, ticket });
-  Object.assign(document.createElement("a"), { href, download: "" }).click();
+  follow(addressOf("export", { ...query, ticket }), "");
 }
+
+export function save(name, table) {
+  const address = URL.createObjectURL(new Blob([table], { type: "text/csv" }));
+  follow(address, name);
+  URL.revokeObjectURL(address);
+}
+
+const follow = (href, download) =>
+  Object.assign(document.createElement("a"), { href, download }).click();
 
 /**
  * A call's latest data and error. The call is made again every `seconds` while the page is in
@@ -88,18 +97,18 @@ export function useData(call, query, { seconds, version, ignores, send = get } =
       timer = wait && !report && setTimeout(() => document.hidden || load(true), wait * 1000);
     }
     const resume = () => timer && !document.hidden && load();
-    function follow({ detail: sent }) {
+    function onChange({ detail: sent }) {
       if (ignores?.(sent)) return;
       setState((old) => ({ ...old, outdated: true }));
       load();
     }
     load();
-    server.addEventListener("change", follow);
+    server.addEventListener("change", onChange);
     document.addEventListener("visibilitychange", resume);
     return () => {
       turn++;
       clearTimeout(timer);
-      server.removeEventListener("change", follow);
+      server.removeEventListener("change", onChange);
       document.removeEventListener("visibilitychange", resume);
     };
   }, [call, asked, seconds]);

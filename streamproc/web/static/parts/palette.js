@@ -8,6 +8,12 @@ export const UNSURE = { id: "unsure", name: "unsure", colour: "#c8cdd5", shape: 
 export const OTHER = { id: "other", name: "something else", colour: "#8a93a0", shape: "diamond" };
 const RETIRED = { id: "retired", name: "retired senses", colour: "#5f6875", shape: "rect" };
 
+export function styleAt(place) {
+  const round = Math.floor(place / COLOURS.length);
+  const shape = SHAPES[(place + round) % SHAPES.length];
+  return { colour: COLOURS[place % COLOURS.length], shape, round };
+}
+
 /**
  * A map from sense id to look. The id's number picks the look, so it outlasts other senses, and
  * where two want one look, a named sense has it.
@@ -22,15 +28,7 @@ export function looksOf(senses) {
       let place = (number(sense) + room - 1) % room;
       while (taken.has(place)) place = (place + 1) % room;
       taken.add(place);
-      const colour = COLOURS[place % COLOURS.length];
-      const round = Math.floor(place / COLOURS.length);
-      return {
-        id: sense.id,
-        name: distinctName(sense, senses),
-        colour,
-        shape: SHAPES[(place + round) % SHAPES.length],
-        round,
-      };
+      return { id: sense.id, name: distinctName(sense, senses), ...styleAt(place) };
     });
   return new Map([...looks, OTHER, RETIRED, UNSURE].map((look) => [look.id, look]));
 }

@@ -1,4 +1,5 @@
 // One post as text, with its label and the words that decided it.
+import { APART, partsOf, wholeText } from "../data/text.js";
 import { html } from "../vendor/libraries.min.js";
 import { moment, percent } from "./format.js";
 import { UNSURE } from "./palette.js";
@@ -23,18 +24,8 @@ const readable = (text) =>
   text.replace(/&(amp|lt|gt);/g, (_, name) => ({ amp: "&", lt: "<", gt: ">" })[name]);
 
 const ATTACHED = { alt: "Alt text", card: "Link", poll: "Poll", tags: "Tags" };
-const APART = " | ";
 
-/** A post's own text and what is attached to it, each with its kind, in the order of the marks. */
-const partsOf = ({ text, attached }) => [
-  ...(text || !attached ? [[null, text]] : []),
-  ...Object.entries(attached ?? {}),
-];
-
-export function Quote({ post }) {
-  const texts = partsOf(post).map(([, text]) => readable(text));
-  return html`<li><q dir="auto">${texts.join(APART)}</q></li>`;
-}
+export const Quote = ({ post }) => html`<li><q dir="auto">${readable(wholeText(post))}</q></li>`;
 
 /** `marks` count code points in the parts as the server joins them. */
 export function PostText({ post, marks = [] }) {

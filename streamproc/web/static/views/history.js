@@ -13,7 +13,7 @@ export function History({ summary, looks }) {
   const entry = (each) => html`
     <li key=${each.number} class=${each.undone ? "undone" : ""}>
       <div>
-        <${Entry} entry=${each} looks=${looks} />
+        <${Entry} entry=${each} />
         <small
           >${[`No. ${each.number}`, moment(each.time), ...(each.by === "teacher" ? ["by the teacher"] : [])].join(" · ")}</small
         >
@@ -22,7 +22,7 @@ export function History({ summary, looks }) {
         each.undone
           ? html`<span class="badge">undone</span>`
           : html`<button
-              aria-label="Undo ${each.summary}"
+              aria-label="Undo: ${each.summary}"
               onClick=${() => openDialog(UndoDialog, { summary, looks, entry: each })}
             >
               Undo
@@ -60,19 +60,14 @@ export function History({ summary, looks }) {
   `;
 }
 
-/** The command's own line, with names beside the senses' ids, and the posts that it answered. */
-function Entry({ entry: { summary, posts }, looks }) {
-  const named = (id) => (/-\d+$/.test(id) && looks.has(id) ? `${id} (${looks.get(id).name})` : id);
-  const words = summary.replace(`post ${posts[0]?.id}:`, "").split(" ");
-  return html`
-    <span dir="auto">${words.map(named).join(" ")}</span>
-    <ul class="quoted">
-      ${posts.map((post) => html`<${Quote} post=${post} />`)}
-    </ul>
-  `;
-}
+const Entry = ({ entry: { summary, posts = [] } }) => html`
+  <span dir="auto">${summary}</span>
+  <ul class="quoted">
+    ${posts.map((post) => html`<${Quote} post=${post} />`)}
+  </ul>
+`;
 
-function UndoDialog({ summary: { term, senses }, looks, entry }) {
+function UndoDialog({ summary: { term }, looks, entry }) {
   const { number } = entry;
   const [{ effect, error }, setOutcome] = useState({});
   useEffect(() => {
@@ -88,8 +83,8 @@ function UndoDialog({ summary: { term, senses }, looks, entry }) {
       check=${() => !error || error.passing}
       onSubmit=${() => undo(term, number)}
     >
-      <div><${Entry} entry=${entry} looks=${looks} /></div>
-      ${effect ? html`<${Preview} effect=${effect} senses=${senses} looks=${looks} />` : html`<${Pending} error=${error} />`}
+      <div><${Entry} entry=${entry} /></div>
+      ${effect ? html`<${Preview} effect=${effect} looks=${looks} />` : html`<${Pending} error=${error} />`}
     <//>
   `;
 }

@@ -1,5 +1,5 @@
 // The first view: how the stream is doing, and a card for each term.
-import { Legend, TimeChart, Undated } from "../charts/shares.js";
+import { Legend, SenseChart, Undated } from "../charts/shares.js";
 import { AddTermsDialog } from "../corrections/terms.js";
 import { link, linkWith, periodOf } from "../data/address.js";
 import { useData } from "../data/api.js";
@@ -112,7 +112,7 @@ function TermCard({ term, posts, model, model_age, senses, labels, timeline, nee
         model === null || !posts
           ? html`<${Learning} posts=${posts} needed=${needed} />`
           : html`
-              <${TimeChart} term=${term} timeline=${timeline} looks=${looks} shares />
+              <${SenseChart} term=${term} timeline=${timeline} looks=${looks} shares />
               <${Undated} term=${term} timeline=${timeline} />
               <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} most=${SENSES_LISTED} />
             `

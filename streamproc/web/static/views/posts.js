@@ -1,5 +1,5 @@
 // A term's labelled posts: filter them, chart them, correct them and download them.
-import { Legend, TimeChart, Undated } from "../charts/shares.js";
+import { Legend, SenseChart, Undated } from "../charts/shares.js";
 import { MuteDialog, RouteDialog } from "../corrections/dialogs.js";
 import { RelabelOffer } from "../corrections/relabel.js";
 import { given, isNarrowed, linkWith } from "../data/address.js";
@@ -96,7 +96,7 @@ export function Posts({ summary, looks, answers, place, stream }) {
         ${
           counts &&
           !place.undated &&
-          html`<${TimeChart}
+          html`<${SenseChart}
               term=${term}
               timeline=${counts.timeline}
               looks=${charted}

@@ -10,9 +10,8 @@ import { html } from "../vendor/libraries.min.js";
 
 export function Rules({ summary, looks }) {
   const { aliases, muted, frozen, teacher_answers } = summary.corrections;
-  const apply = (edit, done) => correct(summary.term, [edit], done).catch(complain);
-  const remove = (action, field) => (text) =>
-    apply({ action, [field]: text, remove: true }, "Removed.");
+  const apply = (edit) => correct(summary.term, [edit]).catch(complain);
+  const remove = (action, field) => (text) => apply({ action, [field]: text, remove: true });
   const opener = (kind) => () => openDialog(kind, { summary, looks });
   return html`
     <${Panel} title="The whole term">
@@ -21,14 +20,12 @@ export function Rules({ summary, looks }) {
       <div class="tools">
         <button onClick=${opener(AliasDialog)}>Add a spelling</button>
         <button onClick=${opener(MuteDialog)}>Mute an author</button>
-        <button
-          onClick=${() => apply({ action: "freeze", frozen: !frozen }, frozen ? "Refits go on." : "Refits are stopped.")}
-        >
+        <button onClick=${() => apply({ action: "freeze", frozen: !frozen })}>
           ${frozen ? "Resume refits" : "Stop refits"}
         </button>
         ${
           teacher_answers &&
-          html`<button onClick=${() => apply({ action: "drop_teacher" }, "Dropped.")}>
+          html`<button onClick=${() => apply({ action: "drop_teacher" })}>
             Drop the teacher's ${counted(teacher_answers.length, "answer")}
           </button>`
         }

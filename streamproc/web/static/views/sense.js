@@ -28,13 +28,12 @@ export function SenseCard({ sense, summary, looks, posts }) {
     said.route && `routed to ${said.route.to}`,
   ];
   const opener = (kind, own) => () => openDialog(kind, { summary, looks, sense, ...own });
-  const apply = (edit, done) =>
-    correct(summary.term, [{ sense: sense.id, ...edit }], done).catch(complain);
+  const apply = (edit) => correct(summary.term, [{ sense: sense.id, ...edit }]).catch(complain);
   const phrases = (title, action, own) => html`
     <${Removable}
       title=${title}
       texts=${own?.map(({ text }) => text)}
-      onRemove=${(phrase) => apply({ action, phrase, remove: true }, "Removed.")}
+      onRemove=${(phrase) => apply({ action, phrase, remove: true })}
     />
   `;
   return html`
@@ -58,7 +57,7 @@ export function SenseCard({ sense, summary, looks, posts }) {
       <${Removable}
         title="Spelt"
         texts=${said.aliases}
-        onRemove=${(alias) => apply({ action: "alias", alias, remove: true }, "Removed.")}
+        onRemove=${(alias) => apply({ action: "alias", alias, remove: true })}
       />
       <${Examples} posts=${sense.examples} />
       ${
@@ -81,7 +80,7 @@ export function SenseCard({ sense, summary, looks, posts }) {
             Pin
           </button>
           <button onClick=${opener(RouteDialog)}>Route</button>
-          ${!sense.topics.length && html`<button onClick=${() => apply({ action: "delete" }, "Deleted.")}>Delete</button>`}
+          ${!sense.topics.length && html`<button onClick=${() => apply({ action: "delete" })}>Delete</button>`}
         </footer>`
       }
     </article>

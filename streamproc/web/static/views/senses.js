@@ -1,6 +1,6 @@
 // A term's senses: over time, as a graph of keywords, each on a card, and in the latest posts.
 import { KeywordGraph } from "../charts/graph.js";
-import { Legend, TimeChart, Undated } from "../charts/shares.js";
+import { Legend, SenseChart, Undated } from "../charts/shares.js";
 import { MeaningDialog, PinDialog } from "../corrections/dialogs.js";
 import { RelabelOffer } from "../corrections/relabel.js";
 import { link, periodOf } from "../data/address.js";
@@ -32,7 +32,7 @@ export function Senses({ summary, looks, answers, place, stream, stale }) {
         ? html`<div class="split even">
             <${KeywordGraph} ...${shared} onKeyword=${report ? null : pin} />
             <${Panel} title="Share over time" name="growing" busy=${stale} tools=${hint}>
-              <${TimeChart} term=${term} timeline=${timeline} looks=${looks} shares />
+              <${SenseChart} term=${term} timeline=${timeline} looks=${looks} shares />
               <${Undated} term=${term} timeline=${timeline} />
               <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} />
               ${!Object.keys(labels).length && html`<${Empty} title="No posts in this period" />`}

@@ -1,0 +1,74 @@
+// The totals of the compared feeds, beside those of the period before.
+import { percent, stretch, whole } from "../../parts/format.js";
+import { SenseName } from "../../parts/parts.js";
+import { html } from "../../vendor/libraries.min.js";
+
+const SIGNED = new Intl.NumberFormat(undefined, { style: "percent", signDisplay: "exceptZero" });
+const shareOf = (share) => (share === null ? "–" : percent(share));
+
+const TOTALS = {
+  Posts: ({ posts }) => html`<b>${whole(posts)}</b>`,
+  "Share of voice": ({ share }) => html`<b>${shareOf(share)}</b>`,
+};
+const AGAINST_BEFORE = {
+  "Posts before": ({ before }) => whole(before),
+  "Share before": ({ share_before }) => shareOf(share_before),
+  Change: ({ change, posts }) => (change !== null ? SIGNED.format(change) : posts ? "new" : "–"),
+};
+const AUDITED = {
+  "True count": ({ true_posts: count }) =>
+    count
+      ? html`${whole(count.value)} <small>${whole(count.low)}–${whole(count.high)}</small>`
+      : "–",
+};
+
+export function Table({ rows, before, busy, linkTo, onRemove }) {
+  const audited = rows.some(({ true_posts }) => true_posts);
+  const columns = Object.entries({
+    ...TOTALS,
+    ...(before && AGAINST_BEFORE),
+    ...(audited && AUDITED),
+  });
+  const relabelled = rows.filter(({ archive }) => archive?.waiting).map(({ term }) => term);
+  const notes = [
+    before
+      ? `Before is the equally long period ${stretch(...before.map((time) => new Date(1000 * time)))}.`
+      : "Choose a period, or drag across a chart, to set it against the one before.",
+    audited && "A true count is an audit's estimate, with its 95% interval.",
+    relabelled.length > 0 && `Still being relabelled: ${[...new Set(relabelled)].join(", ")}.`,
+  ];
+  return html`
+    <table class="comparison" aria-busy=${busy}>
+      <thead>
+        <tr>
+          <th scope="col">Feed</th>
+          ${columns.map(([title]) => html`<th scope="col">${title}</th>`)}
+          <td />
+        </tr>
+      </thead>
+      <tbody>
+        ${rows.map(
+          (row, at) => html`
+            <tr>
+              <th scope="row">
+                <a href=${linkTo(row)}><${SenseName} look=${row.look} /></a>
+              </th>
+              ${columns.map(([title, cell]) => html`<td data-title=${title}>${cell(row)}</td>`)}
+              <td>
+                <button
+                  class="quiet"
+                  aria-label="Remove ${row.look.name}"
+                  disabled=${busy}
+                  onClick=${() => onRemove(at)}
+                >
+                  ×
+                </button>
+              </td>
+            </tr>
+          `,
+        )}
+      </tbody>
+    </table>
+    <small>${notes.filter(Boolean).join(" ")}</small>
+  `;
+}
