@@ -79,7 +79,7 @@ def test_a_saved_model_of_format_2_keeps_its_labels_merges_and_history():
     assert senses.model("jaguar").heir("jaguar-3") == "jaguar-2"
     assert [post.text for post in senses.corrections("jaguar")[2].posts] == ["my jaguar purrs"]
     senses.undo("jaguar")
-    assert senses.model("jaguar").merged == {}
+    assert senses.model("jaguar").merged == {"jaguar-1": "jaguar-4"}  # the description took it
     senses.correct("jaguar", edits.Pin("car", "gearbox"))
     assert len({label.sense for label in senses.label(posts)}) == 3
 
