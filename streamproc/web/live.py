@@ -12,6 +12,7 @@ from streamproc.entities.linking.profiles import profile_keys
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_values
+from streamproc.senses.counts.periods import Period
 from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
@@ -23,7 +24,6 @@ from streamproc.store.profiles import most_mentioned, read_profiles
 from streamproc.store.setup import read_setup
 from streamproc.web.counts import Figures
 from streamproc.web.past import Past, edition
-from streamproc.web.timeline import Period
 from streamproc.web.views import View, Views
 
 if TYPE_CHECKING:

@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from streamproc.api import Senses
 from streamproc.senses.corrections.applying import keywords_of
+from streamproc.senses.counts.periods import Period
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Graph, Model
 from streamproc.senses.settings import MIN_POSTS
@@ -17,7 +18,6 @@ from streamproc.store.monitoring.status import Status
 from streamproc.text.folding import fold
 from streamproc.web.counts import Figures
 from streamproc.web.highlights import highlights
-from streamproc.web.timeline import Period
 
 View = dict[str, Any]
 _EVENTS = 200

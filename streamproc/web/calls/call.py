@@ -4,8 +4,8 @@ from typing import ClassVar, Literal
 
 from msgspec import Struct
 
+from streamproc.senses.counts.periods import Period, Span
 from streamproc.web.live import Live
-from streamproc.web.timeline import Period, Span
 
 Process = Literal["viewing", "labelling", "learning", "relabelling"]
 

@@ -10,6 +10,7 @@ import msgspec
 from streamproc.api import Senses
 from streamproc.posts.output import replacing
 from streamproc.posts.record import Deletion
+from streamproc.senses.counts.periods import Period
 from streamproc.senses.counts.timeline import (
     UNDATED,
     Moments,
@@ -24,7 +25,6 @@ from streamproc.web.counts import Figures, figures_of
 from streamproc.web.report.narrowing import narrow
 from streamproc.web.report.page import page_with
 from streamproc.web.report.posts import HeldPosts
-from streamproc.web.timeline import Period
 from streamproc.web.views import Views, highlighted
 
 _MOST_ENTRIES = 50_000
