@@ -3,16 +3,16 @@
 import logging
 import os
 import time
-import zlib
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
 from typing import BinaryIO
 from uuid import uuid4
 
 import msgspec
-from msgspec import Struct
+from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.embedded.progress import Progress, furthest_in, is_of_file
 from streamproc.pipeline.embedded.source import GATHER_SECONDS, Gathering
 from streamproc.pipeline.transport import Checkpoints
 from streamproc.posts.files import read_file
@@ -21,18 +21,8 @@ from streamproc.posts.record import Batch, ReadOptions
 
 log = logging.getLogger(__name__)
 
-_SAMPLED_BYTES = 65_536
-
-
-class _Progress(Struct, frozen=True):
-    """A reader's position, with enough of the file to tell whether it is the same one."""
-
-    position: int = 0
-    size: int = 0
-    checksum: int = 0
-
-    def is_of(self, file: BinaryIO) -> bool:
-        return _checksum(file, self.size) == self.checksum
+# While a file grows, all of it is compared again after this many times as long as that last took.
+_REST_AFTER_COMPARING = 100
 
 
 class FileInput:
@@ -45,14 +35,13 @@ class FileInput:
         self._path, self._reading, self._follows = path, reading, not drain
         self._checkpoints: dict[str, str] = {}
         # The checkpoint of the file in hand, and how far `_batches` has got in it.
-        self._checkpoint, self._progress = "", _Progress()
+        self._checkpoint, self._progress = "", Progress()
         self._batches, self._has_caught_up = self._read(), False
         self._fault: Exception | None = None
+        self._compare_at = 0.0
 
     def start(self, checkpoints: Mapping[str, str]) -> None:
-        self._checkpoints = {
-            name: value for name, value in checkpoints.items() if name.startswith("input /")
-        }
+        self._checkpoints = {name: value for name, value in checkpoints.items() if is_of_file(name)}
 
     def take(self, limit: int) -> tuple[Batch, Checkpoints]:
         if self._fault:
@@ -92,40 +81,43 @@ class FileInput:
 
     def _follow(self, file: BinaryIO) -> Iterator[Batch | None]:
         """Until another file with something in it has taken this one's name."""
-        seen, bookmark = None, Bookmark()
+        seen, bookmark, is_compared = (-1, 0), Bookmark(), False
         while True:
             own, named = os.fstat(file.fileno()), None
             with suppress(FileNotFoundError):
                 named = os.stat(self._path)
             has_name = named is not None and os.path.samestat(own, named)
-            if seen != (seen := (own.st_size, own.st_mtime_ns)):
-                if not (self._progress.position and self._progress.is_of(file)):
+            is_due, (size, _) = time.monotonic() >= self._compare_at, seen
+            if seen != (seen := (own.st_size, own.st_mtime_ns)) or (is_due and not is_compared):
+                is_compared = is_due or own.st_size <= size
+                if not self._is_same(file, wholly=is_compared):
                     self._recognise(file)
                     bookmark = Bookmark()
                 path = self._path if has_name else f"/dev/fd/{file.fileno()}"
-                growing, checksum = (
-                    bookmark if self._follows else None,
-                    _checksum(file, own.st_size),
-                )
-                for batch in read_file(path, self._reading, self._progress.position, growing):
-                    self._progress = _Progress(batch.position, own.st_size, checksum)
+                growing = bookmark if self._follows else None
+                progress = self._progress.grown(file, own.st_size)
+                for batch in read_file(path, self._reading, progress.position, growing):
+                    posts = progress.posts + len(batch.posts)
+                    self._progress = progress = replace(
+                        progress, position=batch.position, posts=posts
+                    )
                     yield batch
             yield None
             if named and named.st_size and not has_name:
                 return
 
+    def _is_same(self, file: BinaryIO, wholly: bool) -> bool:
+        started, progress = time.monotonic(), self._progress
+        if not (wholly and progress.position):
+            return bool(progress.position) and progress.has_ends_of(file)
+        is_same = progress.is_of(file)
+        self._compare_at = started + _REST_AFTER_COMPARING * (time.monotonic() - started)
+        return is_same
+
     def _recognise(self, file: BinaryIO) -> None:
         """Goes on from the furthest checkpoint of a file that this one starts with."""
-        earlier = {
-            name: msgspec.json.decode(value, type=_Progress)
-            for name, value in self._checkpoints.items()
-        }
-        same = [name for name, each in earlier.items() if each.size and each.is_of(file)]
-        best, own = (
-            max(same, key=lambda name: earlier[name].position, default=""),
-            f"input {self.name}",
-        )
-        self._progress = earlier.get(best, _Progress())
+        earlier, own = self._checkpoints, f"input {self.name}"
+        best, self._progress = furthest_in(file, earlier) or ("", Progress(stream=uuid4().hex))
         # Another file's checkpoint is left as it is, in case that file comes again.
         if best.partition("//")[0] == own:
             self._checkpoint = best
@@ -135,9 +127,3 @@ class FileInput:
             log.info("Going on with %s where it stopped; a new --state starts over", self._path)
         elif own in earlier and os.fstat(file.fileno()).st_size:
             log.warning("%s has been replaced: reading it from its start", self._path)
-
-
-def _checksum(file: BinaryIO, size: int) -> int:
-    """Of both ends of the file's first `size` bytes."""
-    length = min(size, _SAMPLED_BYTES)
-    return zlib.crc32(b"".join(os.pread(file.fileno(), length, at) for at in (0, size - length)))

@@ -70,3 +70,20 @@ def test_a_pipe_that_is_ended_inside_a_line_waits_for_the_rest_of_it(tmp_path, m
         print(text[40:], end="", file=pipe, flush=True)
         checkpoints = {name: new for name, (_, new) in moves.items()}
         assert [int(taken[0].id), *rest_of(source, checkpoints)] == [1, 2]
+
+
+@pytest.mark.parametrize("is_running", [False, True])
+def test_a_change_of_the_same_length_in_the_middle_of_a_file_is_noticed(tmp_path, is_running):
+    (path := tmp_path / "posts.jsonl").write_text(lines(*range(10_000)))
+    source, checkpoints = FileInput(str(path), ReadOptions(), not is_running), {}
+    if is_running:
+        assert len(source.take(20_000)[0].posts) == 10_000
+    else:
+        rest_of(source, checkpoints)
+        source = FileInput(str(path), ReadOptions(), drain=True)
+        source.start(checkpoints)
+    with path.open("r+b") as file:
+        file.seek(path.read_bytes().index(b"post 5000"))
+        file.write(b"post XXXX")
+    with closing(source):
+        assert source.take(20_000)[0].posts[5000].text == "post XXXX"
