@@ -19,6 +19,7 @@ class WorkerOptions:
     """`autocomplete` is a source of suggestions, and `kb` a knowledge base's folder.
 
     `meanings` are descriptions by term and name, and `model` is a saved model's path.
+    `file` is the absolute path of an embedded run's input, if that can be read again.
     """
 
     terms: tuple[str, ...] = ()
@@ -33,3 +34,4 @@ class WorkerOptions:
     meanings: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     model: str | None = None
     teacher: "TeacherOptions | None" = None
+    file: str | None = None

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractAsyncContextManager, closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from streamproc.api import Senses
+from streamproc.learning import saving
+from streamproc.learning.editor import Editor
+from streamproc.learning.transfer import adopt
 from streamproc.pipeline.archiving.follower import finish_embedded
 from streamproc.pipeline.child import ChildProcess
 from streamproc.pipeline.embedded.outputs import (
@@ -30,6 +33,7 @@ from streamproc.pipeline.worker.worker import Worker
 from streamproc.posts.output import refuse_input_as_output
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
+from streamproc.senses.repository import track_checked
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
@@ -73,6 +77,7 @@ def run_embedded(
     archive: bool = False,
 ) -> None:
     """As `run_on_kafka`. With `archive`, the labelled posts are kept in the state folder."""
+    options = replace(options, file=source.name if source.repeatable else None)
     ledger, compactor = Ledger(database), Compactor(database)
     outputs = Outputs(state, output, ledger, options.reading.keep, archive)
     if outputs.output:
@@ -143,7 +148,7 @@ def _run(
 
 
 def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:
-    saved = Senses.load(options.model) if options.model else None
+    saved = saving.load(options.model) if options.model else None
     repository, health, linker = RedisRepository(database), Health(), None
     models = LiveModels(repository, transport, options)
     offering = Offering(Candidates(repository, options.learning.sample_size), models, health)
@@ -153,10 +158,11 @@ def make_worker(database: Database, transport: Transport, options: WorkerOptions
         linker = StreamLinker(database, options.kb)
 
     def prepare() -> None:
-        senses = Senses(repository)
         if saved is not None:
-            senses.adopt(saved)
-        senses.start_with(options.meanings)
+            adopt(repository, saved)
+        terms = track_checked(repository, list(options.meanings))
+        for term, described in zip(terms, options.meanings.values(), strict=True):
+            Editor(repository, term).start_with(described)
 
     ledger, remembered = Ledger(database), RememberedPosts(database)
     return Worker(transport, models, ledger, remembered, offering, health, linker, prepare)

@@ -68,7 +68,7 @@ class Delivery:
     """A batch, and what is still to be done with it.
 
     Input that was counted before moves no `checkpoints`. Input whose counts Redis has lost is
-    `published` already.
+    `published` already. `starts` says where the batch begins in each partition or file.
     """
 
     batch: Batch = field(default_factory=Batch)
@@ -76,6 +76,7 @@ class Delivery:
     checkpoints: Checkpoints = field(default_factory=dict)
     published: PublishedSenses | None = None
     id: str = field(default_factory=lambda: uuid4().hex)
+    starts: dict[str, int] = field(default_factory=dict)
 
     def is_empty(self) -> bool:
         return not (self.batch.size() or self.checkpoints)

@@ -11,7 +11,7 @@ from redis.retry import Retry
 from streamproc.errors import StreamprocError
 from streamproc.store.keys import KeyFamily, SharedKey
 
-FORMAT = 2
+FORMAT = 3
 PREFIX = "streamproc"
 NO_CLUSTER = "A Redis Cluster cannot be used, because one script changes many keys: use one Redis."
 _TIMEOUT = 5
@@ -72,24 +72,14 @@ class Database:
         return parts.netloc.rpartition("@")[2] or parts.path
 
     def check(self) -> bool:
-        """`has_state` for the start of a command, where a Redis that is down is a mistake."""
-        try:
-            return self.has_state()
-        except redis.BusyLoadingError:
-            return True
-        except (redis.exceptions.ClusterDownError, redis.exceptions.AskError) as error:
-            raise StreamprocError(NO_CLUSTER) from error
-        except redis.RedisError as error:
-            raise StreamprocError(f"Cannot use Redis at {self.address()}: {error}") from error
+        from streamproc.store.recovery.opening import check_state
 
-    def has_state(self) -> bool:
-        """Whether the prefix holds any state. Upgrades an older format, and refuses a newer."""
+        return check_state(self)
+
+    def stored_format(self) -> str | None:
+        """None if the prefix holds no state."""
         found = self.redis.get(self.key("format"))
-        if found not in (None, b"%d" % FORMAT):
-            from streamproc.store.recovery.migration import migrate
-
-            migrate(self)
-        return found is not None
+        return None if found is None else found.decode(errors="replace")
 
     def reconnect(self) -> None:
         """After a failover, the open connections lead to a server that takes no writes."""

@@ -8,12 +8,13 @@ SharedKey = Literal[
     "fitted-at", "learning", "workers", "autocomplete", "profiles", "entities", "pending",
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
     "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
-    "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched",
+    "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched", "editions", "taken-up",
+    "pruned", "pasts", "pasts-open",
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[
     "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
     "arrivals", "lease", "staged", "ages", "changelog", "index", "weights", "phrases", "names",
     "named", "heirs", "remembered", "answered", "teacher", "asked", "teaching", "relabel",
-    "audits",
+    "audits", "past",
 ]  # fmt: skip

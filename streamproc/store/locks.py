@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from uuid import uuid4
 
 from redis import RedisError
@@ -10,6 +10,7 @@ from redis import RedisError
 from streamproc.store.database import Database
 
 LAPSE_SECONDS = 6
+Lock = AbstractContextManager[str | None]
 
 
 @contextmanager
@@ -33,3 +34,16 @@ def hold(database: Database, key: str, wait: bool) -> Iterator[str | None]:
         done.set()
         with suppress(RedisError):
             lock.release()
+
+
+def learning(database: Database, term: str) -> Lock:
+    """The lease of the one learner that may refit a term."""
+    return hold(database, database.key_of("lease", term), wait=False)
+
+
+def teaching(database: Database, term: str, wait: bool) -> Lock:
+    return hold(database, database.key_of("teaching", term), wait)
+
+
+def using_changelog(database: Database) -> Lock:
+    return hold(database, database.key_of("changelog", "lock"), wait=True)

@@ -22,10 +22,13 @@ class KafkaSetup(Struct, frozen=True):
 
 
 class Setup(Struct, frozen=True):
+    """`file` is the path of an embedded run's input, unless that is a pipe or a feed."""
+
     reading: ReadOptions = field(default_factory=ReadOptions)
     unsure_below: float = 0.0
     kafka: KafkaSetup | None = None
     started_at: float = field(default_factory=time.time)
+    file: str | None = None
 
 
 class NotedOutput(NamedTuple):

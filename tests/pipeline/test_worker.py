@@ -15,7 +15,7 @@ from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Deletion, Post, ReadOptions
 from streamproc.senses.corrections.edits import Pin, Send
 from streamproc.senses.labelling.routes import Withdrawal
-from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.monitoring.status import read_status
 from streamproc.store.samples.candidates import Candidates
 from tests.faults.recount import Expected, check_counts, check_output, check_route
@@ -202,11 +202,11 @@ def test_a_relabelled_post_that_is_not_remembered_is_withdrawn_from_routes_it_is
     matches = models.labeller.matcher.match([Post(*each) for each in texts.items()])
     labels, window = models.labeller.label_matches(matches).labels, rig.worker.remembered.placements
     placed = place_again(window, matches, labels, models.router, ["jaguar"])
-    assert placed.routed == {"picked": [Withdrawal("old")]}
-    assert [each.id for each in placed.labels if "term" in each.__struct_fields__] == [
-        "known",
-        "old",
-    ]
+    assert placed.routed == {"picked": [Withdrawal("old"), Withdrawal("other")]}
+    # The last no longer holds the term, so it leaves the labels too, and its other term follows.
+    assert [(each.id, getattr(each, "term", None)) for each in placed.labels] == [
+        ("known", "jaguar"), ("old", "jaguar"), ("other", None), ("other", "apple"),
+    ]  # fmt: skip
 
 
 def test_a_worker_that_finds_its_place_again_forgets_what_redis_has_lost(rig):
@@ -214,7 +214,7 @@ def test_a_worker_that_finds_its_place_again_forgets_what_redis_has_lost(rig):
     stale = rig.label(post("2", "jaguar"))
     rig.database.redis.delete(rig.database.key("remembered"))
     Ledger(rig.database).remember([rig.worker.remembered.addition([Deletion("3")])])
-    Ledger(rig.database).move_checkpoint("input", stale.entry.checkpoints["input"][0], "back")
+    Ledger(rig.database).commit(Entry({"input": (stale.entry.checkpoints["input"][0], "back")}))
     rig.worker.commit(stale)
     rig.send(post("1", "jaguar one"), post("3", "jaguar three"))
     assert told(rig.output()) == ["deleted", "jaguar one"]

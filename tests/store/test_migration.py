@@ -15,6 +15,7 @@ from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.senses.corrections.edits import Pin
 from streamproc.store.database import Database
 from streamproc.store.recovery import migration
+from streamproc.store.recovery.opening import check_state
 
 STATE = json.loads(gzip.decompress((Path(__file__).parent / "format_1/state.json.gz").read_bytes()))
 COUNTS = ("totals", "posts", "senses:jaguar", "senses:apple")
@@ -47,7 +48,7 @@ def test_it_opens_whole_after_a_crash_in_any_step(old, pipeline, redis, monkeypa
     for done in range(len(steps) + 1):
         monkeypatch.setitem(migration.STEPS, 1, [*steps[:done], lambda _: 1 / 0])
         with pytest.raises(ZeroDivisionError):
-            old.check()
+            check_state(old)
     monkeypatch.undo()
 
     senses = Senses.connect(redis, pipeline.name)

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from streamproc.posts.record import Deletion, Post
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Entry, Ledger
-from streamproc.store.ledger.remembered import RememberedPosts, migrate_from_1
+from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.ledger.window import SharedWindow
+from streamproc.store.recovery.format_1 import upgrade_deletions
 from streamproc.text.window import Window
 
 
@@ -67,6 +68,6 @@ def test_the_deletions_and_the_staged_batch_of_format_1_are_taken_over(database)
     ledger = Ledger(database)
     ledger.stage("batch", Entry({"input": ("", "1")}, {"posts": 1}))
     database.redis.hdel(database.key_of("staged", "batch"), "additions")
-    migrate_from_1(database)
+    upgrade_deletions(database)
     assert ledger.apply("batch")
     assert deleted(database, Post("1", "")) == [True]

@@ -64,7 +64,10 @@ def list_corrections(term: str, as_json: bool, place: common.Place) -> None:
         for entry in history:
             print_json(entry)
         return
-    rows = [(e.number, e.time, e.by, "undone" if e.undone else "", e.summary) for e in history]
+    rows = []
+    for e in history:
+        said = ": ".join([e.summary, *(one_line(post.whole_text) for post in e.posts[:1])])
+        rows.append((e.number, e.time, e.by, "undone" if e.undone else "", said))
     print_table(("number", "time", "by", "state", "correction"), rows)
 
 

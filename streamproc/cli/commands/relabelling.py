@@ -48,14 +48,15 @@ def relabel(
     from streamproc.pipeline.embedded.relabel import relabel_embedded
     from streamproc.pipeline.kafka.relabel import relabel as relabel_on_kafka
     from streamproc.posts.times import parse_time
-    from streamproc.store.models.repository import open_repository
+    from streamproc.store.models.repository import RedisRepository
+    from streamproc.store.recovery.opening import require_state
 
     if not (connect and place.redis) and (place.redis or common.is_flag("kafka")):
         raise click.UsageError("Give both --kafka and --redis, or for an embedded run, neither.")
     start = parse_time(since) if since else None
     progress, total = Progress(), 0
     with place.database() as database, naming_refusals():
-        senses = Senses(open_repository(database))
+        senses = Senses(RedisRepository(require_state(database)))
         spelt = [senses.model(term).term for term in terms]
         if connect and place.redis:
             setup = _setup(database, topics, group, unsure_below, reading)

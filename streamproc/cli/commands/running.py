@@ -119,6 +119,7 @@ def run(
     from streamproc.pipeline.run import run_embedded, run_on_kafka
     from streamproc.store.database import Database
     from streamproc.store.private import own_state
+    from streamproc.store.recovery.opening import check_state
     from streamproc.text.spellings import distinct_terms
 
     start_logging(json_logs)
@@ -158,7 +159,7 @@ def run(
         if common.is_flag("output"):
             raise click.UsageError("On Kafka, labels go to --output-topic and not to a file.")
         database = Database(place.redis, place.prefix)
-        database.check()
+        check_state(database)
         run_on_kafka(database, connect(), topics, group, worker, serve)
     else:
         raise click.UsageError("Give --input to run embedded, or both --kafka and --redis.")

@@ -229,7 +229,7 @@ class Place:
 
     @contextmanager
     def senses(self, unsure_below: float | None = None, save: bool = False) -> Iterator["Senses"]:
-        """With `save`, a saved model is written back at the end, and so is Kafka's changelog."""
+        """With `save`, a saved model is written back at the end."""
         from streamproc.api import Senses
 
         if self.model:
@@ -238,14 +238,14 @@ class Place:
             if save:
                 senses.save(self.model)
             return
-        from streamproc.store.models.repository import open_repository
+        from streamproc.pipeline.connecting import observed_repository
+        from streamproc.store.recovery.opening import require_state
 
         with self.database() as database:
-            yield Senses(open_repository(database), _unsure_below(unsure_below))
-            if save and self.redis:
-                from streamproc.pipeline.kafka.recovery.offline import save_without_worker
-
-                save_without_worker(database)
+            repository = observed_repository(require_state(database))
+            if save:  # so that the command also reads what a restarted Redis has lost
+                repository.before_change()
+            yield Senses(repository, _unsure_below(unsure_below))
 
 
 def _places() -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.outputs import DEAD_LETTERS, SENSES, Outputs
+from streamproc.pipeline.embedded.progress import is_of_file, read_progress
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.transport import DeadLetterRecord, Delivery, Results
 from streamproc.senses.events import Event
@@ -32,7 +33,9 @@ class EmbeddedTransport:
         batch, checkpoints = self._source.take(limit)
         name = self._source.name
         letters = [DeadLetterRecord.of(each, f"{name}:{each.place}") for each in batch.dead_letters]
-        return Delivery(batch, letters, checkpoints, id=EMBEDDED_BATCH)
+        files = [read_progress(x, new) for x, (_, new) in checkpoints.items() if is_of_file(x)]
+        starts = {each.stream: each.posts - len(batch.posts) for each in files}
+        return Delivery(batch, letters, checkpoints, id=EMBEDDED_BATCH, starts=starts)
 
     def publish(self, delivery: Delivery, results: Results) -> None:
         self._outputs.publish(results)

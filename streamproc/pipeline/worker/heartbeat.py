@@ -16,6 +16,7 @@ from streamproc.store.database import Database
 from streamproc.store.monitoring.status import (
     WorkerReport,
     read_status,
+    read_totals,
     report_worker,
     retire_worker,
 )
@@ -54,7 +55,7 @@ class Heartbeat:
         """The last line of a run."""
         line = f"Stopped after {self._health.posts:,} posts"
         with suppress(RedisError):
-            line += self._losses(self._database.numbers(self._database.key("totals")))
+            line += self._losses(read_totals(self._database))
         log.log(logging.WARNING if self._health.dead_letters else logging.INFO, "%s", line)
 
     def _losses(self, totals: Mapping[str, int]) -> str:

@@ -31,6 +31,8 @@ from streamproc.pipeline.worker.tallying import label_and_tally
 from streamproc.pipeline.worker.withdrawals import place
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.counts import BatchCounter
+from streamproc.senses.labelling.matches import TermMatcher, spellings
+from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.monitoring.dead_letters import count_reasons
@@ -80,6 +82,7 @@ class Worker:
     def __post_init__(self) -> None:
         self.stopping = threading.Event()
         self._in_step, self._counter = False, BatchCounter()
+        self._numbered: tuple[TermMatcher, int] | None = None
 
     def read(self) -> Delivery | None:
         """Sets `stopping` at the end of the input."""
@@ -139,7 +142,8 @@ class Worker:
                 dead_letters=[*delivery.dead_letters, *screened.refused],
             )
             additions = [placed.addition, self.remembered.addition(deletions)]
-            entry = Entry(delivery.checkpoints, tallied.totals, tallied.tallies, additions)
+            counts, edition = (tallied.totals, tallied.tallies), self._edition()
+            entry = Entry(delivery.checkpoints, *counts, additions, delivery.starts, edition)
             return Labelled(delivery, results, entry, posts, links, started)
         return None
 
@@ -179,8 +183,17 @@ class Worker:
             self.prepare()
             self.prepare = None
         self.remembered.clear()
+        self._numbered = None
         self.transport.resume()
         self._in_step = True
+
+    def _edition(self) -> int:
+        """The number of the spellings that the labeller now looks for."""
+        labeller = self.models.labeller
+        if not self._numbered or self._numbered[0] is not labeller.matcher:
+            own = {model.term: spellings(model) for model in labeller.models}
+            self._numbered = labeller.matcher, Editions(self.ledger.database).of(own)
+        return self._numbered[1]
 
     def _screen(self, delivery: Delivery) -> Screened:
         matcher = self.models.labeller.matcher

@@ -13,6 +13,7 @@ import msgspec
 
 from streamproc.senses.labelling.counts import Tally
 from streamproc.store.database import Database
+from streamproc.store.ledger.editions import TAKING_UP, pack_starts
 from streamproc.store.ledger.names import ADD_BY_NAME, name_keys
 from streamproc.store.ledger.window import APPENDING, Addition, pack_additions
 
@@ -56,7 +57,7 @@ end
 """
 )
 _STAGING = """
-local checkpoints, pending, lengths = unpack(KEYS)
+local checkpoints, pending, lengths, taken_up = unpack(KEYS)
 local staged, batch = ARGV[1], ARGV[2]
 local function can_make(moves)
   for _, move in ipairs(cmsgpack.unpack(moves)) do
@@ -71,7 +72,7 @@ end
 """
 _STAGE = """
 if not can_make(ARGV[3]) then return 0 end
-redis.call('HSET', staged .. batch, 'increments', ARGV[4], 'additions', ARGV[5])
+redis.call('HSET', staged .. batch, 'increments', ARGV[4], 'additions', ARGV[5], 'starts', ARGV[6])
 redis.call('HSET', pending, batch, ARGV[3])
 return 1
 """
@@ -82,7 +83,8 @@ for _, move in ipairs(cmsgpack.unpack(moves)) do
   redis.call('HSET', checkpoints, move[1], move[3])
 end
 add(redis.call('HGET', staged .. batch, 'increments'))
--- A batch that was staged in format 1 has no additions.
+-- A batch that an earlier release staged may lack these two.
+take_up(taken_up, redis.call('HGET', staged .. batch, 'starts') or cmsgpack.pack({}))
 append(lengths, redis.call('HGET', staged .. batch, 'additions') or cmsgpack.pack({}))
 discard(batch)
 -- Dead workers leave batches behind. Once their checkpoints have moved, nothing can apply them.
@@ -96,12 +98,18 @@ return 1
 
 @dataclass(slots=True)
 class Entry:
-    """All that one batch changes. `checkpoints` gives each one's old and new value; "" is unset."""
+    """All that one batch changes. `checkpoints` gives each one's old and new value; "" is unset.
+
+    `starts` says where the batch begins in each partition or file, and `edition` which spellings
+    were looked for in it.
+    """
 
     checkpoints: Mapping[str, tuple[str, str]]
     totals: Mapping[str, int] = field(default_factory=dict)
     tallies: Sequence[Tally] = ()
     additions: Sequence[Addition] = ()
+    starts: Mapping[str, int] = field(default_factory=dict)
+    edition: int = 0
 
 
 class Ledger:
@@ -110,7 +118,7 @@ class Ledger:
     def __init__(self, database: Database) -> None:
         self.database, self._redis = database, database.redis
         self._stage, self._apply, self._discard, self._append = (
-            self._redis.register_script(_ADDING + APPENDING + _STAGING + script)
+            self._redis.register_script(_ADDING + APPENDING + TAKING_UP + _STAGING + script)
             for script in (_STAGE, _APPLY, "discard(batch)", "append(lengths, ARGV[3])")
         )
 
@@ -122,7 +130,8 @@ class Ledger:
         """False if the checkpoints are not where the entry says they were."""
         moves = [(name, old, new) for name, (old, new) in entry.checkpoints.items()]
         packed = map(msgspec.msgpack.encode, (moves, self._increments(entry)))
-        return self._call(self._stage, batch, *packed, pack_additions(entry.additions))
+        starts = pack_starts(entry.starts, entry.edition)
+        return self._call(self._stage, batch, *packed, pack_additions(entry.additions), starts)
 
     def apply(self, batch: str) -> bool:
         """False, and harmless, if the batch was applied before or its checkpoints have moved."""
@@ -136,10 +145,13 @@ class Ledger:
         """Appends at once, for labels that were published but are not counted."""
         self._call(self._append, "", pack_additions(additions))
 
-    def move_checkpoint(self, name: str, old: str, new: str) -> None:
-        """Counts nothing. Does nothing if the checkpoint is no longer at `old`."""
-        if self.stage(batch := uuid4().hex, Entry({name: (old, new)})):
-            self.apply(batch)
+    def pending(self) -> list[str]:
+        """The batches that are staged."""
+        return list(map(bytes.decode, self._redis.hkeys(self.database.key("pending"))))
+
+    def commit(self, entry: Entry) -> bool:
+        """Stages and applies an entry that publishes nothing. Two calls."""
+        return self.stage(batch := uuid4().hex, entry) and self.apply(batch)
 
     def set_note(self, note: bytes) -> None:
         """Keeps a note with the embedded run's batch. Applying the batch removes it."""
@@ -150,7 +162,7 @@ class Ledger:
 
     def _call(self, script: Any, batch: str, *values: bytes) -> bool:
         key = self.database.key
-        keys = [key("marks"), key("pending"), key("remembered")]
+        keys = [key("marks"), key("pending"), key("remembered"), key("taken-up")]
         return bool(script(keys, [self.database.key_of("staged", ""), batch, *values]))
 
     def _increments(self, entry: Entry) -> Increments:

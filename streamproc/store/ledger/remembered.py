@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.recent_deletions import DELETIONS, RecentDeletions, as_entries
 from streamproc.store.database import Database
-from streamproc.store.ledger.ledger import Ledger
 from streamproc.store.ledger.window import Addition, SharedWindow
 from streamproc.text.arrays import Bools
 from streamproc.text.window import Window
@@ -42,11 +41,3 @@ class RememberedPosts:
 
     def addition(self, deletions: Sequence[Deletion]) -> Addition:
         return self._deletions.addition(*as_entries(deletions))
-
-
-def migrate_from_1(database: Database) -> None:
-    """Format 1 kept the deleted ids in a sorted set."""
-    old = database.key("deleted")
-    deletions = [Deletion(each.decode()) for each in database.redis.zrange(old, 0, -1)]
-    Ledger(database).remember([RememberedPosts(database).addition(deletions)])
-    database.redis.delete(old)

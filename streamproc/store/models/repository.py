@@ -1,13 +1,13 @@
 """The terms, models and samples of a live system."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import compress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import msgspec
 
 from streamproc.errors import StreamprocError
-from streamproc.learning.transfer import join_spellings
 from streamproc.posts.record import Post
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.events import Event
@@ -21,6 +21,7 @@ from streamproc.store.keys import KeyFamily
 from streamproc.store.ledger.keywords import as_weights, read_keyword_counts
 from streamproc.store.ledger.names import follow_names
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.routes import reserved_routes
 from streamproc.store.samples.post_index import index_posts
 
 _DROPPED_WITH_A_TERM: list[KeyFamily] = [
@@ -30,15 +31,35 @@ _decode_post = msgspec.json.Decoder(Post).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
+class Observer(Protocol):
+    """Is told of each change to the terms, models and audits that a repository makes."""
+
+    def before_change(self) -> None:
+        """May itself change what is stored, or raise StreamprocError to refuse."""
+
+    def after_change(self) -> None: ...
+
+
 class RedisRepository:
     """A `Repository`. Every change raises the revision, which is how workers notice it."""
 
     is_live: ClassVar[bool] = True
 
-    def __init__(self, database: Database) -> None:
-        self.database = database
+    def __init__(self, database: Database, observer: Observer | None = None) -> None:
+        self.database, self._observer = database, observer
         self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
         self._remembered = RememberedPosts(database)
+
+    def before_change(self) -> None:
+        if self._observer:
+            self._observer.before_change()
+
+    @contextmanager
+    def _changing(self) -> Iterator[None]:
+        self.before_change()
+        yield
+        if self._observer:
+            self._observer.after_change()
 
     def settings(self) -> Settings:
         packed = self._redis.get(self._key("settings"))
@@ -68,14 +89,18 @@ class RedisRepository:
                 writes.sadd(self._key("terms"), *new).incr(self._key("revision"))
             return terms
 
-        return list(self._redis.transaction(attempt, self._key("terms"), value_from_callable=True))
+        with self._changing():
+            return list(
+                self._redis.transaction(attempt, self._key("terms"), value_from_callable=True)
+            )
 
     def untrack(self, term: str) -> None:
         writes = self._redis.pipeline().srem(self._key("terms"), term).incr(self._key("revision"))
         writes.delete(*(self._key_of(family, term) for family in _DROPPED_WITH_A_TERM))
         for name in ("waiting", "reviewed", "looked", "sample-notes"):
             writes.hdel(self._key(name), term)
-        writes.execute()
+        with self._changing():
+            writes.execute()
 
     def forget(self, term: str) -> None:
         self.untrack(term)
@@ -111,15 +136,13 @@ class RedisRepository:
     ) -> bool:
         """A learner gives the token of its `lease`, and is refused if that has lapsed."""
         term, lease_key = model.term, self._key_of("lease", model.term)
-        if not lease and any(event.event in ("birth", "split") for event in events):
-            self._refuse_unchecked_ids()
 
         def attempt(writes: Any) -> bool:
             versions = self.versions(term)
             lapsed = lease and self._redis.get(lease_key) != lease.encode()
             if lapsed or model.version != max(versions, default=0) + 1:
                 return False
-            self._put(writes, model, answered, events)
+            self._put(writes, model, answered)
             kept = versions_to_keep(versions, model)
             for dropped in set(versions).difference(kept):
                 writes.hdel(self._key_of("models", term), dropped)
@@ -130,7 +153,10 @@ class RedisRepository:
             return True
 
         watched = (self._key_of("models", term), self._key_of("answered", term), lease_key)
-        return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
+        with self._changing():
+            if not lease and any(event.event in ("birth", "split") for event in events):
+                self._refuse_unchecked_ids()
+            return bool(self._redis.transaction(attempt, *watched, value_from_callable=True))
 
     def overwrite(
         self, term: str, change: Callable[[Model], Model | None], answered: Sequence[Post] = ()
@@ -153,9 +179,7 @@ class RedisRepository:
                 "start a worker first."
             )
 
-    def _put(
-        self, writes: Any, model: Model, answered: Sequence[Post], events: Sequence[Event] = ()
-    ) -> None:
+    def _put(self, writes: Any, model: Model, answered: Sequence[Post]) -> None:
         """Begins a transaction with the writes that make this model current."""
         term, kept = model.term, model.corrections.kept_posts()
         stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
@@ -163,7 +187,7 @@ class RedisRepository:
         posts = {post.id: post for post in with_posts(list(known.values()), answered)}
         is_tracked = self.is_tracked(term)
         writes.multi()
-        follow_names(writes, self.database, model, events)
+        follow_names(writes, self.database, model)
         index_posts(writes, self.database, term, [posts[post.id] for post in answered])
         if answered and is_tracked:
             encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
@@ -228,10 +252,12 @@ class RedisRepository:
                 writes.hdel(key, name)
             else:
                 writes.hset(key, name, record)
-        writes.hincrby(self._key("answered-changes"), term).incr(self._key("revision")).execute()
+        writes.hincrby(self._key("answered-changes"), term).incr(self._key("revision"))
+        with self._changing():
+            writes.execute()
 
     def reserved_routes(self) -> set[str]:
-        return set(map(bytes.decode, self._redis.smembers(self._key("reserved"))))
+        return reserved_routes(self.database)
 
     def revision(self) -> int:
         return int(self._redis.get(self._key("revision")) or 0)
@@ -247,23 +273,13 @@ class RedisRepository:
         writes.execute()
 
 
-def migrate_from_1(database: Database) -> None:
-    """Format 1 had answered posts only in the sample, and a term for each spelling."""
-    repository = RedisRepository(database)
-    for term in repository.tracked():
-        repository.overwrite(term, lambda model: model if model.corrections.answers() else None)
-    join_spellings(_Migrating(database))
-
-
-class _Migrating(RedisRepository):
-    def _refuse_unchecked_ids(self) -> None:
-        """No worker can check them before the migration is over."""
-
-
 def open_repository(database: Database) -> RedisRepository:
-    """For anything but a worker. Refuses a Redis that no worker has used."""
-    if not database.check():
-        raise StreamprocError(
-            f"Redis at {database.address()} holds nothing under the prefix {database.prefix!r}."
-        )
-    return RedisRepository(database)
+    from streamproc.store.recovery.opening import require_state
+
+    return RedisRepository(require_state(database))
+
+
+def migrate_from_1(database: Database) -> None:
+    from streamproc.store.recovery.format_1 import upgrade_terms
+
+    upgrade_terms(database)

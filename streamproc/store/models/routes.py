@@ -1,8 +1,12 @@
-"""The routes that get no labels, each with the reason."""
+"""The names that no route may have, and the routes that get no labels, with the reasons."""
 
 from collections.abc import Collection
 
 from streamproc.store.database import Database
+
+
+def reserved_routes(database: Database) -> set[str]:
+    return database.members(database.key("reserved"))
 
 
 def failed_routes(database: Database) -> dict[str, str]:

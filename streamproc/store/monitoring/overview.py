@@ -28,3 +28,11 @@ def recent_profiles(database: Database, count: int) -> list[str]:
     """The keys of the hashtags and authors whose profiles changed last."""
     found = database.redis.zrevrange(database.key_of("ages", "tags"), 0, count - 1)
     return list(map(bytes.decode, found))
+
+
+def named_counts(database: Database, terms: Sequence[str]) -> dict[str, dict[str, int]]:
+    """For each term, its labels under today's names and merges."""
+    reads = database.redis.pipeline(transaction=False)
+    for term in terms:
+        reads.hgetall(database.key_of("named", term))
+    return dict(zip(terms, map(as_numbers, reads.execute()), strict=True))

@@ -87,3 +87,16 @@ def read_status(database: Database) -> Status:
         learning.get("milliseconds", 0) / 1000,
         commonest_reason(database) if totals.get("dead_letters") else None,
     )
+
+
+def has_worker(database: Database, state: str | None = None) -> bool:
+    """Whether one has been heard from just now, in this state if one is given."""
+    found = database.redis.hvals(database.key("workers"))
+    reports = [msgspec.json.decode(each, type=WorkerReport) for each in found]
+    return any(
+        time.time() - x.time <= _SILENT_SECONDS and state in (None, x.state) for x in reports
+    )
+
+
+def read_totals(database: Database) -> dict[str, int]:
+    return database.numbers(database.key("totals"))

@@ -5,21 +5,16 @@ from collections.abc import Callable
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import FORMAT, Database
-from streamproc.store.ledger import names, remembered
 from streamproc.store.locks import hold
-from streamproc.store.models import repository
+from streamproc.store.recovery import format_1, format_2
 from streamproc.store.samples import candidates
 
 log = logging.getLogger(__name__)
 
 # The steps that lead from each format to the next, in order. A crash repeats them all.
 STEPS: dict[int, list[Callable[[Database], None]]] = {
-    1: [
-        remembered.migrate_from_1,
-        candidates.migrate_from_1,
-        repository.migrate_from_1,
-        names.migrate_from_1,
-    ],
+    1: [format_1.upgrade_deletions, candidates.migrate_from_1, format_1.upgrade_terms],
+    2: [format_2.upgrade_models, format_2.upgrade_inputs],
 }
 
 
@@ -40,7 +35,7 @@ def migrate(database: Database) -> None:
 
 
 def _stored_format(database: Database) -> int:
-    found = (database.redis.get(database.key("format")) or b"%d" % FORMAT).decode(errors="replace")
+    found = database.stored_format() or str(FORMAT)
     if found not in map(str, [*STEPS, FORMAT]):
         raise StreamprocError(
             f"The state in Redis has format {found}, which needs a newer streamproc."

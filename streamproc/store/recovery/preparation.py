@@ -13,6 +13,7 @@ from streamproc.senses.repository import as_known
 from streamproc.senses.settings import Settings
 from streamproc.store.database import FORMAT, Database
 from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.opening import upgrade
 from streamproc.text.terms import check_terms
 
 log = logging.getLogger(__name__)
@@ -21,9 +22,21 @@ log = logging.getLogger(__name__)
 def claim(database: Database) -> bool:
     """Whether the prefix held any state. Raises while Redis takes no writes."""
     database.reconnect()
-    known = database.has_state()
+    known = upgrade(database)
     database.redis.set(database.key("format"), FORMAT)
     return known
+
+
+def disclaim(database: Database) -> None:
+    """Takes back the claim of a worker that found the prefix empty and will not start."""
+    database.redis.delete(database.key("format"))
+
+
+def note_loss(database: Database, token: str, revision: int) -> None:
+    """For a worker that has seen a later revision than Redis has. All workers check it again."""
+    if database.verification() == token:
+        database.redis.delete(database.key("verified"))
+    database.redis.incrby(database.key("revision"), revision)
 
 
 def configure(

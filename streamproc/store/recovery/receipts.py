@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from streamproc.store.database import Database
+from streamproc.store.database import FORMAT, Database
 
 _SERIAL = b"\0serial"  # no term has this name
 
@@ -51,7 +51,7 @@ class Receipts:
 
         def attempt(writes: Any) -> bool:
             database, last = self._database, self.serial()
-            if database.verification() != token or not database.has_state():
+            if database.verification() != token or database.stored_format() != str(FORMAT):
                 return False
             writes.multi()
             if after in (None, last):

@@ -9,9 +9,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from streamproc.senses.model import Model
 from streamproc.store.database import Database
-from streamproc.store.models.repository import RedisRepository
 
 log = logging.getLogger(__name__)
 # A first model has fewer new senses than the first, and no term makes them at the second's rate.
@@ -35,6 +33,9 @@ def skip_ids_if_restored(database: Database, path: Path) -> None:
         return
     skipped = _IDS_AT_ONCE + int(_IDS_A_SECOND * max(time.time() - stamp / 1e9, 0))
     log.info("%s is a copy: new senses get high numbers, which the original lacks", path.parent)
+
+    from streamproc.senses.model import Model  # slow to import, and seldom needed
+    from streamproc.store.models.repository import RedisRepository
 
     def skipping(model: Model) -> Model:
         senses, topics = model.senses_made + skipped, model.topics_made + skipped

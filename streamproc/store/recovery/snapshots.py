@@ -6,10 +6,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
+from streamproc.senses.events import with_merges
 from streamproc.senses.model import Model
 from streamproc.senses.packing import pack
 from streamproc.store.database import as_numbers
 from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.format_2 import with_correction_noted
 from streamproc.store.recovery.preparation import past_ids
 
 TOPICS = ""  # names the snapshot of the reserved topics, since no term is empty
@@ -66,14 +68,15 @@ class Snapshots:
             if snapshot.reserved:
                 redis.sadd(key("reserved"), *snapshot.reserved)
             return
-        saved, term = snapshot.model, snapshot.model.term
+        saved, term = with_correction_noted(snapshot.model), snapshot.model.term
 
         def restored(stored: Model) -> Model | None:
             if saved.version < stored.version or pack(saved) == pack(stored):
                 return None
             # A correction made since Redis went back may have taken the same number.
             newer = replace(saved, version=max(saved.version, stored.version + 1))
-            return past_ids(newer, stored.senses_made, stored.topics_made)
+            newer = replace(newer, merged=newer.merged or stored.merged)  # 0.2.0 saved none
+            return past_ids(with_merges(newer, ()), stored.senses_made, stored.topics_made)
 
         self._repository.overwrite(term, restored, snapshot.answered)
         if snapshot.audits:

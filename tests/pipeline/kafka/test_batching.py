@@ -11,7 +11,7 @@ from streamproc.pipeline.kafka.consuming.batching import Need, next_batch
 from streamproc.pipeline.kafka.consuming.positions import Position, Positions
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.store.database import Database
-from streamproc.store.ledger.ledger import Ledger
+from streamproc.store.ledger.ledger import Entry, Ledger
 
 END = 12
 OFFSETS = st.integers(0, END)
@@ -55,7 +55,7 @@ def test_a_partition_that_has_lost_its_end_is_noticed_and_counted_on_from_there(
     ledger = Ledger(Database(redis, "truncated"))
     accounts = Positions(ledger, "topic", "group")
     # As the first release wrote them, with no fingerprints.
-    ledger.move_checkpoint(accounts.name(0), "", "9")
+    ledger.commit(Entry({accounts.name(0): ("", "9")}))
     committed = [TopicPartition("t", 0, 9, "streamproc topic batch")]
     (position,) = accounts.settle(committed, SimpleNamespace(limits=lambda: {0: (0, 4)})).values()
     assert (position.published, position.counted) == (4, 4)

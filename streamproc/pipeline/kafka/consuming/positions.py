@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
-from uuid import uuid4
 
 from confluent_kafka import Message, TopicPartition
 
@@ -91,8 +90,7 @@ class Positions:
             lost = _reconcile(position, *limits[at], was_ours, where)
             if position.counted != before or (has_new_id and not stored):
                 moves = {self.name(at): position.count_to(position.counted)}
-                if self._ledger.stage(batch := uuid4().hex, Entry(moves, {"lost": lost})):
-                    self._ledger.apply(batch)
+                self._ledger.commit(Entry(moves, {"lost": lost}))
             positions[at] = position
         return positions
 

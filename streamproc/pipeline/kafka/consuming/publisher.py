@@ -14,7 +14,7 @@ from streamproc.pipeline.kafka.client.transactions import Transactions
 from streamproc.pipeline.transport import DeadLetterRecord, Results
 from streamproc.senses.events import Event
 from streamproc.store.database import Database
-from streamproc.store.models.routes import report_route
+from streamproc.store.models.routes import report_route, reserved_routes
 
 log = logging.getLogger(__name__)
 _ROUTE_RETRY_SECONDS = 5
@@ -93,7 +93,7 @@ class Publisher:
     def _open_routes(self, routes: Iterable[str]) -> list[str]:
         """A route that is refused is reported and left out, so that it holds up nothing else."""
         routes, now = list(routes), time.monotonic()
-        reserved = self._database.members(self._database.key("reserved")) if routes else set()
+        reserved = reserved_routes(self._database) if routes else set()
         for route in routes:
             if route in reserved:
                 self._report(route, "a worker has read this topic, or uses it for its own output")

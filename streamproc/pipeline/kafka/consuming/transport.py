@@ -2,10 +2,8 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import asdict, astuple
 
-import msgspec
 from confluent_kafka import KafkaError, Message, TopicPartition
 
 from streamproc.errors import StreamprocError
@@ -20,7 +18,7 @@ from streamproc.pipeline.kafka.consuming.positions import Positions, fingerprint
 from streamproc.pipeline.kafka.consuming.publisher import Publisher
 from streamproc.pipeline.kafka.decoding.reader import MessageReader
 from streamproc.pipeline.kafka.recovery.changelog import KafkaChangelog
-from streamproc.pipeline.kafka.recovery.published import PublishedLabels
+from streamproc.pipeline.kafka.recovery.published import PublishedLabels, announced_events
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import (
     Changelog,
@@ -138,11 +136,7 @@ class KafkaTransport:
 
     def announced(self) -> Iterator[Event]:
         self._publisher.add_senses_topic()
-        self._cluster.require(self._topics.senses, "Read")
-        for messages in self._cluster.read_all(self._topics.senses, self._group):
-            for message in messages:
-                with suppress(ValueError):
-                    yield msgspec.json.decode(message.value() or b"", type=Event)
+        return announced_events(self._cluster, self._topics.senses, self._group)
 
     def own_names(self) -> set[str]:
         return set(astuple(self._topics))
@@ -171,6 +165,7 @@ class KafkaTransport:
             if at in taken.last:
                 position.fingerprint = fingerprint(taken.last[at])
             if offset > position.counted:
+                delivery.starts[self._positions.name(at)] = position.counted
                 delivery.checkpoints[self._positions.name(at)] = position.count_to(offset)
             if offset > position.published:
                 note = self._positions.note(position, delivery.id)

@@ -19,7 +19,7 @@ from streamproc.pipeline.kafka.client.sender import FRAMING_BYTES, produce
 from streamproc.pipeline.kafka.client.transactions import Transactions
 from streamproc.pipeline.transport import OutOfStepError
 from streamproc.senses.packing import pack, unpack
-from streamproc.store.locks import hold
+from streamproc.store.locks import using_changelog
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.recovery.preparation import listed
 from streamproc.store.recovery.receipts import Receipt, Receipts
@@ -67,7 +67,6 @@ class KafkaChangelog:
         self._cluster, self._topic, self._group = cluster, topic, group
         self._transactions, self._database = transactions, repository.database
         self._snapshots = Snapshots(repository)
-        self._lock = self._database.key_of("changelog", "lock")
 
     def restore(self) -> None:
         """Puts back what Redis has lost. Reads the topic only if Redis may have lost anything."""
@@ -81,7 +80,7 @@ class KafkaChangelog:
         self._receipts = Receipts(self._database, self._cluster.describe(self._topic)[0])
         if self._database.verification() and self._receipts.exist():
             return
-        with hold(self._database, self._lock, wait=True):
+        with using_changelog(self._database):
             token, known, lost = self._database.verification(), self._receipts.read(), {}
             for name, record, parts in self._read():
                 if record.serial > known.get(name, Receipt()).serial:
@@ -98,7 +97,7 @@ class KafkaChangelog:
     def save(self) -> None:
         """Writes each snapshot that has changed since it was last written."""
         if self._unsaved():
-            with hold(self._database, self._lock, wait=True):
+            with using_changelog(self._database):
                 token, unsaved = self._database.verification(), self._unsaved()
                 names = iter(unsaved)
                 while self._write(names, unsaved, token):

@@ -1,8 +1,8 @@
-"""Reads labels back, so that a recount agrees with them although the models have changed since."""
+"""Reads labels and events back, so that a recount and new ids agree with what went out."""
 
 import sqlite3
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -12,6 +12,7 @@ from confluent_kafka import OFFSET_END
 from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.record import checksum
+from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
 
 # Marks the labels that `relabel` publishes, which are never counted.
@@ -27,6 +28,15 @@ class _Published(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Published).decode
+
+
+def announced_events(cluster: Cluster, topic: str, group: str) -> Iterator[Event]:
+    """Every event of the senses topic. Blocks while they are read."""
+    cluster.require(topic, "Read")
+    for messages in cluster.read_all(topic, group):
+        for message in messages:
+            with suppress(ValueError):
+                yield msgspec.json.decode(message.value() or b"", type=Event)
 
 
 class PublishedLabels:
