@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, Unpack, overload
+from typing import TYPE_CHECKING, Any, Self, Unpack, overload
 
 from streamproc.audit.evaluation import SenseScore, evaluate
 from streamproc.errors import StreamprocError
@@ -43,7 +43,6 @@ if TYPE_CHECKING:
     from streamproc.audit.record import Audit
 
 _SHOWN = 20
-Result = TypeVar("Result")
 
 
 class Senses:
@@ -55,7 +54,6 @@ class Senses:
     def __init__(self, repository: Repository, unsure_below: float = UNSURE_BELOW) -> None:
         self.repository = repository
         self._unsure_below, self._labeller = unsure_below, Labeller([], unsure_below)
-        self._after_change: Callable[[], None] = lambda: None
 
     def __reduce__(self) -> tuple[Callable[..., "Senses"], tuple[bytes, float]]:
         """A pickle holds what `save` writes, so that of a live system is a copy of it."""
@@ -115,13 +113,11 @@ class Senses:
     ) -> Self:
         """Corrections made through it reach every worker within seconds. With no worker running,
         they are copied to Kafka's changelog before the call returns."""
-        from streamproc.pipeline.kafka.recovery.offline import save_without_worker
+        from streamproc.pipeline.connecting import observed_repository
         from streamproc.store.database import Database
-        from streamproc.store.models.repository import open_repository
+        from streamproc.store.recovery.opening import require_state
 
-        senses = cls(open_repository(database := Database(redis_url, prefix)), unsure_below)
-        senses._after_change = lambda: save_without_worker(database)
-        return senses
+        return cls(observed_repository(require_state(Database(redis_url, prefix))), unsure_below)
 
     def save(self, path: str | Path) -> None:
         """The file holds the samples' posts, so that it can be corrected later."""
@@ -203,7 +199,7 @@ class Senses:
 
         auditor = Auditor(self.repository, self.model(term), sense, seed)
         pool = auditor.pool(read_any(posts, options_for(columns)), self._unsure_below)
-        return self._saved(auditor.ask(judge, pool, questions))
+        return auditor.ask(judge, pool, questions)
 
     def quality(self, term: str, sense: str | None = None) -> "Audit | None":
         """The latest audit of a sense, by default the described one, or None if it has had none."""
@@ -213,11 +209,11 @@ class Senses:
 
     def consult(self, term: str, teacher: Teacher, questions: int = QUESTIONS) -> Effect:
         """Asks the teacher until it has answered this many of the term's posts in all."""
-        return self._saved(self._editor(term).consult(teacher, questions))
+        return self._editor(term).consult(teacher, questions)
 
     def correct(self, term: str, *edits: Edit, dry_run: bool = False) -> Effect:
         """Applies the edits together, learns from them, and says which posts changed sense."""
-        return self._saved(self._editor(term, dry_run).correct(edits), dry_run)
+        return self._editor(term, dry_run).correct(edits)
 
     def corrections(self, term: str) -> list[Correction]:
         """The history of the term's corrections, oldest first."""
@@ -226,32 +222,23 @@ class Senses:
 
     def undo(self, term: str, number: int | None = None, *, dry_run: bool = False) -> Effect:
         """Takes back the correction with this number, by default the user's last that stands."""
-        return self._saved(self._editor(term, dry_run).undo(number), dry_run)
+        return self._editor(term, dry_run).undo(number)
 
     def roll_back(self, term: str, version: int | None = None, *, dry_run: bool = False) -> Effect:
         """Goes back to an earlier fit, by default the last, and freezes it. Corrections stay."""
-        return self._saved(self._editor(term, dry_run).roll_back(version), dry_run)
+        return self._editor(term, dry_run).roll_back(version)
 
     def adopt(self, other: "Senses") -> None:
         """Tracks the other's terms. Those with no senses yet start from its models and samples."""
         adopt(self.repository, other.repository)
-        self._after_change()
-
-    def start_with(self, meanings: Meanings) -> None:
-        """For a worker's start: tracks these terms and describes their meanings, but for those
-        that the last start gave too, which users may have corrected since."""
-        terms = track_checked(self.repository, list(meanings))
-        for term, described in zip(terms, meanings.values(), strict=True):
-            Editor(self.repository, term).start_with(described)
 
     def add_term(self, term: str) -> str:
         """Returns the term as it is tracked, which may be by another of its spellings."""
-        return self._saved(track_checked(self.repository, [term])[0])
+        return track_checked(self.repository, [term])[0]
 
     def remove_term(self, term: str) -> None:
         """Its sample is dropped. Its counts, corrections and answers stay, for its return."""
         self.repository.untrack(self._tracked(term))
-        self._after_change()
 
     def export_corrections(self) -> str:
         """Every term's corrections, as TOML."""
@@ -261,7 +248,7 @@ class Senses:
 
     def import_corrections(self, toml: str, *, dry_run: bool = False) -> list[Effect]:
         """Replaces the corrections of each term in the text, and tracks those that are new."""
-        return self._saved(import_all(self.repository, parse_corrections(toml), dry_run), dry_run)
+        return import_all(self.repository, parse_corrections(toml), dry_run)
 
     def evaluate(self, term: str, answers: Iterable[tuple[PostLike, str]]) -> list[SenseScore]:
         """Precision and recall for each sense that the answers name, by its name or its id.
@@ -277,11 +264,6 @@ class Senses:
         if (found := find_term(term, terms := self.terms())) is None:
             raise StreamprocError(f"{term!r} is not tracked. These are: {', '.join(terms[:20])}.")
         return found
-
-    def _saved(self, result: Result, dry_run: bool = False) -> Result:
-        if not dry_run:
-            self._after_change()
-        return result
 
     def _editor(self, term: str, dry_run: bool = False) -> Editor:
         return Editor(self.repository, self._tracked(term), dry_run)

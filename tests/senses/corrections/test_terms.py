@@ -6,10 +6,12 @@ import pytest
 from msgspec.structs import replace
 
 from streamproc import Post, Senses, StreamprocError
+from streamproc.learning.editor import Editor
 from streamproc.senses.corrections.edits import Answer, Describe, Name, Pin, Send, edited
 from streamproc.senses.model import Model
 from streamproc.store.database import Database
-from streamproc.store.models.repository import RedisRepository, migrate_from_1
+from streamproc.store.models.repository import RedisRepository
+from streamproc.store.recovery.format_1 import upgrade_terms
 from tests.senses.corrections.systems import POSTS, delete, learnt, sense_of, texts_kept
 
 SECRET = Post("secret", "My jaguar is hidden in the garage")
@@ -82,12 +84,12 @@ def test_a_start_describes_only_what_is_new_to_it(senses):
     def described():
         return {s.name: s.description for s in senses.describe("jaguar").senses if s.description}
 
-    senses.start_with({"Jaguar": {"car": "the car maker"}})
+    Editor(senses.repository, "jaguar").start_with({"car": "the car maker"})
     senses.correct("jaguar", Describe("car", "British cars"))
     version = senses.model("jaguar").version
-    senses.start_with({"jaguar": {"car": "the car maker"}})
+    Editor(senses.repository, "jaguar").start_with({"car": "the car maker"})
     assert (described(), senses.model("jaguar").version) == ({"car": "British cars"}, version)
-    senses.start_with({"jaguar": {"car": "luxury cars"}})
+    Editor(senses.repository, "jaguar").start_with({"car": "luxury cars"})
     assert described() == {"car": "luxury cars"}
 
 
@@ -122,7 +124,7 @@ def test_two_spellings_in_redis_become_one_term_with_all_their_corrections(redis
         repository.publish(replace(edited(Model(term), edits), version=1), [], [post])
         database.redis.delete(database.key_of("answered", term))
     for _ in range(2):
-        migrate_from_1(database)
+        upgrade_terms(database)
     senses = Senses(repository)
     (term,) = senses.terms()
     labels = senses.label(["apple pie", "apple iphone", post])
