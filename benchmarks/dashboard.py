@@ -68,7 +68,7 @@ def cpu_seconds(process):
     seconds = Counter(server=sum(root.cpu_times()[:2]))
     for child in root.children(recursive=True):
         with suppress(psutil.NoSuchProcess):
-            if "redis" in child.name():
+            if "valkey" in child.name():
                 seconds["redis"] += sum(child.cpu_times()[:2])
             elif "spawn_main" in " ".join(child.cmdline()):
                 seconds["api"] += sum(child.cpu_times()[:2])

@@ -1,7 +1,7 @@
 """A live system, as the JSON API sees it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from streamproc.api import Senses
 from streamproc.archive.archive import Archive
 from streamproc.entities.linking.profiles import profile_keys
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.connecting import observed_repository
 from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_values
 from streamproc.senses.counts.periods import Period
@@ -17,7 +18,6 @@ from streamproc.senses.model import Model
 from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database
-from streamproc.store.models.repository import RedisRepository
 from streamproc.store.monitoring.overview import recent_profiles
 from streamproc.store.monitoring.status import Status, read_status
 from streamproc.store.profiles import most_mentioned, read_profiles
@@ -59,28 +59,20 @@ class Live:
 
     def __init__(self, source: Source) -> None:
         self.source, self.database = source, Database(source.url, source.prefix)
-        self._repository = RedisRepository(self.database)
+        saver = ThreadPoolExecutor(1, "saving")
+        self._repository = observed_repository(self.database, source.connect, saver)
         self._unsure_below = source.unsure_below or read_setup(self.database).unsure_below
         self.senses = Senses(self._repository, self._unsure_below)
         self.views = Views(self.senses, self)
         archive = Archive(source.state) if source.state else None
         self.past = Past(self._repository, archive, lambda term: self.alone(term).labeller())
         self._alone: dict[str, Senses] = {}
-        self._saver = ThreadPoolExecutor(1, "saving")
-        self._saving: Future[None] | None = None
 
     def status(self) -> Status:
         return read_status(self.database)
 
     def figures(self, model: Model, period: Period) -> Figures:
         return self.past.figures(model, period)
-
-    def changed(self) -> None:
-        """With no worker to do so, copies the change to Kafka. This alone does not block."""
-        from streamproc.pipeline.kafka.recovery.offline import save_without_worker
-
-        if not self._saving or self._saving.running() or self._saving.done():
-            self._saving = self._saver.submit(save_without_worker, self.database)
 
     def latest(self, model: Model, count: int) -> list[Post]:
         """Newest first. An answer puts its post at the end of the sample, which is not news."""

@@ -31,8 +31,6 @@ class Correct(_Learning):
 
     def answer(self, live: Live) -> object:
         effect = live.senses.correct(self.term, *self.edits, dry_run=self.dry_run)
-        if not self.dry_run:
-            live.changed()
         return _shortened(effect)
 
 
@@ -43,8 +41,6 @@ class Undo(_Learning):
 
     def answer(self, live: Live) -> object:
         effect = live.senses.undo(self.term, self.number, dry_run=self.dry_run)
-        if not self.dry_run:
-            live.changed()
         return _shortened(effect)
 
 
@@ -72,8 +68,6 @@ class Terms(_Learning):
             senses.add_term(term)
         for term, own in edits.items():
             senses.correct(term, *own)
-        if leaving or coming:
-            live.changed()
         return {"terms": senses.terms()}
 
 
