@@ -12,6 +12,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post, ReadOptions
 
 if TYPE_CHECKING:
+    from streamproc.audit.evaluation import SenseScore
     from streamproc.senses.teacher import Usage
     from streamproc.store.monitoring.status import Status
 
@@ -51,13 +52,13 @@ def status(as_json: bool, place: common.Place) -> None:
     """Show lag, rates and the ages of models."""
     from msgspec.structs import asdict
 
-    from streamproc.store.models.repository import open_repository
     from streamproc.store.models.routes import failed_routes
     from streamproc.store.models.teacher import teacher_usage
     from streamproc.store.monitoring.status import read_status
+    from streamproc.store.recovery.opening import require_state
 
     with place.database() as database:
-        found = read_status(open_repository(database).database)
+        found = read_status(require_state(database))
         teacher, routes = teacher_usage(database), failed_routes(database)
     if as_json:
         print_json(asdict(found) | {"teacher": teacher, "failed_routes": routes})
@@ -140,17 +141,23 @@ def evaluate(
             )
         scores = [score for term, pairs in by_term.items() for score in kept.evaluate(term, pairs)]
     if left_out := len(rows) - sum(score.answers for score in scores):
-        click.echo(
-            f"{left_out} answers are left out: no such post, or it lacks its term.", err=True
-        )
+        why = "no such post, it lacks its term, or it has taught the model"
+        click.echo(f"{left_out} answers are left out: {why}.", err=True)
     if as_json:
         for score in scores:
             print_json(score)
         return
+    interval = "95% interval"
     print_table(
-        ("term", "sense", "answers", "labels", "precision", "recall"),
-        [
-            (s.term, one_line(s.sense, 40), s.answers, s.labels, s.precision, s.recall)
-            for s in scores
-        ],
+        ("term", "sense", "answers", "labels", "precision", interval, "recall", interval),
+        map(_score_row, scores),
     )
+
+
+def _score_row(score: "SenseScore") -> tuple[object, ...]:
+    precision, recall = (
+        f"{each[0]} to {each[1]}" if each else None
+        for each in (score.precision_interval, score.recall_interval)
+    )
+    start = score.term, one_line(score.sense, 40), score.answers, score.labels
+    return *start, score.precision, precision, score.recall, recall

@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from streamproc.api import Senses
 from streamproc.errors import StreamprocError
+from streamproc.learning.editor import Editor
 from streamproc.posts.output import Writer
 from streamproc.posts.record import Batch, Deletion
 from streamproc.posts.spool import Spool
@@ -14,13 +15,13 @@ from streamproc.senses.corrections.given import Given
 from streamproc.senses.corrections.record import Route
 from streamproc.senses.corrections.senses import find_sense
 from streamproc.senses.counts.recounting import Draw
-from streamproc.senses.labelling.label import UNSURE_BELOW, Label
+from streamproc.senses.labelling.label import UNSURE, UNSURE_BELOW, Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
 from streamproc.senses.recent_deletions import RecentDeletions
 from streamproc.senses.repository import MemoryRepository, track_checked
 from streamproc.senses.settings import Settings
-from streamproc.senses.summary import UNSURE
 
 _OUTPUT = "output"
 _ERASED_AT_ONCE = 100_000
@@ -31,6 +32,7 @@ class Outcome:
     """`labels` counts this run's labels by term and sense id, and `written` those in its output."""
 
     senses: Senses
+    repository: MemoryRepository
     posts: int
     unmatched: int
     labels: Mapping[tuple[str, str | None], int]
@@ -43,7 +45,7 @@ class FileJob:
 
     With `only`, just the labels of these senses are written. `watch` is shown each batch's number
     of posts and what was written of it, and `progress` each step and how far it has come.
-    `review` may correct the senses before any post is labelled.
+    `revise` may correct the senses before any post is labelled.
     """
 
     terms: Sequence[str] = ()
@@ -58,6 +60,7 @@ class FileJob:
     watch: Callable[[int, Sequence[Label], Sequence[Deletion]], None] | None = None
     progress: Callable[[str, str], None] = lambda step, detail: None
     review: Callable[[Senses], None] | None = None
+    revise: Callable[[MemoryRepository], None] | None = None
 
     def run(self, batches: Iterable[Batch], writer: Writer) -> Outcome:
         """Reads `batches` once. Where a first pass is needed, a temporary file keeps them."""
@@ -79,21 +82,20 @@ class FileJob:
         return learner.repository
 
     def _correct(self, repository: MemoryRepository, batches: Iterable[Batch]) -> None:
-        senses = Senses(repository)
         if self.settings.kb:
             from streamproc.learning.refit import check_knowledge_base
 
             check_knowledge_base(self.settings)
             repository.learning = replace(repository.learning, kb=self.settings.kb)
         track_checked(repository, list(self.given.meanings))
-        given = self.given.spelt_as(senses.terms())
+        given = self.given.spelt_as(terms := list(repository.tracked()))
         wanted = {post for answers in given.answers.values() for post in answers}
         posts = {post.id: post for batch in batches for post in batch.posts if post.id in wanted}
-        for term in senses.terms():
+        for term in terms:
             if edits := [*given.declarations(term), *given.answered(term, posts)]:
-                senses.correct(term, *edits)
+                Editor(repository, term).correct(edits)
             if given.teacher:
-                senses.consult(term, given.teacher, given.questions)
+                Editor(repository, term).consult(given.teacher, given.questions)
 
     def _label(
         self, repository: MemoryRepository, batches: Iterable[Batch], writer: Writer
@@ -101,7 +103,9 @@ class FileJob:
         senses = Senses(repository, self.unsure_below)
         if self.review:
             self.review(senses)
-        labeller = senses.labeller()
+        if self.revise:
+            self.revise(repository)
+        labeller = Labeller(map(repository.model, repository.tracked()), self.unsure_below)
         router = self._router(labeller.models) if self.only else None
         counts, draw, deletions = Counter[tuple[str, str | None]](), Draw(), list[Deletion]()
         deleted = RecentDeletions()
@@ -125,7 +129,7 @@ class FileJob:
                 deletions.clear()
         repository.count(_by_term(counts), draw.by_term, self.unsure_below)
         repository.erase(deletions)
-        return Outcome(senses, posts, unmatched, counts, kept)
+        return Outcome(senses, repository, posts, unmatched, counts, kept)
 
     def _router(self, models: Sequence[Model]) -> Router:
         routes = []

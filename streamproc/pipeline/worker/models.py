@@ -11,10 +11,10 @@ from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
-from streamproc.store.locks import hold
+from streamproc.store.models import outbox
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.models.routes import forget_other_routes
-from streamproc.store.recovery.preparation import claim, configure, verify
+from streamproc.store.recovery.preparation import claim, configure, disclaim, note_loss, verify
 from streamproc.store.requirements import refuse_eviction
 from streamproc.store.setup import Setup, save_setup
 
@@ -39,19 +39,20 @@ class LiveModels:
         database, emptied = repository.database, not claim(repository.database)
         if repository.revision() < self._revision:
             log.warning("Redis has come back %s", "empty" if emptied else "with older data")
-            if database.verification() == self._token:
-                database.redis.delete(database.key("verified"))
-            database.redis.incrby(database.key("revision"), self._revision)
+            note_loss(database, self._token, self._revision)
         if transport.changelog:
             transport.changelog.restore()
         is_given = options.terms or options.kb or options.model
         if emptied and not (self._token or is_given or repository.tracked()):
-            database.redis.delete(database.key("format"))  # or a second try would be let through
+            disclaim(database)  # or a second try would be let through
             raise StreamprocError("Nothing to track: give --term, --terms-file or --meaning.")
         if not self._token or database.verification() != self._token:
             configure(repository, options.terms, options.learning, transport.own_names())
             save_setup(
-                database, Setup(options.reading, options.unsure_below, transport.kafka_setup)
+                database,
+                Setup(
+                    options.reading, options.unsure_below, transport.kafka_setup, file=options.file
+                ),
             )
             # The models' numbers may now be those of other models.
             self.labeller.follow({}, repository.model)
@@ -72,7 +73,7 @@ class LiveModels:
         self.labeller.follow(self._repository.tracked(), self._repository.model)
         if self._transport.changelog:
             self._transport.changelog.save()
-        announce(self._repository, self._transport.announce)
+        outbox.announce(database, self._transport.announce)
         self.by_term = {model.term: model for model in self.labeller.models}
         self.router = Router.of(self.labeller.models)
         forget_other_routes(database, self.router.rows([]))
@@ -80,9 +81,4 @@ class LiveModels:
 
 
 def announce(repository: RedisRepository, publish: Callable[[Sequence[Event]], None]) -> None:
-    """Publishes the events that wait. One process at a time, so that only a crash repeats one."""
-    if repository.unannounced():
-        with hold(repository.database, repository.database.key("announcing"), wait=True):
-            if events := repository.unannounced():
-                publish(events)
-                repository.announced(events)
+    outbox.announce(repository.database, publish)
