@@ -16,7 +16,7 @@ def print_left_out(outcome: "Outcome", only: Sequence[str], with_unsure: bool) -
     from streamproc.senses.corrections.senses import find_sense
 
     is_unchecked = False
-    for model in map(outcome.senses.model, outcome.senses.terms()):
+    for model in map(outcome.repository.model, outcome.repository.tracked()):
         names: dict[str | None, str] = {sense.id: sense.name for sense in model.senses}
         kept = {find_sense(model, name) for name in only} & names.keys()
         if not kept:

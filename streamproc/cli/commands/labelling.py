@@ -21,7 +21,6 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.api import Senses
     from streamproc.senses.repository import MemoryRepository
     from streamproc.senses.settings import Settings
     from streamproc.services.teacher import TeacherOptions
@@ -96,6 +95,7 @@ def label(
     With terms or meanings, it learns their senses from the files first. With --model, --state or
     --redis it uses the senses there, and leaves them as they are.
     """
+    from streamproc.api import Senses
     from streamproc.cli.options.side_files import read_given
     from streamproc.pipeline.files.job import FileJob
     from streamproc.posts.output import open_output
@@ -128,12 +128,12 @@ def label(
         will_be_saved=bool(save_model),
         watch=report.add if report else None,
         progress=progress.show,
-        review=partial(_ask, ask, Keyboard(holds_posts="-" in files), progress) if ask else None,
+        revise=partial(_ask, ask, Keyboard(holds_posts="-" in files), progress) if ask else None,
     )
     columns = [*LABEL_COLUMNS, *reading.keep]
     with open_output(output, columns, [*inputs, place.model or ""]) as writer:
         outcome = job.run(read_files(files, reading), writer)
-    senses = outcome.senses
+    senses = Senses(outcome.repository, unsure_below)
     if save_model:
         senses.save(save_model)
     if report and report_file:
@@ -146,9 +146,12 @@ def label(
         print_left_out(outcome, only, with_unsure)
 
 
-def _ask(count: int, keyboard: Keyboard, progress: Progress, senses: "Senses") -> None:
+def _ask(count: int, keyboard: Keyboard, progress: Progress, learnt: "MemoryRepository") -> None:
     """Asks about the terms that have a description, or about all of them if none has."""
+    from streamproc.api import Senses
+
     progress.end()
+    senses = Senses(learnt)
     described = [
         term
         for term in senses.terms()

@@ -104,7 +104,7 @@ def teach(
     likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
     likelihoods **= SHARPNESS
     likelihoods /= likelihoods.sum(axis=1, keepdims=True)
-    largest = np.argsort(-np.append(likelihoods.sum(axis=0)[:-1], np.inf), kind="stable")
+    largest = np.argsort(-np.concatenate([likelihoods.sum(axis=0)[:-1], [np.inf]]), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
     chosen = _without_scraps(likelihoods.argmax(axis=1), senses, group)
     # A class with no topic could never be predicted, so each described one, and the rest, gets
