@@ -17,11 +17,11 @@ _MOST_NEIGHBOURS, _WORDS = 200, 10
 def related_words(model: Model, kb: KnowledgeBase | None) -> dict[str, str]:
     """Words about the entity of each description that is a title; with no `kb`, the known ones."""
     texts = [sense.description for sense in model.corrections.senses if sense.description]
-    found = {text: _about(kb, text) if kb else model.related_words.get(text) for text in texts}
+    found = {text: words_about(kb, text) if kb else model.related_words.get(text) for text in texts}
     return {text: words for text, words in found.items() if words}
 
 
-def _about(kb: KnowledgeBase, title: str) -> str:
+def words_about(kb: KnowledgeBase, title: str) -> str:
     """Of the words in its neighbours' titles, those most typical of them all and of its own."""
     spellings = title, title.replace("_", " "), title[:1].upper() + title[1:]
     entity = next((each for each in map(kb.entity_named, spellings) if each != NONE), NONE)
