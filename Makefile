@@ -16,6 +16,7 @@ lint: .venv/dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy --strict streamproc
 	$(BIN)/lint-imports
+	$(BIN)/python scripts/check_import_circles.py
 	$(BIN)/deptry .
 
 kafka redis: .venv/dev-installed

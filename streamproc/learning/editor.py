@@ -90,6 +90,12 @@ class Editor:
     def _corrected(
         self, old: Model, sample: Sequence[Post], edits: Sequence[Edit]
     ) -> tuple[Model, Correction | None]:
+        if any(isinstance(edit, Describe) for edit in edits):
+            from streamproc.learning.teaching.known_words import (
+                check_descriptions,
+            )  # slow to import
+
+            check_descriptions(old.term, edits, sample, self._repository.settings().kb)
         new = edited(old, edits)
         if teaches(old, new):
             # Taking back just what the last correction taught leads to the fit from before it.
