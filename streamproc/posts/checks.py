@@ -22,10 +22,11 @@ BATCH_POSTS = 5_000
 BATCH_BYTES = 2**21
 
 TOO_LARGE = f"larger than {MAX_MESSAGE_BYTES // 2**20} MiB"
+NO_ID = "a deletion without an exact id"
 NOT_UTF8 = "not valid UTF-8 (for a file in another encoding, pass --encoding)"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_STATUS_LINK = re.compile(r"/status(?:es)?/(\d+)")
+STATUS_LINK = re.compile(r"(?:/(?P<author>\w+))?/status(?:es)?/(?P<id>\d+)")
 _HASHTAG = re.compile(r"#(\w+)")
 _encode = msgspec.json.Encoder().encode
 
@@ -87,7 +88,7 @@ def deleted_id(value: Any) -> str:
     """The id that a deletion names."""
     name = _name(value, "id")
     if name is None:
-        raise UnreadableError("a deletion without an exact id")
+        raise UnreadableError(NO_ID)
     return _SURROGATE.sub("\ufffd", name)
 
 
@@ -102,8 +103,8 @@ def _id(post: Post) -> str:
     if (name := _name(found, "id")) is not None:
         return name
     if isinstance(found, float) and abs(found) >= 1:
-        if link := _STATUS_LINK.search(post.url or ""):
-            return link[1]
+        if link := STATUS_LINK.search(post.url or ""):
+            return link["id"]
         _warn_of_rounded_ids()
     return repeatable_id(post.text, post.author, post.time)
 

@@ -9,12 +9,13 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import cast
 
 from streamproc.errors import StreamprocError
 from streamproc.logs import escaped
 from streamproc.posts.checks import BATCH_BYTES, BATCH_POSTS
+from streamproc.posts.formats.chat_logs import is_chat_log, read_chat_log
 from streamproc.posts.formats.json.documents import ASSIGNMENT, FENCE, read_documents
 from streamproc.posts.formats.json.sampling import settled
 from streamproc.posts.formats.lines import event_reader, read_lines, read_text
@@ -22,6 +23,7 @@ from streamproc.posts.formats.source import Bookmark, Source, open_source
 from streamproc.posts.formats.tables.delimited import find_layout, read_delimited
 from streamproc.posts.formats.tables.parquet import read_parquet
 from streamproc.posts.formats.tables.sheets import read_workbook
+from streamproc.posts.formats.x_archive import TWEETS, completed
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
 from streamproc.posts.repeats import SharedIds
@@ -30,7 +32,6 @@ log = logging.getLogger(__name__)
 
 ZIP, OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
-_ARCHIVED_TWEETS = re.compile(r"(?:^|/)tweets?(?:-part\d+)?\.js$")
 _JSON_NAMES = {".json", ".jsonl", ".ndjson", ".js"}
 _TABLE_NAMES = {".csv", ".tsv", ".tab"}
 
@@ -66,7 +67,7 @@ def read_file(
     """
     with opened(path, file) as source:
         source.bookmark = growing
-        batches = _read_source(source, path, options, start)
+        batches = completed(_read_source(source, path, options, start), Path(path))
         ids = ids or SharedIds()
         for batch in batches if start else _with_something_readable(batches, source):
             ids.watch(batch.posts, name_of(path))
@@ -156,7 +157,10 @@ def _read_text_format(
         return read_lines(source, read_messages, settled(options, head), start)
     if source.is_growing and b"\n" not in head:
         return iter(())
-    if layout := find_layout(head, options, named_table=bool(suffixes & _TABLE_NAMES)):
+    named_table = bool(suffixes & _TABLE_NAMES)
+    if not (named_table or options.text_column) and is_chat_log(head):
+        return read_chat_log(source, options, start)
+    if layout := find_layout(head, options, named_table):
         return read_delimited(source, layout, options, start)
     reader = read_messages if suffixes & _JSON_NAMES else read_text
     return read_lines(source, reader, options, start)
@@ -205,7 +209,8 @@ def _read_zip(path: str, options: ReadOptions, start: int) -> Iterator[Batch]:
                         source = Source(cast(io.BufferedIOBase, member))
                         if source.head.startswith(ZIP):
                             raise UnreadableError(f"unpack {name} from it first")
-                        for batch in _read_source(source, name, options, max(0, start - base)):
+                        batches = _read_source(source, name, options, max(0, start - base))
+                        for batch in completed(batches, zipfile.Path(archive, name)):
                             batch.position += base
                             yield batch
     except (zipfile.BadZipFile, NotImplementedError, RuntimeError) as error:
@@ -218,7 +223,7 @@ def _members_with_posts(archive: zipfile.ZipFile) -> list[str]:
         for name in archive.namelist()
         if not name.endswith("/") and not PurePath(name).name.startswith(".")
     ]
-    if tweets := sorted(filter(_ARCHIVED_TWEETS.search, names)):
+    if tweets := sorted(filter(TWEETS.search, names)):
         return tweets
     if len(names) != 1:
         raise UnreadableError(

@@ -24,13 +24,15 @@ class Keeper:
         self._unseen = set(self._names)
         self._latest: dict[str, Any] | None = None
 
-    def pick(self, record: dict[str, Any], earlier: dict[str, Any] | None) -> dict[str, Any]:
+    def pick(
+        self, record: dict[str, Any], earlier: dict[str, Any] | None, envelope: Any = None
+    ) -> dict[str, Any]:
         """`earlier` is the record's own `fields`, if it is a post that streamproc wrote."""
         if earlier:
             record = {name: value for name, value in record.items() if name != "fields"} | earlier
         kept = dict(record) if self._keeps_all else {}
         for name in self._names:
-            if (value := lookup(record, name)) is ABSENT:
+            if (value := lookup(record, name, envelope)) is ABSENT:
                 value = None
                 self._latest = record if name in self._unseen else self._latest
             else:
@@ -51,17 +53,22 @@ class Keeper:
 keeper_of = lru_cache(16)(Keeper)
 
 
-def lookup(value: Any, name: str) -> Any:
-    """The field that the user named, where dots lead into nested objects, or else ABSENT."""
+def lookup(value: Any, name: str, envelope: Any = None) -> Any:
+    """The field that the user named, where dots lead into nested objects, or else ABSENT.
+
+    One that the record lacks is looked for in its `envelope`.
+    """
     if not isinstance(value, dict):
         return ABSENT
     if name in value:
         return value[name]
     outer, _, inner = name.partition(".")
     if inner and outer in value:
-        return lookup(value[outer], inner)
-    key = _loosely(name, tuple(value))
-    return ABSENT if key is None else value[key]
+        found = lookup(value[outer], inner)
+    else:
+        key = _loosely(name, tuple(value))
+        found = ABSENT if key is None else value[key]
+    return lookup(envelope, name) if found is ABSENT else found
 
 
 def within_limit(fields: dict[str, Any], post: Post) -> dict[str, Any]:

@@ -20,7 +20,8 @@ from streamproc.posts.checks import (
     TOO_LARGE,
 )
 from streamproc.posts.formats.columns.choice import overrides
-from streamproc.posts.formats.json.objects import TELLING_KEYS, Collector, decode
+from streamproc.posts.formats.json.decoding import decode
+from streamproc.posts.formats.json.objects import TELLING_KEYS, Collector
 from streamproc.posts.formats.json.shapes import tells_more
 from streamproc.posts.keeping import Keeper
 from streamproc.posts.platforms import bluesky
@@ -56,7 +57,7 @@ _COMMON_FIELDS: list[Any] = [
     ("fields", dict[str, Any] | None, None),
     ("author_id", _Name | None, None),
     ("attached", dict[Attachment, _Attached] | None, None),
-    *((name, None, None) for name in TELLING_KEYS),
+    *((f"telling_{key}", None, msgspec.field(default=None, name=key)) for key in TELLING_KEYS),
 ]
 _Common = msgspec.defstruct("_Common", _COMMON_FIELDS, bases=(bluesky.Event,), gc=False)
 _decode_bare: Any = msgspec.json.Decoder(_Bare).decode

@@ -17,6 +17,7 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.record import UnreadableError
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
+_UNIX_EPOCH = datetime(1970, 1, 1)
 _LONGEST = 100
 _LANGUAGES = "en es pt fr de it nl sv da nb fi pl cs ro tr ru uk id ja zh ko"
 _SHARED_ZONE_NAMES = ("IST", "CST", "AST", "GST", "AMT")  # Each stands for several zones.
@@ -133,7 +134,11 @@ def _moment(value: Any, day_first: bool | None) -> datetime:
 
 def _from_number(number: float) -> datetime:
     if 10_000 < number < 100_000:
-        return _SPREADSHEET_EPOCH + timedelta(seconds=round(number * 86_400))
+        # No post is older than 1970, so a small number counts from then, as Connect's dates do.
+        epoch = (
+            _SPREADSHEET_EPOCH if number > (_UNIX_EPOCH - _SPREADSHEET_EPOCH).days else _UNIX_EPOCH
+        )
+        return epoch + timedelta(seconds=round(number * 86_400))
     if 19_000_000 < number < 21_000_000 or 19e12 < number < 21e12:  # 20260501, 20260501120000
         digits = f"{number:.0f}".ljust(14, "0")
         return datetime.fromisoformat(f"{digits[:8]}T{digits[8:]}")

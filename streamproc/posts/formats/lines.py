@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from streamproc.posts.checks import NOT_UTF8, checked
-from streamproc.posts.formats.json.objects import decode
+from streamproc.posts.formats.json.decoding import decode
 from streamproc.posts.formats.source import Source
 from streamproc.posts.messages import read_messages
 from streamproc.posts.platforms.mastodon import ServerSentEvents

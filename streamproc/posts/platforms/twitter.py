@@ -1,5 +1,7 @@
 """Posts from X and Twitter: API v1.1 and v2, the account archive, and what scrapers save."""
 
+import re
+from functools import lru_cache
 from typing import Any
 
 from streamproc.posts.record import Post
@@ -38,6 +40,28 @@ def from_v1(tweet: Json) -> Post:
     )
     post.author_id = _at(tweet, "user", "id_str") or _at(tweet, "user", "id")
     return post
+
+
+def is_from_java(item: Json) -> bool:
+    """Twitter4J, and Kafka Connect's source that uses it, write v1.1's names in camel case."""
+    user = item.get("user") or item.get("User")
+    return isinstance(user, dict) and (
+        ("screenName" in user and "text" in item and "createdAt" in item)
+        or ("ScreenName" in user and "Text" in item)
+    )
+
+
+def from_java(status: Json) -> Post:
+    tweet = _snake_cased(status)
+    if str(tweet.get("in_reply_to_status_id")) == "-1":  # Java's long cannot be null.
+        del tweet["in_reply_to_status_id"]
+    return from_v1(tweet)
+
+
+def deleted_in_java(item: Json) -> Any:
+    """The id that Twitter4J's notice of a deletion names, if this is one."""
+    is_notice = item.keys() in ({"statusId", "userId"}, {"StatusId", "UserId"})
+    return (item.get("statusId") or item.get("StatusId")) if is_notice else None
 
 
 def from_v2(tweet: Json) -> Post:
@@ -114,6 +138,18 @@ def _post(id: Any, text: Any, author: Any, tweet: Json, reply_to: Any) -> Post:
     return Post(
         id, unescape(text), author, tweet.get("created_at"), tweet.get("lang"), url, reply_to
     )
+
+
+def _snake_cased(item: Json) -> Json:
+    return {
+        _snake_case(key[:50]): _snake_cased(value) if isinstance(value, dict) else value
+        for key, value in item.items()
+    }
+
+
+@lru_cache(1024)
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()
 
 
 def _references(tweet: Json) -> list[Json]:

@@ -5,14 +5,28 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from streamproc.posts.formats.columns import evidence
+from streamproc.posts.formats.columns.cells import is_blank
 from streamproc.posts.formats.columns.moments import Moment, moments_in
-from streamproc.posts.formats.columns.names import ROLES, SURE, Fit, fit, name_key, words_of
+from streamproc.posts.formats.columns.names import (
+    ROLES,
+    SURE,
+    Fit,
+    fit,
+    may_be_own,
+    may_be_time,
+    name_key,
+    words_of,
+)
 from streamproc.posts.platforms import reddit
 from streamproc.posts.record import Post, ReadOptions
 
 SAMPLE_ROWS = 1_000
 
-TITLES = ("title", "headline", "subject", "posttitle", "submissiontitle", "reviewtitle")
+TITLES = (
+    *("title", "headline", "subject", "posttitle", "submissiontitle", "reviewtitle"),
+    *("título", "titulo", "titre", "titel", "titolo"),
+)
+_LENGTHS = frozenset(("duration", "length", "runtime", "duración", "durée", "dauer"))
 _NAME_KEYS = ("username", "userName", "screen_name", "handle", "acct", "name", "id")
 _LOWEST_SCORE = 1.5
 _PROSE_WORDS = 5  # for a column whose name says nothing
@@ -40,6 +54,7 @@ class Columns:
     other_text: int | None = None
     shared_id: int | None = None
     is_reddit: bool = False
+    author_in_link: bool = False
 
     def used(self) -> set[int]:
         """Every place that matters to `draft`."""
@@ -55,6 +70,8 @@ class Columns:
         post = Post(**values)
         if isinstance(author := values.get("author"), dict):
             post.author = next((author[key] for key in _NAME_KEYS if author.get(key)), None)
+        elif self.author_in_link and (link := evidence.status_in(post.url)):
+            post.author = None if link["author"] in ("i", "web") else link["author"]
         times: Any = tuple([time for moment in self.times for time in moment.of(row)])
         post.time = times
         if self.other_text is not None and not post.text:
@@ -68,6 +85,8 @@ class Columns:
         taken = {role: [self.places[role]] for role in ROLES[:4] if role in self.places}
         if self.title is not None:
             taken["text"].insert(0, self.title)
+        if self.author_in_link:
+            taken["author"] = [self.places["url"]]
         if self.times:
             taken["time"] = self.times[0].places()
         names = {role: [self.names[at] for at in places] for role, places in taken.items()}
@@ -93,7 +112,7 @@ def choose(
     `chosen` has the roles that are settled, with None for one that no column holds.
     """
     judge = _Judge(names, sample, chosen or {})
-    for role in ("text", "author", "id", "lang", "url", "reply_to"):
+    for role in ("text", "author", "url", "id", "lang", "reply_to"):
         judge.fill(role)
     judge.fill_times()
     return judge.columns
@@ -123,17 +142,21 @@ class _Judge:
             self._places[role] = ranked[0][1]
         if role == "text":
             self._complete_text()
+        elif role == "url" and self._sample and "url" not in self._places:
+            # A post's link may be called anything, but what it quotes or answers says so.
+            unnamed = (at for at in self._free() if may_be_own(self._names[at]))
+            for at in [at for at in unnamed if evidence.are_links_to_posts(self._values(at))][:1]:
+                self._places["url"] = at
+        if role == "url" and "author" not in self._places | dict(self._chosen):
+            links = self._values(self._places.get("url"))
+            self.columns.author_in_link = evidence.are_links_to_posts(links)
         elif role == "id" and "id" not in self._chosen and "id" not in self._places:
-            shared = (place for place, name in self._candidates("id") if name.is_sure)
+            named = (place for place, name in self._candidates("id") if name.is_sure)
+            shared = (place for place in named if not all(map(is_blank, self._values(place))))
             self.columns.shared_id = next(shared, None)
 
     def fill_times(self) -> None:
-        moments = [
-            moment._replace(century="20")
-            if evidence.has_year_first(self._values(moment.day))
-            else moment
-            for moment in moments_in(self._names)
-        ]
+        moments = list(map(self._completed, moments_in(self._names)))
         if "time" in self._chosen:
             place = self._chosen["time"]
             self.columns.times = [] if place is None else [moments[place]]
@@ -144,11 +167,25 @@ class _Judge:
         # A time of another kind, such as that of a delivery, is no stand-in for an empty one.
         places = [place for rank, (_, place, is_sure) in enumerate(ranked) if is_sure or not rank]
         if not places:
-            unnamed = (at for at in self._free() if fit("time", f"{self._names[at]} time"))
+            unnamed = (at for at in self._free() if may_be_time(self._names[at]))
             places = [at for at in unnamed if evidence.is_dated(self._values(at))][:1]
         self.columns.times = list(dict.fromkeys(moments[place] for place in places))
         if places:
             self._places["time"] = places[0]
+
+    def _completed(self, moment: Moment) -> Moment:
+        """With what only the values show: that the year comes first, or a time of day follows."""
+        days, after = self._values(moment.day), moment.day + 1
+        if evidence.has_year_first(days):
+            moment = moment._replace(century="20")
+        has_clock_beside = (
+            moment.clock is None
+            and after < len(self._names)
+            and _LENGTHS.isdisjoint(words_of(self._names[after]))
+            and evidence.are_times_of_day(self._values(after))
+            and evidence.are_days(days)
+        )
+        return moment._replace(clock=after) if has_clock_beside else moment
 
     def _complete_text(self) -> None:
         if "text" not in self._places:
@@ -194,8 +231,10 @@ class _Judge:
 
     def _evidence(self, role: str, values: list[Any], name: Fit) -> float | None:
         if role == "id":
-            texts, authors = (self._values(self._places.get(each)) for each in ("text", "author"))
-            return evidence.for_id(values, texts, authors, name)
+            texts, authors, links = (
+                self._values(self._places.get(each)) for each in ("text", "author", "url")
+            )
+            return evidence.for_id(values, texts, authors, links, name)
         weigh = {
             "text": evidence.for_text,
             "author": evidence.for_author,

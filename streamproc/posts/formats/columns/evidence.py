@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from streamproc.posts.checks import STATUS_LINK
 from streamproc.posts.formats.columns.cells import exact_id, is_blank
 from streamproc.posts.formats.columns.names import Fit
 from streamproc.posts.times import Precision, precision
@@ -19,7 +20,12 @@ _NOT_PROSE = re.compile(
     r"[\W\d_]*|https?://\S+|true|false|[\w-]*\d[\w-]*|[\[{]\s*['\"{\]].*", re.I | re.S
 )
 _SHORT_DATE = re.compile(r"(\d\d)[/.-]\d\d[/.-](\d\d)(?!\d)")
-_DATED = re.compile(r".{0,25}\d{4}.{0,15}\d:\d\d.{0,25}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}")
+_DATED = re.compile(
+    r".{0,25}\d{4}.{0,15}\d:\d\d.{0,25}|\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}"
+    r"|\d\d?[./]\d\d?[./]\d\d,? \d\d?:\d\d.{0,25}|\d{8}T\d{4}.{0,15}"
+)
+_TIME_OF_DAY = re.compile(r"\s*(?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}\s*(?:[AP]M)?\s*", re.I)
+_TWITTER = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/")
 
 
 def for_text(values: Values, is_sure: bool) -> float | None:
@@ -46,8 +52,19 @@ def is_prose(values: Values, words: int) -> bool:
     return _share(_filled(values), is_long) > 0.5
 
 
-def for_id(values: Values, texts: Values, authors: Values, name: Fit) -> float | None:
-    """An id that different posts share is their parent's, or their author's."""
+def for_id(
+    values: Values, texts: Values, authors: Values, links: Values, name: Fit
+) -> float | None:
+    """An id that different posts share is their parent's, or their author's.
+
+    One that the post's own link names is the service's, and better than a tool's row number.
+    """
+    named = [
+        (exact_id(id), status_in(link)) for id, link in zip(values[:_ENOUGH], links, strict=False)
+    ]
+    is_linked = _share(named, lambda pair: pair[1] and str(pair[0]) == pair[1]["id"]) > 0.5
+    if not (is_linked or name.is_known):
+        return None
     first: dict[str, tuple[Any, Any]] = {}
     filled = other_text = other_author = 0
     for value, text, author in zip(values, texts, authors, strict=True):
@@ -59,11 +76,11 @@ def for_id(values: Values, texts: Values, authors: Values, name: Fit) -> float |
             other_text += earlier[0] != text
             other_author += earlier[0] != text and earlier[1] != author
     may_be_edits = other_text < 0.3 * filled or name.score >= 10
-    if other_author >= max(_FEWEST_CLASHES, 0.02 * filled):
+    if not filled or other_author >= max(_FEWEST_CLASHES, 0.02 * filled):
         return None
     if (other_text >= _FEWEST_CLASHES and not may_be_edits) or (other_text and not name.is_sure):
         return None
-    return 3 * (filled / len(values) - 1) - 4 * (other_text > 0.02 * filled)
+    return 3 * (filled / len(values) - 1) - 4 * (other_text > 0.02 * filled) + 4 * is_linked
 
 
 def for_author(values: Values, is_sure: bool) -> float | None:
@@ -90,11 +107,31 @@ def for_time(values: Values, is_sure: bool) -> float | None:
     return sum(map(scores.__getitem__, exactness)) / len(filled) if filled else -4
 
 
+def is_time(value: Any) -> bool:
+    """Whether the value is a time beyond doubt, whatever its column is called."""
+    return bool(_DATED.fullmatch(str(value)) and precision(value))
+
+
 def is_dated(values: Values) -> bool:
-    """Whether the values are times beyond doubt, whatever their column is called."""
-    filled = _filled(values)
-    dated = _share(filled, lambda value: _DATED.fullmatch(str(value)))
-    return dated > 0.9 and for_time(values, is_sure=False) is not None
+    return _share(_filled(values)[:20], is_time) > 0.9
+
+
+def are_days(values: Values) -> bool:
+    return _share(_filled(values)[:20], lambda value: precision(value) == Precision.DAY) == 1
+
+
+def are_times_of_day(values: Values) -> bool:
+    return _share(_filled(values), lambda value: _TIME_OF_DAY.fullmatch(str(value))) == 1
+
+
+def status_in(value: Any) -> re.Match[str] | None:
+    """The author and the id in a link to a tweet."""
+    is_link = isinstance(value, str) and _TWITTER.match(value)
+    return STATUS_LINK.search(value) if is_link else None
+
+
+def are_links_to_posts(values: Values) -> bool:
+    return _share(values[:_ENOUGH], status_in) > 0.9
 
 
 def has_year_first(values: Values) -> bool:

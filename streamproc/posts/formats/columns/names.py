@@ -23,6 +23,7 @@ LONGEST_NAME = 200
 class Fit(NamedTuple):
     score: float
     is_sure: bool
+    is_known: bool = True
 
 
 def _scores(table: str) -> dict[str, float]:
@@ -61,12 +62,14 @@ _ROLES = {
         _scores("id 10, ids 9, uuid guid pk oid 8, uri urn 7, cid 6"),
         _POSTS | _scores("str .7, universal unique external resource mention -1.2, video -5.5"),
         f"{_ELSEWHERE} {_PEOPLE}",
+        allows_unknown=True,
     ),
     "text": _Role(
         _scores(
             "text 10, txt tweet content contents 9, message body 8.6, selftext comment 8.2,"
             "post 7.8, caption msg 7.6, tweets texts posts sentence review 7.4,"
             "description desc 5.2, texto texte testo tekst текст 7,"
+            "contenido conteúdo contenu contenuto inhalt mensaje comentario 7,"
             "comments reviews snippet summary status 4.6, title headline 4"
         ),
         _scores("full 1, raw .6, original hit plain 0, rendered -.5, display html -1, opening -4"),
@@ -142,7 +145,17 @@ def fit(role: str, name: str) -> Fit | None:
     if not (is_known or allows_unknown):
         return None
     score = nouns[noun] + sum(known.get(word, 0) for word in others)
-    return Fit(score, score >= SURE) if is_known else Fit(score - _UNKNOWN_WORD, False)
+    return Fit(score, score >= SURE) if is_known else Fit(score - _UNKNOWN_WORD, False, False)
+
+
+def may_be_own(name: str) -> bool:
+    """Whether no word of the name makes the column some other post's or thing's."""
+    return set(words_of(name)).isdisjoint(_ELSEWHERE.split())
+
+
+def may_be_time(name: str) -> bool:
+    """Whether times in a column of this name would be the posts' own."""
+    return fit("time", f"{name} time") is not None
 
 
 @lru_cache(8192)

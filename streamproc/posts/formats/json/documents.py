@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from streamproc.posts.checks import BATCH_POSTS, MAX_MESSAGE_BYTES, NOT_UTF8, TOO_LARGE
-from streamproc.posts.formats.json.objects import TOO_DEEP, WRAPPERS, Collector, not_json
+from streamproc.posts.formats.json.decoding import TOO_DEEP, not_json
+from streamproc.posts.formats.json.objects import WRAPPERS, Collector
 from streamproc.posts.formats.source import Source
 from streamproc.posts.record import Batch, DeadLetter, ReadOptions, UnreadableError
 

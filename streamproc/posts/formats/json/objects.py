@@ -1,20 +1,37 @@
 """Recognise what a decoded JSON value is, and collect the posts and deletions in it."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
 import msgspec
 
-from streamproc.posts.checks import MAX_NESTING, NOT_UTF8, checked, deleted_id, describe
+from streamproc.posts.checks import MAX_NESTING, checked, deleted_id, describe
 from streamproc.posts.formats.columns.choice import overrides
 from streamproc.posts.formats.columns.names import listed
 from streamproc.posts.formats.json import shapes
+from streamproc.posts.formats.json.decoding import TOO_DEEP, decode
+from streamproc.posts.formats.json.envelopes import (
+    DELETED_FLAG,
+    SIGNS,
+    UNCHANGED,
+    Envelope,
+    envelope_of,
+)
 from streamproc.posts.keeping import ABSENT, keeper_of, lookup, within_limit
-from streamproc.posts.platforms import bluesky, mastodon, meta, reddit, telegram, twitter, youtube
+from streamproc.posts.platforms import (
+    bluesky,
+    mastodon,
+    meta,
+    reddit,
+    slack,
+    telegram,
+    twitter,
+    youtube,
+)
 from streamproc.posts.platforms.twitter import Json
 from streamproc.posts.platforms.withdrawals import withdrawn_by
 from streamproc.posts.record import Batch, Deletion, Post, ReadOptions, UnreadableError
+from streamproc.posts.times import first_time
 
 # Keys under which an API's response, or an export, holds its posts.
 WRAPPERS = (
@@ -24,7 +41,7 @@ WRAPPERS = (
 # Every key that can make an object with an `id` and a `text` more than a plain post.
 TELLING_KEYS = (
     *(key for key in twitter.V2_KEYS if key != "author_id"),
-    *("id_str", "full_text", "subreddit", "date", "language"),
+    *("id_str", "full_text", "subreddit", "date", "language", DELETED_FLAG),
 )
 _V2_KEYS = frozenset(twitter.V2_KEYS)
 _CONTROL_KEYS = frozenset(
@@ -35,30 +52,7 @@ _CONTROL_KEYS = frozenset(
         *("user_profile_modification", "notFound", "blocked"),
     )
 )
-TOO_DEEP = "nested too deeply"
-
-
-def decode(message: bytes | str) -> Any:
-    """Decode JSON, bearing with the faults that collectors' files are known for."""
-    try:
-        try:
-            return msgspec.json.decode(message)
-        except (msgspec.DecodeError, UnicodeError):
-            # The standard decoder takes half a surrogate pair, NaN and a raw tab.
-            text = message if isinstance(message, str) else message.decode("utf-8-sig")
-            return json.loads(text.rstrip().removesuffix(","), strict=False)
-    except UnicodeError:
-        raise UnreadableError(NOT_UTF8) from None
-    except RecursionError:
-        raise UnreadableError(TOO_DEEP) from None
-    except ValueError as error:
-        raise UnreadableError(not_json(error)) from None
-
-
-def not_json(error: ValueError) -> str:
-    """The reason to give for a decoder's error."""
-    detail = error.msg if isinstance(error, json.JSONDecodeError) else "a number is too long"
-    return f"not valid JSON: {detail[0].lower()}{detail[1:].removesuffix(' starting at')}"
+_NO_ENVELOPE = Envelope(None)
 
 
 class Collector:
@@ -71,6 +65,9 @@ class Collector:
         self.unknown: list[Json] | None = None
         self._options = options
         self._overrides = overrides(options)
+        # What the envelopes around the current value say, and their own fields.
+        self._envelope = _NO_ENVELOPE
+        self._outside: Json = {}
 
     def add(self, value: Any, depth: int = 0) -> None:
         """Raises UnreadableError, after adding whatever else a list holds."""
@@ -103,7 +100,11 @@ class Collector:
 
     def _add_object(self, item: Json, depth: int) -> None:
         has_text = "text" in item
-        if (
+        if not SIGNS.isdisjoint(item) and (envelope := envelope_of(item)):
+            self._add_contents(envelope, item, depth)
+        elif self._envelope.deletes:
+            self._delete_row(item)
+        elif (
             has_text
             and ("time" in item or isinstance(item.get("author"), str))
             and "from_id" not in item
@@ -113,6 +114,8 @@ class Collector:
             self._keep(read(item), item)
         elif has_text:
             self._keep(self._by_names(item), item)
+        elif notice := twitter.deleted_in_java(item):
+            self.batch.delete(Deletion(deleted_id(notice)))
         elif (deletions := withdrawn_by(item)) is not None:
             for deletion in deletions:
                 self.batch.delete(deletion)
@@ -129,9 +132,34 @@ class Collector:
         elif _CONTROL_KEYS.isdisjoint(item) or self._has_text(item):
             self._keep(self._by_names(item), item)
 
+    def _add_contents(self, envelope: Envelope, item: Json, depth: int) -> None:
+        outer, outside = self._envelope, self._outside
+        self._envelope = envelope._replace(
+            deletes=envelope.deletes or outer.deletes,
+            is_row=envelope.is_row or outer.is_row,
+            time=envelope.time or outer.time,
+        )
+        self._outside = outside | item
+        try:
+            self.add(envelope.contents, depth)
+        finally:
+            self._envelope, self._outside = outer, outside
+
+    def _delete_row(self, row: Json) -> None:
+        """A deleted row may have nothing left but its key."""
+        values = shapes.leaves(row)
+        post = self._overridden(shapes.columns_of(tuple(values)).draft([*values.values()]), row)
+        if post.id is None and post.text:
+            post = checked(post, self._options.day_first)
+        self.batch.delete(Deletion(deleted_id(post.id)))
+
+    def _named(self, item: Json, name: str) -> Any:
+        """The field that the user named, in the record or else in its envelope."""
+        return lookup(item, name, self._outside)
+
     def _unwrapped(self, item: Json) -> Any:
         """What an envelope holds, or None if this object is not one."""
-        if isinstance(lookup(item, self._overrides.get("text", "")), str):
+        if isinstance(self._named(item, self._overrides.get("text", "")), str):
             return None
         for contents in (reddit.things_in, youtube.comments_in, telegram.messages_in):
             if (inner := contents(item)) is not None:
@@ -160,7 +188,7 @@ class Collector:
         return lists[0] if len(lists) == 1 else None
 
     def _has_text(self, item: Json) -> bool:
-        if isinstance(lookup(item, self._overrides.get("text", "")), str):
+        if isinstance(self._named(item, self._overrides.get("text", "")), str):
             return True
         return "text" in shapes.columns_of(tuple(shapes.leaves(item))).places
 
@@ -172,10 +200,12 @@ class Collector:
                 f"no text among the fields {listed(item) or '(none)'}: name one with --text-column"
             )
         if self.unknown is not None:
-            self.unknown += [] if shapes.is_plain(item) else [values]
+            self.unknown += [] if shapes.is_plain(item) or self._envelope.is_row else [values]
         elif not self._overrides:
             shapes.announce(tuple(values))
         post = columns.draft(list(values.values()))
+        if not columns.times and not shapes.is_plain(item):
+            post.time = shapes.unnamed_time(item)
         if "tweet" in item and "text" not in item:  # twint
             post.text = twitter.unescape(post.text)
         if isinstance(item.get("fields"), dict):
@@ -189,16 +219,26 @@ class Collector:
         if isinstance(record, Deletion):
             self.batch.delete(msgspec.structs.replace(record, id=deleted_id(record.id)))
         elif record is not None:
-            for role, name in self._overrides.items():
-                if not name:
-                    setattr(record, role, None)
-                elif (value := lookup(source, name)) is not ABSENT and value is not None:
-                    setattr(record, role, value)
-                elif role == "text":
-                    raise UnreadableError(f"no {name!r} among the fields {listed(source)}")
+            name = self._overrides.get("text")
+            if name and self._named(source, name) in (ABSENT, None):
+                raise UnreadableError(f"no {name!r} among the fields {listed(source)}")
+            if self._overridden(record, source).text == UNCHANGED:
+                return
             if self._options.keep:
-                record.fields = within_limit(self.keeper.pick(source, record.fields), record)
-            self.batch.posts.append(checked(record, self._options.day_first))
+                kept = self.keeper.pick(source, record.fields, self._outside)
+                record.fields = within_limit(kept, record)
+            post = checked(record, self._options.day_first)
+            if self._envelope.time and not post.time and self._overrides.get("time") != "":
+                post.time = first_time(self._envelope.time, day_first=True)
+            self.batch.posts.append(post)
+
+    def _overridden(self, post: Post, source: Json) -> Post:
+        for role, name in self._overrides.items():
+            if not name:
+                setattr(post, role, None)
+            elif (value := self._named(source, name)) is not ABSENT and value is not None:
+                setattr(post, role, value)
+        return post
 
 
 def _is_post(item: Json) -> bool:
@@ -214,6 +254,8 @@ def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:
         return twitter.from_snscrape
     if "content" in item and isinstance(item.get("account"), dict):
         return mastodon.from_status
+    if twitter.is_from_java(item):
+        return twitter.from_java
     if "text" in item or "full_text" in item:
         user = item.get("user")
         if "id_str" in item or (isinstance(user, dict) and "screen_name" in user):
@@ -224,6 +266,8 @@ def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:
         return twitter.from_web
     if telegram.is_message(item):
         return telegram.from_message
+    if slack.is_message(item):
+        return slack.from_message
     if youtube.is_resource(item):
         return youtube.from_resource
     return meta.from_entry if meta.is_entry(item) else None

@@ -5,8 +5,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
+from streamproc.posts.formats.columns import evidence
 from streamproc.posts.formats.columns.choice import TITLES, Columns, choose
-from streamproc.posts.formats.columns.names import LONGEST_NAME, ROLES, SURE, fit, name_key
+from streamproc.posts.formats.columns.names import (
+    LONGEST_NAME,
+    ROLES,
+    SURE,
+    fit,
+    may_be_time,
+    name_key,
+)
 from streamproc.posts.platforms.twitter import Json
 
 _DEEPEST = 3
@@ -32,6 +40,14 @@ def leaves(item: Json) -> dict[str, Any]:
         return {key: value for key, value in item.items() if key in _PLAIN_KEYS}
     telling = {key: value for key, value in item.items() if key in ROLES or _may_tell(key)}
     return dict(_nested(telling, "", _DEEPEST)) | {"id": item["id"], "text": item["text"]}
+
+
+def unnamed_time(item: Json) -> Any:
+    """The first value that is a time beyond doubt, under a key that does not speak against it."""
+    for key, value in item.items():
+        if type(value) is str and evidence.is_time(value) and may_be_time(key[:LONGEST_NAME]):
+            return value
+    return None
 
 
 @lru_cache(32)

@@ -40,11 +40,17 @@ def find_header(rows: Iterable[Row | None], score: Score) -> Header | None:
     index = scores.index(max(scores))
     if scores[index] < CERTAIN:
         # One known word may as well be a title or a value. The header is then the first full row.
-        widths = [sum(cell not in ("", None) for cell in row.cells) for row in top]
+        widths = [_width(row.cells) for row in top]
         common = max(widths, key=lambda width: (widths.count(width), width))
         if common > 1 or not scores[index]:
             index = next(at for at, width in enumerate(widths) if width >= common)
     return Header(top[index], scores[index], index, top[index + 1 :])
+
+
+def _width(cells: Sequence[Any]) -> int:
+    """Empty cells at the start count, since pandas and R leave an index without a name."""
+    filled = [cell not in ("", None) for cell in cells]
+    return sum(filled) + filled.index(True)
 
 
 def names_in(cells: Sequence[Any]) -> list[str]:

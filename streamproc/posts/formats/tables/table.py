@@ -18,6 +18,7 @@ from streamproc.posts.formats.columns.names import (
     name_key,
     place_of,
 )
+from streamproc.posts.formats.json.envelopes import DELETED_FLAG
 from streamproc.posts.formats.tables.headers import CERTAIN, Row, names_in
 from streamproc.posts.keeping import EVERY_FIELD, within_limit
 from streamproc.posts.output import unguard
@@ -85,7 +86,8 @@ class Table:
                 f"cannot tell which column holds the text: pass --text-column with one of "
                 f"{listed(names)}, or with its number if there is no header, or --plain-text"
             )
-        self._options = options
+        self._options, self._has_ids = options, "id" in self.columns.places
+        self._deleted = names.index(DELETED_FLAG) if DELETED_FLAG in names else None
         self._settle_dates(chain(first, rows))
 
         self._kept = {name: _place(name, names) for name in options.keep if name != EVERY_FIELD}
@@ -100,14 +102,16 @@ class Table:
 
     def used(self) -> set[int]:
         """The columns whose values matter."""
-        status = () if self._status is None else (self._status,)
-        return {*self.columns.used(), *self._kept.values(), *status}
+        flags = (place for place in (self._status, self._deleted) if place is not None)
+        return {*self.columns.used(), *self._kept.values(), *flags}
 
     def read(self, rows: Iterable[Row | None], start: int, body: int = 0) -> Iterator[Batch]:
         """Yield the rows after `start` and `body` in batches. A None among them ends a batch."""
         if not start and (taken := self.columns.described()):
             log.info("Columns: %s.", taken)
         batch, count, start = Batch(), 0, max(start, body)
+        above: list[Any] = []
+        previous = None
         for row in rows:
             if row is not None and row.end > start:
                 batch.position = row.end
@@ -116,7 +120,10 @@ class Table:
                     if row.problem:
                         raise UnreadableError(row.problem)
                     if isinstance(record := self.record(row.cells), Post):
-                        batch.posts.append(record)
+                        # An edge list has a row for each account that a post mentions.
+                        if record != previous or row.cells == above or not self._has_ids:
+                            batch.posts.append(record)
+                        previous, above = record, row.cells
                     elif record is not None:
                         batch.delete(record)
                 except AmbiguousDateError as error:
@@ -142,6 +149,8 @@ class Table:
         post.id = exact_id(post.id)
         if self._status is not None and cells[self._status] == "deleted" and not post.text:
             return Deletion.of(deleted_id(post.id))
+        if self._deleted is not None and str(cells[self._deleted]).lower() == "true":
+            return Deletion(deleted_id(post.id))
         if isinstance(post.author, str):
             post.author = exact_author(post.author).removeprefix(self._at_sign)
         if post.reply_to is not None:  # twint lists accounts here, not a post.
