@@ -63,3 +63,8 @@ groups:
         labels: { severity: info }
         annotations:
           summary: "Posts about {{ $labels.term }} ({{ $labels.name }}) have suddenly risen."
+      - alert: StreamprocFeedWorse
+        expr: max by (job, term, name) (streamproc_feed_worse) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "The feed of {{ $labels.term }} ({{ $labels.name }}) has clearly got worse."

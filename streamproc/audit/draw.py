@@ -18,7 +18,7 @@ from streamproc.audit.summary import summary_of
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.effect import handles
-from streamproc.senses.corrections.record import By
+from streamproc.senses.corrections.record import By, Correction
 from streamproc.senses.corrections.senses import existing
 from streamproc.senses.counts.timeline import iso_time
 from streamproc.senses.labelling.labeller import Labeller
@@ -62,14 +62,19 @@ def audited_sense(model: Model, sense: str | None) -> str:
     return found.id
 
 
-def corrections_stamp(model: Model) -> int:
-    """Changes with each correction that can change a label, and changes back if that is undone."""
-    standing = [
-        (entry.number, entry.time)
+def standing_corrections(model: Model) -> list[Correction]:
+    """Those that can change a label and have not been undone."""
+    return [
+        entry
         for entry in model.corrections.history
         if not entry.undone
         and (entry.fits or {f.kind for f in (*entry.added, *entry.removed)} - _NO_LABEL_CHANGES)
     ]
+
+
+def corrections_stamp(model: Model) -> int:
+    """Changes with each such correction, and changes back if that is undone."""
+    standing = [(entry.number, entry.time) for entry in standing_corrections(model)]
     return zlib.crc32(msgspec.json.encode(standing))
 
 

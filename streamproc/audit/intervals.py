@@ -54,13 +54,18 @@ def figures(strata: Sequence[Stratum]) -> Figures:
     >>> figures([Stratum(True, 40, 40, 30), Stratum(False, 60, 60, 20)]).recall
     Estimate(value=0.6, low=0.6, high=0.6)
     """
-    values = _ratios(strata, *(np.array([_wanted(_side(strata, each))]) for each in (True, False)))
-    return Figures(*map(_estimate, np.nan_to_num(values)[:, 0], plausible(strata)))
+    return Figures(*map(_estimate, likeliest(strata)[:, 0], plausible(strata)))
 
 
 def proportion(hits: int, trials: int) -> Estimate:
     """The rate in an endless population, from a simple random sample of it."""
     return figures([Stratum(True, 1e12, trials, hits)]).precision
+
+
+def likeliest(strata: Sequence[Stratum]) -> Numbers:
+    """The values alone, as one column with a row for each of `Figures`."""
+    wanted = (np.array([_wanted(_side(strata, each))]) for each in (True, False))
+    return np.nan_to_num(_ratios(strata, *wanted))
 
 
 def plausible(strata: Sequence[Stratum], seed: int = 0) -> Numbers:

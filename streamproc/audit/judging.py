@@ -3,9 +3,9 @@
 import logging
 from collections.abc import Sequence
 
-from streamproc.audit.draw import Draw
+from streamproc.audit.draw import Draw, meaning_of
 from streamproc.posts.record import Post
-from streamproc.senses.corrections.senses import name_key
+from streamproc.senses.corrections.senses import is_users, name_key
 from streamproc.senses.model import Model
 from streamproc.senses.teacher import BATCH, MOST_FAILURES, Teacher, TeacherError, replies_of
 
@@ -35,10 +35,14 @@ def judged_by(judge: Teacher, model: Model, drawn: Draw, posts: Sequence[Post]) 
     return answers
 
 
-def meanings_of(model: Model) -> dict[str, str]:
-    """The user's named senses. A teacher's own names could be parts of the audited meaning."""
+def named_senses(model: Model) -> dict[str, str]:
+    """The user's names, by id. One that only a teacher has used may be part of another meaning."""
     said = model.corrections.senses
-    return {x.name: x.description or "" for x in said if x.name and x.named_by == "user"}
+    return {each.id: each.name for each in said if each.id and each.name and is_users(model, each)}
+
+
+def meanings_of(model: Model) -> dict[str, str]:
+    return {name: meaning_of(model, sense) for sense, name in named_senses(model).items()}
 
 
 def says(reply: str, name: str) -> bool:

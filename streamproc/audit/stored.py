@@ -1,4 +1,4 @@
-"""Keeps each sense's latest audit, and the draws that are waiting for their answers.
+"""Keeps each sense's latest audit, the draws that wait for their answers, and a term's watch.
 
 They lie beside the model and not in it, so an audit changes no label and no version. They hold
 ids but no text, so a deleted post leaves nothing in them.
@@ -15,6 +15,7 @@ from xxhash import xxh3_64_hexdigest
 from streamproc.audit.draw import Draw, audited_sense, corrections_stamp
 from streamproc.audit.intervals import Estimate
 from streamproc.audit.record import Audit
+from streamproc.audit.watch import Watch
 from streamproc.errors import StreamprocError
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository
@@ -22,7 +23,7 @@ from streamproc.senses.wanted import wanted_sense
 
 FORMAT = 1
 MOST_DRAWS = 20  # of a term; the oldest make room
-_AUDIT, _DRAW = "audit:", "draw:"
+_AUDIT, _DRAW, _WATCH = "audit:", "draw:", "watch"
 _MOST_UNAUDITED = 0.1
 
 Content = TypeVar("Content")
@@ -37,11 +38,11 @@ class _Record(_Header, Generic[Content]):
     content: Content
 
 
-def packed(content: object) -> bytes:
+def _packed(content: object) -> bytes:
     return msgspec.msgpack.encode(_Record(FORMAT, time.time(), content))
 
 
-def unpacked(record: bytes, kind: type[Content]) -> Content:
+def _unpacked(record: bytes, kind: type[Content]) -> Content:
     if _header(record).format > FORMAT:
         raise StreamprocError("An audit was stored by a newer streamproc: upgrade to read it.")
     return msgspec.msgpack.decode(record, type=_Record[kind]).content  # type: ignore[valid-type]
@@ -50,7 +51,7 @@ def unpacked(record: bytes, kind: type[Content]) -> Content:
 def keep_audit(repository: Repository, audit: Audit, drawn: Draw) -> Audit:
     """Makes it the sense's latest. Returns it, marked if it is outdated already."""
     bare = replace(audit, wrong=[], missed=[], rightly_in=[], rightly_out=[])
-    repository.keep_audits(audit.term, {_AUDIT + audit.sense: packed((drawn.corrections, bare))})
+    repository.keep_audits(audit.term, {_AUDIT + audit.sense: _packed((drawn.corrections, bare))})
     is_outdated = drawn.corrections != corrections_stamp(repository.model(audit.term))
     return replace(audit, outdated=is_outdated)
 
@@ -62,7 +63,7 @@ def latest_audit(repository: Repository, model: Model, sense: str | None = None)
     found = [x for key, x in records.items() if key == name or name == _AUDIT == key[: len(name)]]
     if not found:
         return None
-    stamp, audit = unpacked(max(found, key=lambda each: _header(each).time), tuple[int, Audit])
+    stamp, audit = _unpacked(max(found, key=lambda each: _header(each).time), tuple[int, Audit])
     return replace(audit, outdated=stamp != corrections_stamp(model))
 
 
@@ -86,7 +87,7 @@ def keep_draw(repository: Repository, drawn: Draw) -> str:
     )
     others = [name for name in records if name.startswith(_DRAW) and name != _DRAW + key]
     others.sort(key=lambda name: -_header(records[name]).time)
-    changes = {**dict.fromkeys(others[MOST_DRAWS - 1 :]), _DRAW + key: packed(drawn)}
+    changes = {**dict.fromkeys(others[MOST_DRAWS - 1 :]), _DRAW + key: _packed(drawn)}
     repository.keep_audits(drawn.term, changes)
     return key
 
@@ -97,7 +98,16 @@ def kept_draw(repository: Repository, term: str, key: str) -> Draw:
             f"These posts were not drawn for {term!r} here, or {MOST_DRAWS} draws have been made "
             "since. Name the same term, and the same state, Redis or model, as for the draw."
         )
-    return unpacked(record, Draw)
+    return _unpacked(record, Draw)
+
+
+def keep_watch(repository: Repository, term: str, watch: Watch) -> None:
+    repository.keep_audits(term, {_WATCH: _packed(watch)})
+
+
+def kept_watch(repository: Repository, term: str) -> Watch | None:
+    record = repository.audits(term).get(_WATCH)
+    return _unpacked(record, Watch) if record else None
 
 
 def _header(record: bytes) -> _Header:

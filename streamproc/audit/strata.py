@@ -37,11 +37,16 @@ def stratify(
             members.append(rows)
             rates.append(chance[rows].mean())
     counts = _allocate(strata, np.array(rates), np.array(list(map(len, members))), questions)
-    # Even steps from a random start give each post the same chance, and cover the whole stratum.
     return [
-        (stratum, rows[((np.arange(n) + random.random()) * len(rows) / max(n, 1)).astype(int)])
-        for stratum, rows, n in zip(strata, members, counts.tolist(), strict=True)
+        (stratum, rows[_spread(len(rows), count, random)])
+        for stratum, rows, count in zip(strata, members, counts.tolist(), strict=True)
     ]
+
+
+def _spread(size: int, count: int, random: np.random.Generator) -> Ints:
+    """One place from each of `count` even parts. A shift gives every place the same chance."""
+    ends = np.arange(count + 1) * size // max(count, 1)
+    return (random.integers(ends[:-1], ends[1:]) + random.integers(size)) % size
 
 
 def _cut(chance: Numbers, doubt: Numbers, count: int, random: np.random.Generator) -> list[Ints]:

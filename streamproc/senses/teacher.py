@@ -39,10 +39,6 @@ class Usage(Struct):
     completion_tokens: int = 0
     error: str | None = None
 
-    @property
-    def ignored(self) -> bool:
-        return False
-
 
 def replies_of(
     teacher: Teacher, term: str, meanings: Mapping[str, str], posts: Sequence[Post]

@@ -4,6 +4,7 @@
 are read from Redis, so every worker reports the same values: take their `max`.
 """
 
+import time
 from collections.abc import Iterable, Iterator
 from itertools import accumulate
 
@@ -18,7 +19,8 @@ from streamproc.pipeline.worker.health import LATENCY_BUCKETS, Health
 from streamproc.senses.summary import UNSURE
 from streamproc.store.database import Database
 from streamproc.store.ledger.rises import rising_now
-from streamproc.store.monitoring.overview import label_counts, sense_names
+from streamproc.store.monitoring.audits import read_watched
+from streamproc.store.monitoring.overview import label_counts, named_counts, sense_names
 from streamproc.store.monitoring.status import read_status
 
 _TOTALS = {
@@ -87,6 +89,7 @@ def shared_metrics(database: Database) -> list[Metric]:
         ),
         labels,
         *_by_name(database, counts),
+        *_watched(database, list(counts)),
         age,
         waiting,
         Counter("streamproc_learner_fits", "Models fitted by all learners.", status.fits),
@@ -114,16 +117,40 @@ def _by_name(database: Database, counts: dict[str, dict[str, int]]) -> list[Metr
     )
     risen = rising_now(database)
     for term, names in sense_names(database, list(counts)).items():
-        sums: dict[str, int] = {}
-        for sense, count in counts[term].items():
+        for sense in counts[term]:
             name = names.get(sense, sense)
-            sums[name] = sums.get(name, 0) + count
             info.add_metric([term, sense, name], 1)
             if sense in risen:
                 rising.add_metric([term, sense, name], 1)
+    for term, sums in named_counts(database, list(counts)).items():
         for name, count in sums.items():
             named.add_metric([term, name], count)
     return [info, named, rising]
+
+
+def _watched(database: Database, terms: list[str]) -> list[Metric]:
+    keys = ["term", "sense", "name"]
+    figures = {
+        figure: Gauge(
+            f"streamproc_feed_{figure}",
+            f"The feed's recent {figure}, as the teacher judges it. `bound` is value, or the low "
+            "or high end of the 95% interval.",
+            labels=[*keys, "bound"],
+        )
+        for figure in ("precision", "recall", "share")
+    }
+    judged = Gauge("streamproc_feed_judged_posts", "Answers behind those figures.", labels=keys)
+    worse = Gauge("streamproc_feed_worse", "1 if the feed has clearly got worse.", labels=keys)
+    for term, feeds in read_watched(database, terms, time.time()).items():
+        for feed in feeds:
+            own = [term, feed.sense, feed.name]
+            judged.add_metric(own, feed.judged)
+            worse.add_metric(own, feed.worse)
+            for figure, gauge in figures.items():
+                if estimate := getattr(feed, figure):
+                    for bound in ("value", "low", "high"):
+                        gauge.add_metric([*own, bound], getattr(estimate, bound))
+    return [*figures.values(), judged, worse]
 
 
 def exposition(health: Health | None, shared: list[Metric] | None) -> bytes:

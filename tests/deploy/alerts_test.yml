@@ -13,6 +13,7 @@ tests:
       - { series: 'streamproc_dead_letters_total{job="s", instance="a"}', values: 0+1x180 }
       - { series: 'streamproc_labels_total{job="s", instance="a", term="new", status="unsure"}', values: 0+1x180 }
       - { series: 'streamproc_learner_waiting_posts{job="s", instance="a", term="new"}', values: 5x180 }
+      - { series: 'streamproc_feed_worse{job="s", instance="a", term="new", sense="new-1", name="news"}', values: 0x180 }
     promql_expr_test:
       - { expr: "count_over_time(ALERTS[3h])", eval_time: 3h, exp_samples: [] }
 
@@ -30,6 +31,7 @@ tests:
       - { series: 'streamproc_model_age_seconds{job="s", instance="a", term="fox"}', values: 0+60x180 }
       - { series: 'streamproc_learner_waiting_posts{job="s", instance="a", term="fox"}', values: 0+10x180 }
       - { series: 'streamproc_sense_rising{job="s", instance="a", term="fox", sense="fox-1", name="news"}', values: 1x180 }
+      - { series: 'streamproc_feed_worse{job="s", instance="a", term="fox", sense="fox-1", name="news"}', values: 1x180 }
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 3h
@@ -43,3 +45,4 @@ tests:
           - { labels: '{alertname="StreamprocManyUnsure"}', value: 1 }
           - { labels: '{alertname="StreamprocLearnerBehind"}', value: 1 }
           - { labels: '{alertname="StreamprocSenseRising"}', value: 1 }
+          - { labels: '{alertname="StreamprocFeedWorse"}', value: 1 }

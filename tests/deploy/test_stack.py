@@ -6,6 +6,7 @@ import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import ExitStack, contextmanager, suppress
 from urllib.parse import urlencode
 
@@ -13,6 +14,11 @@ import pytest
 import yaml
 from confluent_kafka.admin import AdminClient
 
+from streamproc.audit.intervals import Estimate
+from streamproc.audit.watch import Watched
+from streamproc.senses.counts.timeline import iso_time
+from streamproc.store.database import Database
+from streamproc.store.monitoring.audits import publish_watched
 from tests.deploy.files import DEPLOY, ROOT, compose, kustomization, pod
 from tests.programs import program
 from tests.running import Processes, demo_posts, eventually
@@ -170,6 +176,11 @@ def test_every_grafana_query_finds_data_in_a_prometheus_that_scrapes_a_worker(st
         for panel in board["panels"]
         for target in panel["targets"]
     }
+    # The stack has no teacher, so the figures of a watched feed are put there for it.
+    database = Database(f"redis://127.0.0.1:{stack.ports['6379']}", "streamproc")
+    figures = [Estimate(0.9, 0.8, 1)] * 3
+    feed = Watched("jaguar-1", "car", "small", 20, None, iso_time(time.time()), *figures, False)
+    publish_watched(database, "jaguar", [feed])
     port = free_port()
     prometheus = Client(f"http://127.0.0.1:{port}/")
 

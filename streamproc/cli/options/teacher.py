@@ -29,9 +29,7 @@ def _teacher(
     return chosen
 
 
-teacher_options = gathered(
-    "teacher",
-    _teacher,
+_SERVER = (
     click.option(
         "--teacher",
         "teacher_url",
@@ -40,9 +38,20 @@ teacher_options = gathered(
         "http://localhost:8080/v1. Its key is read from STREAMPROC_TEACHER_KEY.",
     ),
     click.option("--teacher-model", metavar="NAME", help="The model to ask there."),
+)
+teacher_options = gathered(
+    "teacher",
+    _teacher,
+    *_SERVER,
     click.option(
         "--questions",
         type=click.IntRange(0, 1000),
         help="The most posts of each term to ask the teacher about. [default: 100]",
     ),
+)
+# For an audit, which has its questions with a teacher or without.
+judge_options = gathered(
+    "teacher",
+    lambda teacher_url, teacher_model: _teacher(teacher_url, teacher_model, None),
+    *_SERVER,
 )

@@ -12,9 +12,11 @@ from collections.abc import Mapping, Sequence
 
 from redis import RedisError
 
+from streamproc.audit.judging import named_senses
 from streamproc.errors import StreamprocError
 from streamproc.learning.editor import Editor
 from streamproc.learning.teaching.teacher import Consultation
+from streamproc.pipeline.learner.auditing import REFRESH_SECONDS, Watcher
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, Edit, Name
 from streamproc.senses.corrections.record import checksum
@@ -23,9 +25,10 @@ from streamproc.senses.settings import MIN_POSTS
 from streamproc.senses.teacher import BATCH, TeacherError, Usage
 from streamproc.services.teacher import TeacherOptions
 from streamproc.store.database import Database
-from streamproc.store.locks import hold
+from streamproc.store.locks import teaching
 from streamproc.store.models.repository import RedisRepository
-from streamproc.store.models.teacher import Budget
+from streamproc.store.models.teacher import Budget, daily_questions
+from streamproc.store.setup import read_setup
 
 log = logging.getLogger("streamproc.teacher")
 
@@ -36,7 +39,7 @@ _STOP_SECONDS = 4  # for a reply on its way, before the worker would kill this p
 
 
 def start_teacher(database: Database, options: TeacherOptions | None) -> None:
-    """Asks until the process ends."""
+    """Teaches and watches until the process ends."""
     if options:
         teacher = LiveTeacher(database, options)
         thread = threading.Thread(target=teacher.run, daemon=True)
@@ -72,6 +75,7 @@ class LiveTeacher:
         self.stopping = threading.Event()
         self._seen: dict[str, int] = {}
         self._failed: dict[str, set[str]] = defaultdict(set)
+        self._watch_at: dict[str, float] = {}
 
     def run(self) -> None:
         while not self.stopping.is_set():
@@ -81,6 +85,7 @@ class LiveTeacher:
     def attempt(self, wait: bool = False) -> None:
         try:
             self.ask_about_all(wait)
+            self.watch_all(time.time())
         except RedisError:
             pass  # the worker says what is wrong
         except Exception:
@@ -92,10 +97,32 @@ class LiveTeacher:
         for term, version in self._repository.tracked().items():
             if self._seen.get(term) == version:
                 continue
-            with hold(self._database, self._database.key_of("teaching", term), wait) as token:
+            with teaching(self._database, term, wait) as token:
                 if token and self._database.verification():
                     self._seen[term] = version
                     self._teach(term)
+
+    def watch_all(self, now: float) -> None:
+        """Brings the figures of each term's named senses up to date, if it is time to."""
+        tracked = self._repository.tracked()
+        if not (terms := [term for term in tracked if self._watch_at.get(term, 0) <= now]):
+            return
+        _, daily = daily_questions(self._options.questions)
+        unsure_below = read_setup(self._database).unsure_below
+        watcher = Watcher(self._repository, self._options.model, daily, unsure_below)
+        for term in terms:
+            with teaching(self._database, term, False) as token:
+                if token and self._database.verification():
+                    self._watch_at[term] = now + REFRESH_SECONDS  # in case it raises
+                    self._watch_at[term] = watcher.attend(term, now, self._judge)
+
+    def _judge(self, term: str, meanings: Mapping[str, str], post: Post) -> str | None:
+        if not self._can_ask():
+            raise TeacherError("The teacher is resting", is_free=True)
+        budget = Budget(self._database, term, self._options.questions)
+        [reply] = self._replies(budget, term, meanings, [post])
+        budget.count_watched()
+        return reply
 
     def _can_ask(self) -> bool:
         return not self.stopping.is_set() and time.monotonic() >= self._client.paused_until
@@ -104,7 +131,8 @@ class LiveTeacher:
         while self._repository.is_tracked(term):
             model = self._repository.model(term)
             answered = len(model.corrections.teacher_answers)
-            budget = Budget(self._database, term, self._options.questions, answered)
+            is_watched = bool(named_senses(model))
+            budget = Budget(self._database, term, self._options.questions, answered, is_watched)
             if budget.kept_reply():
                 self._learn(model, budget)
             elif not self._can_ask():

@@ -8,6 +8,7 @@ from streamproc.senses.teacher import Usage
 from streamproc.store.database import Database
 
 DAILY_SHARE = 0.1  # of the first questions, for each later day
+WATCH_SHARE = 0.7  # of those, where a term has a feed to watch
 _DAY = 86_400
 _COUNTS = "requests", "failures", "prompt_tokens", "completion_tokens"
 
@@ -37,15 +38,31 @@ return {granted, posts}
 """
 
 
+def daily_questions(questions: int) -> tuple[int, int]:
+    """How many posts of a term a later day has in all, and how many of those are the watch's."""
+    daily = int(questions * DAILY_SHARE)
+    return daily, round(daily * WATCH_SHARE)
+
+
 class Budget:
     """One term's allowance: `questions` posts, and then a tenth of that a day.
 
     `answered` is how many of the teacher's answers the term holds, which were paid for even if
-    Redis has since been emptied. Every method can raise `RedisError`.
+    Redis has since been emptied. If the term `is_watched`, the watch paces its own part of each
+    day's questions. Every method can raise `RedisError`.
     """
 
-    def __init__(self, database: Database, term: str, questions: int, answered: int = 0) -> None:
+    def __init__(
+        self,
+        database: Database,
+        term: str,
+        questions: int,
+        answered: int = 0,
+        is_watched: bool = False,
+    ) -> None:
         self._redis, self._questions, self._answered = database.redis, questions, answered
+        daily, watching = daily_questions(questions)
+        self._daily = daily - watching * is_watched
         self._key, self._asked = database.key_of("teacher", term), database.key_of("asked", term)
 
     def left(self) -> tuple[int, int]:
@@ -73,6 +90,9 @@ class Budget:
             writes.hincrby(self._key, name, getattr(usage, name))
         writes.execute()
 
+    def count_watched(self) -> None:
+        self._redis.hincrby(self._key, "watched")
+
     def keep_reply(self, reply: Sequence[Replied]) -> None:
         """Holds a paid reply until the model has learnt from it. An empty one clears it."""
         self._redis.hset(self._key, "reply", msgspec.json.encode(reply))
@@ -81,8 +101,7 @@ class Budget:
         return msgspec.json.decode(self._redis.hget(self._key, "reply") or "[]", type=list[Replied])
 
     def _call(self, wanted: int, action: str) -> tuple[int, int]:
-        daily = int(self._questions * DAILY_SHARE)
-        arguments = wanted, self._questions, daily, _DAY, self._answered, action
+        arguments = wanted, self._questions, self._daily, _DAY, self._answered, action
         granted, posts = self._redis.eval(_TAKE, 1, self._key, *arguments)
         return granted, posts
 
@@ -96,7 +115,8 @@ def teacher_usage(database: Database) -> dict[str, Usage]:
     return {
         term: Usage(
             error=fields.get(b"error", b"").decode() or None,
-            **{name: int(fields.get(name.encode(), 0)) for name in ("posts", *_COUNTS)},
+            posts=int(fields.get(b"posts", 0)) + int(fields.get(b"watched", 0)),
+            **{name: int(fields.get(name.encode(), 0)) for name in _COUNTS},
         )
         for term, fields in zip(terms, reads.execute(), strict=True)
         if fields
