@@ -1,20 +1,34 @@
-"""The archive: one row for each post and term, as the labels last had it."""
+"""The archive: one row for each post and term, with the label that it has now."""
 
 import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from itertools import compress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from streamproc.archive import index
-from streamproc.archive.counting import Count, Period, count
-from streamproc.archive.database import connect, notes, set_notes, transaction
-from streamproc.archive.search import Page, Query, Search
-from streamproc.archive.writing import Writer, newest_arrival
-from streamproc.senses.counts.timeline import iso_time
-from streamproc.senses.events import Event
-from streamproc.senses.labelling.labeller import Label
-from streamproc.senses.model import Model
+from streamproc.archive import counting, index
+from streamproc.archive.database import (
+    connect,
+    locked,
+    notes,
+    plain_errors,
+    set_notes,
+    transaction,
+    waiting_briefly,
+)
+from streamproc.archive.rows import stored_of
+from streamproc.archive.search import Draw, Page, Query, Search, page_of
+from streamproc.archive.terms import ABSENT, ArchiveStatus, Term
+from streamproc.senses.counts.periods import Moments, Period, Step
+from streamproc.senses.labelling.label import Label
 
-MOST_MEGABYTES, MOST_DAYS = 10_000, 365
+if TYPE_CHECKING:
+    from streamproc.archive.intake import DeletedElsewhere
+    from streamproc.posts.deletions import Authored
+    from streamproc.senses.labelling.labeller import Labeller
+    from streamproc.senses.model import Model
+
 _EXPORTED_AT_ONCE = 5_000
 
 
@@ -22,10 +36,11 @@ class Archive:
     """Any number of processes may open one folder's archive; each uses it from one thread.
 
     Every call blocks on the disk, and raises StreamprocError for a bad query or a full disk.
+    What writing needs is imported late, so that a command that only reads starts without numpy.
     """
 
     def __init__(self, folder: Path | None) -> None:
-        self._database = connect(folder)
+        self._database, self._folder = connect(folder), folder
         # An earlier process may have been killed with erased text still in the log.
         self._log_has_erased = True
 
@@ -33,62 +48,136 @@ class Archive:
         self._database.close()
 
     def terms(self) -> list[str]:
-        return [term for (term,) in self._database.execute("SELECT DISTINCT term FROM senses")]
+        return [term for (term,) in self._database.execute("SELECT term FROM terms ORDER BY 1")]
+
+    def term(self, term: str) -> Term:
+        """Its senses and versions as they are now, to be read only."""
+        with transaction(self._database):
+            return Term(self._database, term)
+
+    def status(self, term: str) -> ArchiveStatus:
+        with transaction(self._database):
+            return Term(self._database, term).status()
+
+    def totals(self, term: str) -> dict[str, int]:
+        """Each sense's posts of all time."""
+        with transaction(self._database):
+            return Term(self._database, term).totals()[0]
 
     def posts(self, query: Query, after: str | None = None, limit: int = 50) -> Page:
         with transaction(self._database):
             return Search(self._database, query).page(after, limit)
 
-    def export(self, query: Query, most: int | None = None) -> Iterator[list[Label]]:
+    def held(self, term: str, ids: Collection[str]) -> Page:
+        """Those of these posts that it holds of the term."""
+        with transaction(self._database):
+            known = Term(self._database, term)
+            shown = {number for number, sense in known.heirs().items() if sense != ABSENT}
+            return page_of(
+                known, [x for x in stored_of(self._database, ids) if x.row.sense in shown]
+            )
+
+    def export(
+        self, query: Query, most: int | None = None, at_once: int = _EXPORTED_AT_ONCE
+    ) -> Iterator[list[Label]]:
         """Every match, or the first `most`, in batches. Nothing is held open between them."""
         after, left = None, most or index.MOST_ROWS
         while left:
-            page = self.posts(query, after, min(left, _EXPORTED_AT_ONCE))
+            with transaction(self._database):
+                page = Search(self._database, query).page(after, min(left, at_once), counts=False)
             yield page.labels
             after, left = page.next, left - len(page.labels) if page.next else 0
+
+    def draw(self, query: Query, most: int, seed: int) -> Draw:
+        """The exact number of matches, and at most `most` of them, drawn evenly in random order."""
+        with transaction(self._database):
+            return Search(self._database, query).draw(most, seed)
 
     def kept_fields(self) -> list[str]:
         """The names of the input fields that labels have carried, for a table's header."""
         return list(notes(self._database, "field "))
 
-    def counts(self, query: Query, by: Period) -> list[Count]:
+    def counts(self, query: Query, by: Step) -> list[counting.Count]:
         """Quick by sense and time. By the minute, or with other filters, it visits every match."""
         with transaction(self._database):
-            return count(self._database, Search(self._database, query), by)
+            return counting.count(self._database, Search(self._database, query), by)
 
-    def time_range(self, term: str) -> tuple[str, str] | None:
-        """The times of the term's oldest and newest posts, if any has a time."""
-        ends = "SELECT rowid FROM words(?) WHERE rowid >= ? ORDER BY rowid {} LIMIT 1"
-        given = index.term_token(term), index.place_of(index.UNDATED + 1)
+    def moments(self, queries: Sequence[Query], by: Step | None = None) -> list[Moments]:
+        """The counts of each query, fine enough for steps of `by` or else for one chart."""
         with transaction(self._database):
-            times = [
-                iso_time(place >> index.ARRIVAL_BITS)
-                for order in ("ASC", "DESC")
-                for (place,) in self._database.execute(ends.format(order), given)
-            ]
-        return (times[0], times[1]) if times else None
+            searches = [Search(self._database, query) for query in queries]
+            return counting.moments(self._database, searches, by)
 
-    def follow_model(self, model: Model, history: Sequence[Event]) -> None:
-        """Takes up the term's names, merges and answers. Writes nothing if none has changed."""
+    def newest(self, terms: Iterable[str]) -> int:
+        """The Unix time of these terms' newest post, or the present if none has a time."""
         with transaction(self._database):
-            reader = Writer(self._database)
-            senses, answers = reader.senses(model.term), reader.answers_of(model)
-        if senses.answers != answers or senses.differences(model, history):
-            with transaction(self._database, writes=True):
-                writer = Writer(self._database)
-                writer.senses(model.term).follow(model, history)
-                writer.set_answers(model.term, writer.answers_of(model))
+            times = [Search(self._database, Query(term)).newest() for term in terms]
+        return max(times, default=index.UNDATED) or int(time.time())
+
+    def settled(self, period: Period, terms: Iterable[str]) -> Period:
+        """A span ends at the newest post, so that an old export reads like a live feed."""
+        return period if period.span == "all" else period.ending_at(self.newest(terms))
+
+    def deleted(self, posts: Sequence["Authored"]) -> set[str]:
+        """The ids of those that are covered by a deletion that the archive has seen."""
+        from streamproc.archive.intake import deleted
+
+        with transaction(self._database):
+            return {post.id for post in compress(posts, deleted(self._database, posts))}
+
+    def followed(self) -> dict[str, int]:
+        """The version of the model that each term has followed."""
+        return dict(self._database.execute("SELECT term, model FROM terms"))
+
+    def follow_model(self, model: "Model", wait: bool = True) -> None:
+        """Takes up names and merges, and notes which labels a correction has put out of date.
+
+        It writes nothing if there is no news, or without `wait` if another writer takes long.
+        """
+        if model.version and not self.term(model.term).has_followed(model):
+            with self._patience(wait), transaction(self._database, writes=True):
+                Term(self._database, model.term).follow(model)
+
+    def waiting(self) -> list[str]:
+        """The terms that have posts to be relabelled, the one with the fewest first."""
+        query = "SELECT term FROM terms WHERE waiting > 0 ORDER BY waiting"
+        return [term for (term,) in self._database.execute(query)]
+
+    def relabel_some(self, labeller: "Labeller", wait: bool = True) -> bool:
+        """Relabels a few thousand of the posts that wait for the labeller's one model.
+
+        False if there are none, or without `wait` if another process is at it.
+        """
+        from streamproc.archive.relabelling import relabel_some
+
+        with self._patience(wait), locked(self._folder, wait) if self._folder else nullcontext():
+            return relabel_some(self._database, labeller)
+        return False
 
     def add(self, records: Iterable[bytes], positions: Mapping[str, int] | None = None) -> int:
         """Applies records of the labels topic, and keeps the `positions` that they reach, all or
         none. Applying them again changes nothing. Returns how many were not ours."""
+        from streamproc.archive.intake import Intake
+
+        intake = Intake(records)
         with transaction(self._database, writes=True):
-            writer = Writer(self._database)
-            foreign = writer.add(records, int(time.time()))
-            set_notes(self._database, "position ", dict(positions or {}))
-        self._log_has_erased |= writer.has_erased
+            self._log_has_erased |= intake.apply(self._database, int(time.time()), is_streamed=True)
+            set_notes(self._database, "position ", positions or {})
         self.tidy()
-        return foreign
+        return intake.foreign
+
+    def add_from_file(self, records: Iterable[bytes], is_deleted: "DeletedElsewhere") -> int:
+        """As `add`, but a post that the stream has labelled or withdrawn stays as it is."""
+        from streamproc.archive.intake import Intake
+
+        intake = Intake(records)
+        intake.leave_out(is_deleted)
+        with transaction(self._database, writes=True):
+            self._log_has_erased |= intake.apply(
+                self._database, int(time.time()), is_streamed=False
+            )
+        self.tidy()
+        return intake.foreign
 
     def positions(self) -> dict[str, int]:
         return notes(self._database, "position ")
@@ -99,28 +188,25 @@ class Archive:
         with transaction(self._database, writes=True):
             set_notes(self._database, "limit ", {name: n for name, n in given.items() if n})
 
+    def source(self) -> dict[str, str]:
+        """What `note_source` was last given."""
+        return notes(self._database, "source ")
+
+    def note_source(self, **values: str) -> None:
+        with transaction(self._database, writes=True):
+            set_notes(self._database, "source ", values)
+
     def tidy(self) -> None:
         """Drops the oldest arrivals past the limits, and clears erased text from the log."""
-        limits = {"megabytes": MOST_MEGABYTES, "days": MOST_DAYS} | notes(self._database, "limit ")
-        arrived_before = int(time.time()) - limits["days"] * 86_400
-        while True:
-            oldest = self._database.execute(
-                "SELECT arrival, arrived FROM labels LIMIT 1"
-            ).fetchone()
-            if not oldest:
-                break
-            is_full = self._bytes_used() > limits["megabytes"] * 10**6
-            is_full |= newest_arrival(self._database) - oldest[0] > index.MOST_ROWS // 2
-            if not is_full and oldest[1] >= arrived_before:
-                break
-            with transaction(self._database, writes=True):
-                Writer(self._database).expire(arrived_before, is_full)
-            self._log_has_erased = True
-        if self._log_has_erased:
-            is_busy, *_ = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-            self._log_has_erased = bool(is_busy)
+        from streamproc.archive.limits import enforce_limits
 
-    def _bytes_used(self) -> int:
-        used = "SELECT (page_count - freelist_count) * page_size"
-        pragmas = "pragma_page_count, pragma_freelist_count, pragma_page_size"
-        return int(self._database.execute(f"{used} FROM {pragmas}").fetchone()[0])
+        with plain_errors():
+            self._log_has_erased |= enforce_limits(self._database, int(time.time()))
+            if self._log_has_erased:
+                # This waits for readers, and a long count must not hold new labels up.
+                with waiting_briefly(self._database):
+                    outcome = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+                    self._log_has_erased = bool(outcome[0])
+
+    def _patience(self, wait: bool) -> AbstractContextManager[None]:
+        return nullcontext() if wait else waiting_briefly(self._database)

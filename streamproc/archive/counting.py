@@ -1,19 +1,22 @@
 """Counts a term's posts by sense over time."""
 
 import sqlite3
-from collections import Counter
-from datetime import UTC, datetime, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cache
-from typing import Literal
 
 from msgspec import Struct
 
 from streamproc.archive import index
 from streamproc.archive.search import Search
-from streamproc.archive.writing import HOUR, NO_HOUR
+from streamproc.senses.counts import periods
+from streamproc.senses.counts.periods import SECONDS, Moments, Step, iso_time, step_of
 
-Period = Literal["minute", "hour", "day", "week", "month"]
-_HOURS = "SELECT hour, posts FROM hours WHERE sense = ? AND hour >= ? AND hour < ?"
+HOUR, NO_HOUR = SECONDS["hour"], -1
+_SUMMED = (
+    "SELECT hour / ?, sum(posts) FROM hours WHERE sense = ? AND hour >= ? AND hour < ? GROUP BY 1"
+)
+_MOMENTS: dict[Step, int] = {"day": periods.DAY, "hour": periods.HOUR, "minute": periods.MINUTE}
 
 
 class Count(Struct):
@@ -23,42 +26,55 @@ class Count(Struct):
     sense: str
     name: str | None
     posts: int
+    term: str
 
 
-def count(database: sqlite3.Connection, search: Search, by: Period) -> list[Count]:
-    """Oldest first, with the undated last.
+def count(database: sqlite3.Connection, search: Search, by: Step) -> list[Count]:
+    """Oldest first, with the undated last."""
+    cells, term = _cells(database, search, by), search.term
+    return [
+        Count(time, sense, term.senses[sense].name, cells[time, sense], term.term)
+        for time, sense in sorted(cells, key=lambda cell: (cell[0] is None, cell[0], cell[1]))
+    ]
 
-    Whole hours are kept ready summed. Anything finer is counted in the index.
-    """
-    step = 60 if by == "minute" else HOUR
+
+def moments(
+    database: sqlite3.Connection, searches: Sequence[Search], by: Step | None
+) -> list[Moments]:
+    """Fine enough for steps of `by`, or else for one chart of them all, and no finer."""
+    for step in ["day" if by not in _MOMENTS else by] if by else _MOMENTS:
+        found: list[Moments] = [defaultdict(dict) for _ in searches]
+        for search, own in zip(searches, found, strict=True):
+            for (time, sense), posts in _cells(database, search, step).items():
+                own[time[: _MOMENTS[step]] if time else periods.UNDATED][sense] = posts
+        if len(set[str]().union(*found)) > periods.MOST_COLUMNS // 2:
+            break
+    return found
+
+
+def _cells(
+    database: sqlite3.Connection, search: Search, by: Step
+) -> Counter[tuple[str | None, str]]:
+    """Whole hours are kept ready summed. Anything finer is counted in the index."""
+    step = min(SECONDS[by], SECONDS["day"])
     since, until = max(search.since, index.UNDATED + 1), search.until
     first, last = -(-since // HOUR), until // HOUR
-    is_summed = step == HOUR and search.is_by_sense_and_time() and first < last
+    is_summed = step >= HOUR and search.is_by_sense_and_time() and first < last
     stretches = [(since, first * HOUR), (last * HOUR, until)] if is_summed else [(since, until)]
-    cells, start_of = Counter[tuple[str | None, str]](), cache(lambda at: _start(at * step, by))
+    cells = Counter[tuple[str | None, str]]()
+    start_of = cache(lambda at: iso_time(step_of(at * step, SECONDS[by])[0]))
     for number, sense in search.numbers.items():
         found = [row for each in stretches for row in search.count_by(step, number, *each)]
         if is_summed:
-            found += database.execute(_HOURS, (number, first, last))
+            found += database.execute(_SUMMED, (step // HOUR, number, first, last))
         for at, posts in found:
             cells[start_of(at), sense] += posts
         if search.since == index.UNDATED:
             undated = (
-                database.execute(_HOURS, (number, NO_HOUR, NO_HOUR + 1))
+                database.execute(_SUMMED, (1, number, NO_HOUR, NO_HOUR + 1))
                 if search.is_by_sense_and_time()
                 else search.count_by(step, number, index.UNDATED, index.UNDATED + 1)
             )
             for _, posts in undated:
                 cells[None, sense] += posts
-    return [
-        Count(time, sense, search.senses.known[sense].name, cells[time, sense])
-        for time, sense in sorted(cells, key=lambda cell: (cell[0] is None, cell[0], cell[1]))
-    ]
-
-
-def _start(second: int, by: Period) -> str:
-    start = datetime.fromtimestamp(second, UTC)
-    if by in ("day", "week", "month"):
-        back = {"day": 0, "week": start.weekday(), "month": start.day - 1}[by]
-        start = start.replace(hour=0) - timedelta(days=back)
-    return f"{start:%Y-%m-%dT%H:%M:%SZ}"
+    return cells

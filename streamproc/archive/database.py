@@ -1,74 +1,145 @@
 """The archive's file: its tables, and transactions on it."""
 
+import os
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from fcntl import LOCK_EX, LOCK_NB, flock
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from streamproc.errors import StreamprocError
 
-FORMAT = 1
+FORMAT = 2
 FILE = "archive.sqlite"
-_LOCK_SECONDS = 60
+# For `WHERE x IN`, with `as_list` as its parameter. It has no limit on its length.
+LISTED = "(SELECT value FROM json_each(?))"
+# Another process may be rebuilding the index of a full archive.
+_LOCK_SECONDS, _BRIEF_SECONDS = 900, 1
 
-# `labels` is only appended to, blanked in place, and cut at its old end. SQLite can leave a copy
-# of a row behind when it moves one between pages, and this way it has no cause to.
+# `labels` has the records as they first came, and is the only table with text. It is only appended
+# to, blanked in place, and cut at its old end: SQLite can leave a copy of a row behind when it
+# moves one between pages, and this way it has no cause to. `present` has a `rows.Row` for each.
 # `words` holds hashes, since FTS5 keeps a deleted row's words until some later merge.
+# `hours` and `sent` are sums over `present`. No statement needs an SQLite later than 3.34.
 _SCHEMA = f"""
+PRAGMA auto_vacuum = INCREMENTAL;
+PRAGMA journal_mode = WAL;
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS labels (arrival INTEGER PRIMARY KEY, arrived INTEGER, record BLOB);
-CREATE TABLE IF NOT EXISTS current (
+CREATE TABLE labels (arrival INTEGER PRIMARY KEY, arrived INTEGER, record BLOB);
+CREATE TABLE current (
     post TEXT, term TEXT, arrival INTEGER, PRIMARY KEY (post, term)) WITHOUT ROWID;
-CREATE VIRTUAL TABLE IF NOT EXISTS words
+CREATE TABLE present (
+    arrival INTEGER PRIMARY KEY, term INTEGER, second INTEGER, is_streamed INTEGER, sent INTEGER,
+    sense INTEGER, confidence REAL, model INTEGER, details BLOB);
+CREATE INDEX present_by_model ON present (term, model);
+CREATE VIRTUAL TABLE words
     USING fts5 (tokens, content='', detail=none, columnsize=0, tokenize=ascii);
-CREATE TABLE IF NOT EXISTS senses (
+CREATE TABLE terms (
+    number INTEGER PRIMARY KEY, term TEXT UNIQUE, model INTEGER DEFAULT 0,
+    corrected_in INTEGER DEFAULT 0, waiting INTEGER DEFAULT 0, revision INTEGER DEFAULT 0);
+CREATE TABLE senses (
     number INTEGER PRIMARY KEY, term TEXT, id TEXT, name TEXT, heir TEXT, UNIQUE (term, id));
-CREATE TABLE IF NOT EXISTS answers (
-    term TEXT, post TEXT, sense TEXT, checksum INTEGER, PRIMARY KEY (term, post)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS hours (
+CREATE TABLE hours (
     sense INTEGER, hour INTEGER, posts INTEGER, PRIMARY KEY (sense, hour)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS deleted_accounts (token TEXT PRIMARY KEY, time TEXT) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+CREATE TABLE sent (
+    sense INTEGER, sent INTEGER, posts INTEGER, PRIMARY KEY (sense, sent)) WITHOUT ROWID;
+CREATE TABLE deletions (number INTEGER PRIMARY KEY, token TEXT UNIQUE, until INTEGER);
+CREATE TABLE notes (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 
 
+class BusyError(StreamprocError):
+    """Another process kept writing for longer than this one would wait."""
+
+
+def has_archive(folder: Path) -> bool:
+    return (folder / FILE).exists()
+
+
 def connect(folder: Path | None) -> sqlite3.Connection:
-    """Makes the file if it is missing, and writes nothing outside `folder`. None is in memory."""
-    path = folder / FILE if folder else Path(":memory:")
-    if folder and not path.exists():
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        path.touch(0o600)
+    """Makes the file if it is missing, and upgrades an older one. None is in memory.
+
+    It writes nothing outside `folder`.
+    """
+    if not folder:
+        return create(Path(":memory:"))
+    path = folder / FILE
     try:
-        database = sqlite3.connect(
-            path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False
-        )
-        (found,) = database.execute("PRAGMA user_version").fetchone()
-        if found > FORMAT:
-            raise StreamprocError(f"{path} has format {found}, which needs a newer streamproc.")
-        for setting in ("secure_delete=ON", "temp_store=MEMORY", "cache_size=-65536"):
-            database.execute(f"PRAGMA {setting}")
-        if not found:
-            database.execute("PRAGMA journal_mode=WAL")
-            database.executescript(_SCHEMA)
+        if not path.exists() or _format_of(path) < FORMAT:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with locked(folder):
+                _prepare(path)
+        return open_file(path)
     except sqlite3.DatabaseError as error:
         raise StreamprocError(f"Cannot open {path}: {error}.") from error
+
+
+def create(path: Path) -> sqlite3.Connection:
+    database = open_file(path)
+    database.executescript(_SCHEMA)
     return database
+
+
+def open_file(path: Path) -> sqlite3.Connection:
+    database = sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
+    for setting in ("secure_delete=ON", "temp_store=MEMORY", "cache_size=-65536"):
+        database.execute(f"PRAGMA {setting}")
+    return database
+
+
+@contextmanager
+def locked(folder: Path, wait: bool = True) -> Iterator[None]:
+    """Keeps other processes that ask the same out. Without `wait` it raises BusyError."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            flock(descriptor, LOCK_EX | (0 if wait else LOCK_NB))
+        except BlockingIOError as error:
+            raise BusyError(f"Another process is working on {folder}.") from error
+        yield
+    finally:
+        os.close(descriptor)
 
 
 @contextmanager
 def transaction(database: sqlite3.Connection, writes: bool = False) -> Iterator[None]:
     """A writer waits for any other writer. Readers wait for no one."""
+    with plain_errors(), database:
+        database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        yield
+
+
+@contextmanager
+def waiting_briefly(database: sqlite3.Connection) -> Iterator[None]:
+    """Gives the block up if another process holds what it needs for more than a moment."""
+    database.execute(f"PRAGMA busy_timeout = {1000 * _BRIEF_SECONDS}")
     try:
-        with database:
-            database.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+        with suppress(BusyError):
             yield
+    finally:
+        database.execute(f"PRAGMA busy_timeout = {1000 * _LOCK_SECONDS}")
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
     except sqlite3.DatabaseError as error:
-        raise StreamprocError(f"The archive failed: {error}.") from error
+        is_busy = getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY
+        kind = BusyError if is_busy else StreamprocError
+        raise kind(f"The archive failed: {error}.") from error
 
 
-def notes(database: sqlite3.Connection, prefix: str) -> dict[str, int]:
+def as_list(values: Iterable[object]) -> tuple[str]:
+    return (msgspec.json.encode(list(values)).decode(),)
+
+
+def notes(database: sqlite3.Connection, prefix: str) -> dict[str, Any]:
     """The notes whose names start with `prefix`, without it."""
     rows = database.execute(
         "SELECT name, value FROM notes WHERE name >= ?1 AND name < ?1 || char(1114111)", (prefix,)
@@ -76,6 +147,25 @@ def notes(database: sqlite3.Connection, prefix: str) -> dict[str, int]:
     return {name.removeprefix(prefix): value for name, value in rows}
 
 
-def set_notes(database: sqlite3.Connection, prefix: str, values: dict[str, int]) -> None:
+def set_notes(database: sqlite3.Connection, prefix: str, values: Mapping[str, int | str]) -> None:
     rows = [(prefix + name, value) for name, value in values.items()]
     database.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
+
+
+def _prepare(path: Path) -> None:
+    if not path.exists():
+        path.touch(0o600)
+    if (found := _format_of(path)) == 0:
+        create(path).close()
+    elif found == 1:
+        from streamproc.archive.migration import migrate_from_1
+
+        migrate_from_1(path)
+
+
+def _format_of(path: Path) -> int:
+    with closing(open_file(path)) as database:
+        (found,) = database.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise StreamprocError(f"{path} has format {found}, which needs a newer streamproc.")
+    return int(found)

@@ -3,14 +3,13 @@
 The output itself will not do, since it may be a pipe or a table, and is the user's to move.
 """
 
-import fcntl
-import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
+from streamproc.archive.database import locked
 from streamproc.posts.output import replacing
 
 if TYPE_CHECKING:
@@ -23,10 +22,13 @@ _BYTES_AT_ONCE = 8_000_000
 def deliver(state: Path, records: Sequence[msgspec.Struct]) -> None:
     """Leaves a batch's labels and deletions, in their order, safe on disk. Raises OSError.
 
-    Call it before the batch is committed: one that is delivered twice does no harm.
+    Only the process that writes the folder's results may call it. Call it before the batch is
+    committed: one that is delivered twice does no harm.
     """
     if records:
         (state / _FOLDER).mkdir(exist_ok=True)
+        for draft in (state / _FOLDER).glob(".*.part"):  # left by a kill, with texts in it
+            draft.unlink()
         number = max((int(path.stem) for path in waiting(state)), default=0) + 1
         with replacing(state / _FOLDER / f"{number:012}.jsonl") as file:
             file.write(msgspec.json.Encoder().encode_lines(records))
@@ -40,9 +42,7 @@ def take_in(state: Path, archive: "Archive") -> None:
     """Moves what is waiting now into the archive. Waits for any other process that is at it."""
     if not (paths := waiting(state)):
         return
-    folder = os.open(state / _FOLDER, os.O_RDONLY)
-    try:
-        fcntl.flock(folder, fcntl.LOCK_EX)
+    with locked(state / _FOLDER):
         paths = [path for path in waiting(state) if path <= paths[-1]]
         while paths:
             taken, lines, size = [], [], 0
@@ -53,5 +53,3 @@ def take_in(state: Path, archive: "Archive") -> None:
             archive.add(lines)
             for path in taken:
                 path.unlink()
-    finally:
-        os.close(folder)

@@ -1,46 +1,27 @@
-"""The one index. A row's tokens are its words, term, sense, confidence, author and account.
+"""The tokens and row numbers of the one full-text index.
 
-Its number there, its `place`, is its time and then its arrival. So every filter is a full-text
-query, and the matches come in order of time without being sorted.
+A post has two entries there, under one number. The first has its words, term, author and account,
+and never changes. The second has its sense and confidence, and is replaced by relabelling.
+The number, its `place`, is its time and then its arrival. So every filter is a full-text query,
+and the matches come in order of time without being sorted.
 """
 
-from collections.abc import Sequence
 from datetime import datetime
-from itertools import pairwise
 
-import numpy as np
 from xxhash import xxh3_64_hexdigest
 
-from streamproc.senses.labelling.rules import author_key
-from streamproc.text.words import Words
+from streamproc.senses.labelling.label import author_key
 
 ARRIVAL_BITS = 28
 MOST_ROWS = 1 << ARRIVAL_BITS
 LAST_SECOND = (1 << 63 - ARRIVAL_BITS) - 1
 UNDATED = 0
 CONFIDENCES = range(101)
-_TOKEN_BYTES = 6
+NOTHING = "nothing"  # a token that no post has
 
 
-def word_tokens(texts: Sequence[str]) -> list[str]:
-    """Each text's words, by the rule that labelling uses, as hashes with spaces between."""
-    words = Words(texts)
-    keys = words.key.astype(">u8").view(np.uint8).reshape(-1, 8)[:, :_TOKEN_BYTES]
-    spelt = keys.tobytes().hex(" ", _TOKEN_BYTES)
-    bounds = (words.first * (2 * _TOKEN_BYTES + 1)).tolist()
-    return [spelt[start:end] for start, end in pairwise(bounds)]
-
-
-def term_token(term: str) -> str:
-    return "t" + _hashed(term)
-
-
-def author_token(author: str) -> str:
-    return "u" + _hashed(author_key(author))
-
-
-def account_token(account: str) -> str:
-    return "v" + _hashed(account)
+def term_token(number: int) -> str:
+    return f"t{number}"
 
 
 def sense_token(number: int) -> str:
@@ -50,6 +31,16 @@ def sense_token(number: int) -> str:
 def confidence_token(scope: str, hundredths: int) -> str:
     """Within a term's or a sense's token, whose own long list of rows then need not be read."""
     return f"{scope}p{hundredths}"
+
+
+def author_token(author: str) -> str:
+    return "u" + _hashed(author_key(author))
+
+
+def deletion_token(deletion_id: str) -> str:
+    """Stands for a post's id, or for an account as `account:ID`."""
+    account = deletion_id.removeprefix("account:")
+    return ("w" if account == deletion_id else "v") + _hashed(account)
 
 
 def in_hundredths(confidence: float) -> int:

@@ -1,35 +1,44 @@
 """Finds a term's posts in the index, a page at a time."""
 
+import random
 import sqlite3
-from collections.abc import Iterator
-from itertools import islice, product, starmap
-from typing import Annotated, Literal
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import compress, islice, product, starmap
+from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 import msgspec
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from streamproc.archive import index
-from streamproc.archive.senses import TermSenses
-from streamproc.archive.writing import newest_arrival, stored_rows
+from streamproc.archive.rows import Row, Stored, present_labels, stored_in
+from streamproc.archive.terms import ABSENT, Term
 from streamproc.errors import StreamprocError
 from streamproc.posts.times import parse_time
-from streamproc.senses.labelling.labeller import Label
-from streamproc.senses.summary import UNSURE
+from streamproc.senses.counts.periods import Period, iso_time
+from streamproc.senses.labelling.label import Label
+from streamproc.text.query import parse
+
+if TYPE_CHECKING:
+    from streamproc.text.searching import Searcher
 
 MOST_COUNTED = 10_000
-MOST_SEARCH_WORDS = 32
+_CHECKED_AT_ONCE = 2_000
+_IN_RANGE = "FROM words(?) WHERE rowid >= ? AND rowid < ?"
 
 Order = Literal["newest", "oldest", "least-sure"]
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_decode_label = msgspec.json.Decoder(Label).decode
 
 
 class Query(Struct, frozen=True, forbid_unknown_fields=True):
     """Which of a term's posts are wanted. A post must pass every filter that is given.
 
-    `senses` are ids, names or `unsure`. A post must hold each word of `search`, and none that has
-    a minus before it. `since` is inclusive and `until` is not; either leaves undated posts out.
+    `senses` and `without_senses` are ids, names or `unsure`. `search` is in the language of
+    `text.query`. `since` is inclusive and `until` is not; either leaves undated posts out.
     `confidence_from` is inclusive and `confidence_below` is not, both to two decimals.
+    `with_absent` also finds the posts that had the term only by a spelling that is now removed.
     """
 
     term: str
@@ -42,19 +51,31 @@ class Query(Struct, frozen=True, forbid_unknown_fields=True):
     confidence_from: _Share = 0
     confidence_below: _Share | None = None
     order: Order = "newest"
+    without_senses: tuple[str, ...] = ()
+    with_absent: bool = False
+
+    def during(self, period: Period) -> Self:
+        """A span must have been given its end."""
+        since, until = (None if at is None else iso_time(at) for at in (period.since, period.until))
+        return replace(self, since=since, until=until, only_undated=period.undated)
 
 
 class Page(Struct):
     """`next` fetches the page after this one, and is None at the end.
 
     `total` counts the matches of all pages up to MOST_COUNTED, and is None on later pages.
-    `answered` has the ids of the posts here whose sense is an answer.
+    `sent` has, by post id, the sense that subscribers were sent, where that is another.
     """
 
     labels: list[Label]
-    answered: list[str]
+    sent: dict[str, str]
     next: str | None
     total: int | None
+
+
+class Draw(NamedTuple):
+    total: int
+    labels: list[Label]
 
 
 class Search:
@@ -62,8 +83,11 @@ class Search:
 
     def __init__(self, database: sqlite3.Connection, query: Query) -> None:
         self._database, self._query = database, query
-        self.senses = TermSenses(database, query.term)
-        self.numbers = self.senses.numbers(query.senses)
+        self.term = Term(database, query.term)
+        left_out = self.term.numbers(query.without_senses) if query.without_senses else {}
+        self.numbers = {
+            k: v for k, v in self.term.numbers(query.senses).items() if k not in left_out
+        }
         dated = bool(query.since or query.until)
         self.since = index.second_of(parse_time(query.since)) if query.since else int(dated)
         self.until = index.second_of(parse_time(query.until)) if query.until else index.LAST_SECOND
@@ -75,29 +99,52 @@ class Search:
                 None if below is None else index.in_hundredths(below)
             )
         ]
-        self._required, self._barred = _words(query.search)
-        if query.author:
-            self._required.append(index.author_token(query.author))
+        self._required = [index.author_token(query.author)] if query.author else []
+        # Set if the index finds too much, so that its matches' texts must be read.
+        self._checker: Searcher | None = None
+        if words := parse(query.search):
+            from streamproc.archive.word_tokens import Expression
+            from streamproc.text import searching
+
+            searcher = searching.Searcher(words)
+            expression = Expression(searcher.query, index.term_token(self.term.number))
+            self._required.append(expression.text)
+            self._checker = None if expression.is_exact else searcher
 
     def is_by_sense_and_time(self) -> bool:
-        return not (self._required or self._barred) and self._confidences == index.CONFIDENCES
+        return not self._required and self._confidences == index.CONFIDENCES
 
-    def page(self, after: str | None, limit: int) -> Page:
+    def page(self, after: str | None, limit: int, counts: bool = True) -> Page:
         found = list(islice(self._in_order(after, limit + 1), limit + 1))
-        newest = newest_arrival(self._database)
-        arrivals = [index.arrival_at(place, newest) for _, place in found[:limit]]
-        records = {at: record for at, _, record in stored_rows(self._database, arrivals)}
-        labels = [_decode_label(records[at]) for at in arrivals if at in records]
-        answered = [label.id for label in labels if self._bring_up_to_date(label)]
         following = "{}.{}".format(*found[limit - 1]) if len(found) > limit else None
-        total = None if after else self._total() if following else len(labels)
-        return Page(labels, answered, following, total)
+        page = page_of(self.term, stored_in(self._database, [at for _, at in found[:limit]]))
+        total = None if after or not counts else self._total() if following else len(found)
+        return replace(page, next=following, total=total)
+
+    def draw(self, most: int, seed: int) -> Draw:
+        if self._checker:
+            places = [row.place() for rows in self._checked_rows.values() for row in rows]
+        else:
+            given = self._expression(self._confidences), *self._range()
+            (listed,) = self._database.execute(
+                f"SELECT json_group_array(rowid) {_IN_RANGE}", given
+            ).fetchone()
+            places = msgspec.json.decode(listed)
+        drawn = random.Random(seed).sample(places, min(most, len(places)))
+        return Draw(len(places), present_labels(self.term, stored_in(self._database, drawn)))
+
+    def newest(self) -> int:
+        """The second of the first match in the query's order, which is UNDATED if it has none."""
+        places = self._places(self._confidences, *self._range(), 1)
+        return places[0] >> index.ARRIVAL_BITS if places else index.UNDATED
 
     def count_by(self, seconds: int, sense: int, since: int, until: int) -> list[tuple[int, int]]:
         """For each step of time with posts of this sense, its number since 1970 and its count."""
+        if self._checker:
+            times = (row.second for row in self._checked_rows[sense])
+            return list(Counter(at // seconds for at in times if since <= at < until).items())
         return self._database.execute(
-            f"SELECT (rowid >> {index.ARRIVAL_BITS}) / ?, count(*) FROM words(?)"
-            " WHERE rowid >= ? AND rowid < ? GROUP BY 1",
+            f"SELECT (rowid >> {index.ARRIVAL_BITS}) / ?, count(*) {_IN_RANGE} GROUP BY 1",
             (
                 seconds,
                 self._expression(self._confidences, [sense]),
@@ -105,68 +152,73 @@ class Search:
             ),
         ).fetchall()
 
-    def _in_order(self, after: str | None, limit: int) -> Iterator[tuple[int, int]]:
+    @cached_property
+    def _checked_rows(self) -> dict[int, list[Row]]:
+        """Every match, by its sense's number."""
+        found, rows = self._candidates(self._confidences, *self._range()), defaultdict(list)
+        while places := found.fetchmany(_CHECKED_AT_ONCE):
+            for row in self._confirmed(places):
+                rows[row.sense].append(row)
+        return rows
+
+    def _in_order(self, after: str | None, wanted: int) -> Iterator[tuple[int, int]]:
         """Each match's run and place. Least sure first, there is a run for each confidence."""
         order, runs = self._query.order, [self._confidences]
         if order == "least-sure":
             runs = [range(each, each + 1) for each in self._confidences]
         first_run, last_place = _cursor(after) if after else (0, None)
         for run in range(first_run, len(runs)):
-            low, high = map(index.place_of, (self.since, self.until))
+            low, high = self._range()
             if last_place is not None and run == first_run:
                 low, high = (last_place + 1, high) if order == "oldest" else (low, last_place)
-            found = self._database.execute(
-                "SELECT rowid FROM words(?) WHERE rowid >= ? AND rowid < ?"
-                f" ORDER BY rowid {'' if order == 'oldest' else 'DESC'} LIMIT ?",
-                (self._expression(runs[run]), low, high, limit),
-            )
-            yield from ((run, place) for (place,) in found.fetchall())
+            yield from ((run, place) for place in self._places(runs[run], low, high, wanted))
+
+    def _places(self, confidences: range, low: int, high: int, wanted: int) -> list[int]:
+        """The first matches in the query's order of time: as many as are wanted, if there are."""
+        places, size = list[int](), min(wanted, _CHECKED_AT_ONCE)
+        found = self._candidates(confidences, low, high)
+        while len(places) < wanted and (some := found.fetchmany(size)):
+            if self._checker:
+                some = [(row.place(),) for row in self._confirmed(some)]
+            places += [place for (place,) in some]
+            size = min(4 * size, _CHECKED_AT_ONCE)
+        found.close()
+        return places[:wanted]
+
+    def _candidates(self, confidences: range, low: int, high: int) -> sqlite3.Cursor:
+        direction = "ASC" if self._query.order == "oldest" else "DESC"
+        return self._database.execute(
+            f"SELECT rowid {_IN_RANGE} ORDER BY rowid {direction}",
+            (self._expression(confidences), low, high),
+        )
+
+    def _confirmed(self, candidates: Sequence[tuple[int]]) -> list[Row]:
+        assert self._checker
+        stored = stored_in(self._database, [place for (place,) in candidates])
+        texts, authors = [x.label.whole_text for x in stored], [x.label.author for x in stored]
+        return list(compress((each.row for each in stored), self._checker.finds(texts, authors)))
 
     def _total(self) -> int:
-        (total,) = self._database.execute(
-            "SELECT count(*) FROM (SELECT 1 FROM words(?) WHERE rowid >= ? AND rowid < ? LIMIT ?)",
-            (
-                self._expression(self._confidences),
-                *map(index.place_of, (self.since, self.until)),
-                MOST_COUNTED,
-            ),
-        ).fetchone()
-        return int(total)
+        return len(self._places(self._confidences, *self._range(), MOST_COUNTED))
+
+    def _range(self) -> tuple[int, int]:
+        return index.place_of(self.since), index.place_of(self.until)
 
     def _expression(self, confidences: range, senses: list[int] | None = None) -> str:
-        """Made of our own tokens alone, so nothing that a user types is ever query syntax."""
-        scopes = [index.term_token(self._query.term)]
-        if senses or self._query.senses:
+        query, scopes = self._query, [index.term_token(self.term.number)]
+        if senses or query.senses or query.without_senses:
             scopes = list(map(index.sense_token, senses or self.numbers))
         if confidences != index.CONFIDENCES:
             scopes = list(starmap(index.confidence_token, product(scopes, confidences)))
-        choices = [scopes, *([word] for word in self._required)]
-        wanted = " AND ".join(f"({' OR '.join(tokens) or 'nothing'})" for tokens in choices)
-        return " NOT ".join([f"({wanted})", *(f"({words})" for words in self._barred)])
-
-    def _bring_up_to_date(self, label: Label) -> bool:
-        """Gives the label today's sense and name. Returns whether its post has been answered."""
-        answer = self.senses.answer(label.id, label.text)
-        if answer:
-            label.status, label.confidence, label.evidence = "labelled", 1.0, []
-        sense = self.senses.counted_as(answer or label.sense or UNSURE)
-        if sense == UNSURE:
-            label.status, label.sense, label.name = "unsure", None, None
-        else:
-            label.sense, label.name = sense, self.senses.known[sense].name
-        return bool(answer)
+        wanted = " AND ".join([f"({' OR '.join(scopes) or index.NOTHING})", *self._required])
+        absent = None if query.with_absent else self.term.senses.get(ABSENT)
+        return f"({wanted}) NOT {index.sense_token(absent.number)}" if absent else wanted
 
 
-def _words(search: str) -> tuple[list[str], list[str]]:
-    """The tokens that a post must have, and each set of tokens that it must not."""
-    typed = search.split()
-    tokens = dict(zip(typed, map(str.strip, index.word_tokens(typed)), strict=True))
-    if typed and not any(tokens.values()):
-        raise StreamprocError("The search has no word or emoji to look for.")
-    if sum(len(each.split()) for each in tokens.values()) > MOST_SEARCH_WORDS:
-        raise StreamprocError(f"A search can have at most {MOST_SEARCH_WORDS} words.")
-    barred = [each for word, each in tokens.items() if each and word.startswith("-")]
-    return [each for word, each in tokens.items() if each and not word.startswith("-")], barred
+def page_of(term: Term, stored: Sequence[Stored]) -> Page:
+    heirs, ids = term.heirs(), term.ids()
+    sent = {label.id: ids[row.sent] for row, label in stored if heirs[row.sense] != ids[row.sent]}
+    return Page(present_labels(term, stored), sent, None, len(stored))
 
 
 def _cursor(text: str) -> tuple[int, int]:

@@ -1,46 +1,23 @@
-"""Changes the archive's rows, and with them its index and its counts."""
+"""Adds, changes and erases rows, and keeps the index and the sums in step with them."""
 
 import sqlite3
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Literal, NamedTuple
-
-import msgspec
 
 from streamproc.archive import index
+from streamproc.archive.counting import HOUR, NO_HOUR
 from streamproc.archive.database import set_notes
-from streamproc.archive.senses import Answers, TermSenses, answers_of
-from streamproc.senses.counts.timeline import iso_time
-from streamproc.senses.labelling.labeller import Label
-from streamproc.senses.model import Model
-from streamproc.senses.summary import UNSURE
+from streamproc.archive.rows import Row, Stored, newest_arrival
+from streamproc.archive.terms import Term
+from streamproc.archive.word_tokens import word_tokens
+from streamproc.posts.deletions import deletion_ids
+from streamproc.senses.counts.periods import FURTHEST_AHEAD
+from streamproc.senses.labelling.label import UNSURE, Label
 
-HOUR, NO_HOUR = 3600, -1
 # A post can seem a little younger than its label, since clocks differ.
 _CLOCK_SLACK = 600
-_EXPIRED_AT_ONCE = 2000
-_LISTED = "(SELECT value FROM json_each(?))"
-
-
-class _Deletion(msgspec.Struct):
-    status: Literal["deleted"]
-    id: str
-    account: str | None = None
-    time: str | None = None
-
-
-_decode_label = msgspec.json.Decoder(Label).decode
-_decode_deletion = msgspec.json.Decoder(_Deletion).decode
-
-
-class _Row(NamedTuple):
-    arrival: int
-    arrived: int
-    record: bytes
-    label: Label
+_ROW = ", ".join("?" * len(Row._fields))
 
 
 class Writer:
@@ -48,181 +25,127 @@ class Writer:
 
     def __init__(self, database: sqlite3.Connection) -> None:
         self._database, self.has_erased = database, False
-        self.senses = cache(lambda term: TermSenses(database, term))
+        self._by_name, self._by_number = dict[str, Term](), dict[int, Term]()
 
-    def add(self, records: Iterable[bytes], now: int) -> int:
-        """Applies records of the labels topic in their order. Returns how many were not ours."""
-        new: dict[str, dict[str, _Row]] = {}
-        deleted, accounts, foreign = set(), {}, 0
-        for record in records:
-            if isinstance(read := _decode(record), Label):
-                new.setdefault(read.id, {})[read.term] = _Row(0, now, record, read)
-            elif read is None:
-                foreign += 1
-            elif read.account:
-                accounts[index.account_token(read.account)] = read.time or iso_time(now)
-            else:
-                deleted.add(read.id)
-                new.pop(read.id, None)
-        stale = []
-        for row in self._rows_of([*new, *deleted]):
-            post, term = row.label.id, row.label.term
-            successor = new.get(post, {}).get(term)
-            if successor and successor.record == row.record:
-                del new[post][term]
-            elif successor or post in deleted:
-                stale.append(row)
-        self._erase(stale)
-        self._database.executemany("REPLACE INTO deleted_accounts VALUES (?, ?)", accounts.items())
-        self._erase(self._by_liveness(self._rows_with(accounts))[1])
-        self._append(self._by_liveness([row for each in new.values() for row in each.values()])[0])
-        return foreign
+    def term(self, name: str) -> Term:
+        """Adds the term if it is new."""
+        if name not in self._by_name:
+            self._by_name[name] = term = Term(self._database, name)
+            term.register()
+            self._by_number[term.number] = term
+        return self._by_name[name]
 
-    def answers_of(self, model: Model) -> Answers:
-        rows = self._rows_of(model.corrections.others)
-        labels = [row.label for row in rows if row.label.term == model.term]
-        return answers_of(model, self.senses(model.term), labels)
+    def sense_of(self, label: Label) -> int:
+        return self.term(label.term).sense_number(label.sense or UNSURE, label.name)
 
-    def set_answers(self, term: str, answers: Answers) -> None:
-        senses = self.senses(term)
-        if changed := {post for post, _ in answers.items() ^ senses.answers.items()}:
-            rows = [row for row in self._rows_of(changed) if row.label.term == term]
-            self._index(rows, -1)
-            senses.set_answers(answers)
-            self._index(rows, 1)
+    def row_of(self, label: Label, arrival: int, second: int, is_streamed: bool) -> Row:
+        """For a label that has just been sent."""
+        term, sense = self.term(label.term).number, self.sense_of(label)
+        # A file's labels may be from another system's models, whose versions say nothing here.
+        model = (label.model or 0) if is_streamed else 0
+        return Row(arrival, term, second, is_streamed, sense, sense, label.confidence, model, None)
 
-    def expire(self, arrived_before: int, at_least: bool) -> bool:
-        """Drops some of the oldest arrivals: those past their age, or with `at_least` any."""
-        oldest = self._database.execute(
-            "SELECT arrival, arrived FROM labels ORDER BY arrival LIMIT ?", (_EXPIRED_AT_ONCE,)
-        )
-        arrivals = [at for at, arrived in oldest if at_least or arrived < arrived_before]
-        rows = self._rows_at(arrivals)
-        self._erase(rows)
-        self._database.execute("DELETE FROM labels WHERE arrival <= ?", (max(arrivals, default=0),))
-        return bool(arrivals)
-
-    def _append(self, rows: list[_Row]) -> None:
-        first = newest_arrival(self._database) + 1
-        rows = [_Row(at, *row[1:]) for at, row in enumerate(rows, first)]
-        self._database.executemany("INSERT INTO labels VALUES (?, ?, ?)", [r[:3] for r in rows])
-        keys = sorted((row.label.id, row.label.term, row.arrival) for row in rows)
+    def append(self, arrivals: Sequence[tuple[int, bytes, Label]], is_streamed: bool) -> None:
+        """Each is a time of arrival, a record, and its label, of a post and term with no row."""
+        stored, records = [], []
+        for at, (arrived, record, label) in enumerate(arrivals, newest_arrival(self._database) + 1):
+            stored.append(
+                Stored(self.row_of(label, at, _second(label, arrived), is_streamed), label)
+            )
+            records.append((at, arrived, record))
+        self._database.executemany("INSERT INTO labels VALUES (?, ?, ?)", records)
+        keys = sorted((label.id, label.term, row.arrival) for row, label in stored)
         self._database.executemany("INSERT INTO current VALUES (?, ?, ?)", keys)
-        self._index(rows, 1)
-        fields = {name: 1 for row in rows for name in row.label.fields or ()}
+        self._write_index(_word_entries(stored))
+        self.change([], [each.row for each in stored])
+        fields = {name: 1 for _, label in stored for name in label.fields or ()}
         set_notes(self._database, "field ", fields)
 
-    def _erase(self, rows: list[_Row]) -> None:
-        self.has_erased |= bool(rows)
-        self._index(rows, -1)
+    def erase(self, stored: Sequence[Stored]) -> None:
+        self.has_erased |= bool(stored)
+        for name in {label.term for _, label in stored}:
+            self.term(name)
+        self._write_index(_word_entries(stored), deletes=True)
+        self.change([each.row for each in stored], [])
+        arrivals = [each.row[:1] for each in stored]
+        self._database.executemany("DELETE FROM present WHERE arrival = ?", arrivals)
         self._database.executemany(
-            "UPDATE labels SET record = zeroblob(length(record)) WHERE arrival = ?",
-            [row[:1] for row in rows],
+            "UPDATE labels SET record = zeroblob(length(record)) WHERE arrival = ?", arrivals
         )
-        keys = [(row.label.id, row.label.term) for row in rows]
+        keys = sorted((label.id, label.term) for _, label in stored)
         self._database.executemany("DELETE FROM current WHERE post = ? AND term = ?", keys)
 
-    def _index(self, rows: Sequence[_Row], change: int) -> None:
-        """Puts the rows into the index and the counts, or with -1 takes them out."""
-        if not rows:
-            return
-        entries, hours, term_token = [], Counter[tuple[int, int]](), cache(index.term_token)
-        texts = index.word_tokens([row.label.text for row in rows])
-        for (arrival, arrived, _, label), words in zip(rows, texts, strict=True):
-            senses = self.senses(label.term)
-            answer = senses.answer(label.id, label.text)
-            sense = senses.number(answer or label.sense or UNSURE, None if answer else label.name)
-            second = index.second_of(label.time) if label.time else index.UNDATED
-            second = arrived if second > arrived + _CLOCK_SLACK else second
-            confidence = index.in_hundredths(1 if answer else label.confidence)
-            of_term, of_sense = term_token(label.term), index.sense_token(sense)
-            tokens = (
-                words,
-                of_term,
-                of_sense,
-                index.confidence_token(of_term, confidence),
-                index.confidence_token(of_sense, confidence),
-                index.author_token(label.author) if label.author else "",
-                _account_token(label),
-            )
-            entries.append((index.place_of(second, arrival), " ".join(tokens)))
-            hours[sense, second // HOUR if second else NO_HOUR] += change
-        entries.sort()  # FTS5 writes a segment whenever a row's number is below the last one's
-        command = "NULL" if change > 0 else "'delete'"
+    def change(self, old: Sequence[Row], new: Sequence[Row]) -> None:
+        """Puts rows in the place of others. Their terms must have been asked for by `term`."""
+        self._database.executemany(f"REPLACE INTO present VALUES ({_ROW})", new)
+        before, after = _label_entries(old), _label_entries(new)
+        self._write_index(before - after, deletes=True)
+        self._write_index(after - before)
+
+        hours, sent = Counter[tuple[int, int]](), Counter[tuple[int, int]]()
+        waiting = Counter[int]()
+        for rows, step in ((old, -1), (new, 1)):
+            for row in rows:
+                hours[row.sense, row.second // HOUR if row.second else NO_HOUR] += step
+                sent[row.sense, row.sent] += step
+                waiting[row.term] += step * (row.model < self._by_number[row.term].corrected_in)
+        self._add_to("hours", "hour", hours)
+        self._add_to("sent", "sent", sent)
+        for term, more in waiting.items():
+            self._by_number[term].note_change(more)
+
+    def index_again(self, stored: Sequence[Stored]) -> None:
+        """For rows that the index has lost."""
+        self._write_index(_word_entries(stored))
+        self._write_index(_label_entries([each.row for each in stored]))
+
+    def _write_index(self, entries: Iterable[tuple[int, str]], deletes: bool = False) -> None:
+        command = "'delete'" if deletes else "NULL"
+        # Sorted, because FTS5 writes a segment whenever a row's number is below the last one's.
         self._database.executemany(
-            f"INSERT INTO words (words, rowid, tokens) VALUES ({command}, ?, ?)", entries
+            f"INSERT INTO words (words, rowid, tokens) VALUES ({command}, ?, ?)", sorted(entries)
         )
+
+    def _add_to(self, table: str, column: str, sums: Counter[tuple[int, int]]) -> None:
         self._database.executemany(
-            "INSERT INTO hours VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET posts = posts + ?3",
-            [(*cell, posts) for cell, posts in hours.items()],
+            f"INSERT INTO {table} VALUES (?, ?, ?3)"
+            f" ON CONFLICT (sense, {column}) DO UPDATE SET posts = posts + ?3",
+            [(*cell, posts) for cell, posts in sums.items() if posts],
         )
-        if change < 0:
-            empty = "DELETE FROM hours WHERE sense = ? AND hour = ? AND posts = 0"
-            self._database.executemany(empty, hours)
+        empty = f"DELETE FROM {table} WHERE sense = ? AND {column} = ? AND posts = 0"
+        self._database.executemany(empty, -sums)
 
-    def _rows_of(self, posts: Collection[str]) -> list[_Row]:
-        found = self._database.execute(
-            f"SELECT arrival FROM current WHERE post IN {_LISTED}", _as_list(posts)
+
+def _word_entries(stored: Sequence[Stored]) -> list[tuple[int, str]]:
+    if not stored:
+        return []
+    labels = [each.label for each in stored]
+    texts = word_tokens([label.whole_text for label in labels])
+    accounts = deletion_ids(labels)[len(labels) :]
+    of_author, of_account = cache(index.author_token), cache(index.deletion_token)
+    return [
+        (
+            row.place(),
+            f"{words} {index.term_token(row.term)} {of_account(account)} "
+            f"{of_author(label.author) if label.author else ''}",
         )
-        return self._rows_at([arrival for (arrival,) in found])
-
-    def _rows_with(self, tokens: Iterable[str]) -> list[_Row]:
-        newest, query = newest_arrival(self._database), "SELECT rowid FROM words(?)"
-        places = [place for each in tokens for (place,) in self._database.execute(query, (each,))]
-        return self._rows_at([index.arrival_at(place, newest) for place in places])
-
-    def _by_liveness(self, rows: list[_Row]) -> tuple[list[_Row], list[_Row]]:
-        """The rows that may stay, and those posted before their account was deleted.
-
-        An account's deletion is in one partition, so its posts in the others can come after it.
-        """
-        tokens = [_account_token(row.label) for row in rows]
-        deleted = dict(
-            self._database.execute(
-                f"SELECT * FROM deleted_accounts WHERE token IN {_LISTED}", _as_list(set(tokens))
-            )
-        )
-        sides: tuple[list[_Row], list[_Row]] = [], []
-        for row, token in zip(rows, tokens, strict=True):
-            sides[token in deleted and (row.label.time or "") <= deleted[token]].append(row)
-        return sides
-
-    def _rows_at(self, arrivals: Sequence[int]) -> list[_Row]:
-        return [
-            _Row(arrival, arrived, record, _decode_label(record))
-            for arrival, arrived, record in stored_rows(self._database, arrivals)
-        ]
+        for (row, label), words, account in zip(stored, texts, accounts, strict=True)
+    ]
 
 
-def stored_rows(
-    database: sqlite3.Connection, arrivals: Sequence[int]
-) -> list[tuple[int, int, bytes]]:
-    """Those that have not been blanked."""
-    found = database.execute(f"SELECT * FROM labels WHERE arrival IN {_LISTED}", _as_list(arrivals))
-    return [row for row in found if row[2][0]]
+def _label_entries(rows: Sequence[Row]) -> set[tuple[int, str]]:
+    @cache
+    def tokens(term: int, sense: int, confidence: float) -> str:
+        scopes = index.term_token(term), index.sense_token(sense)
+        hundredths = index.in_hundredths(confidence)
+        return " ".join([scopes[1], *(index.confidence_token(x, hundredths) for x in scopes)])
+
+    return {(row.place(), tokens(row.term, row.sense, row.confidence)) for row in rows}
 
 
-def newest_arrival(database: sqlite3.Connection) -> int:
-    return int(database.execute("SELECT max(arrival) FROM labels").fetchone()[0] or 0)
-
-
-def _decode(record: bytes) -> Label | _Deletion | None:
-    try:
-        label = _decode_label(record)
-        if label.time:
-            datetime.fromisoformat(label.time)
-        return label
-    except (ValueError, RecursionError):
-        with suppress(ValueError, RecursionError):
-            return _decode_deletion(record)
-    return None
-
-
-def _account_token(label: Label) -> str:
-    account = label.author_id or label.author
-    return index.account_token(account) if account else ""
-
-
-def _as_list(values: Iterable[object]) -> tuple[str]:
-    """The parameter for `_LISTED`, which has no limit on its length."""
-    return (msgspec.json.encode(list(values)).decode(),)
+def _second(label: Label, arrived: int) -> int:
+    """A post from the next few hours counts at its arrival, and one from further on as undated."""
+    second = index.second_of(label.time) if label.time else index.UNDATED
+    if second > arrived + FURTHEST_AHEAD:
+        return index.UNDATED
+    return arrived if second > arrived + _CLOCK_SLACK else second

@@ -2,23 +2,32 @@
 
 import time
 from collections.abc import Callable, Hashable
+from functools import lru_cache
 
 import msgspec
 
 from streamproc.archive.archive import Archive
+from streamproc.archive.relabelling import POSTS_AT_ONCE
 from streamproc.archive.search import Query
-from streamproc.senses.counts.periods import UNDATED, Period, iso_time, length_of, start_of
+from streamproc.archive.terms import ArchiveStatus
+from streamproc.posts.record import Post
+from streamproc.senses.counts.periods import UNDATED, Moments, Period, length_of, start_of
+from streamproc.senses.labelling.label import UNSURE
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
-from streamproc.senses.summary import UNSURE
 from streamproc.store.ledger.timeline import read_timeline
 from streamproc.store.models.repository import RedisRepository
-from streamproc.web.counts import Figures, archived_moments, best_moments, bounded, figures_of
-from streamproc.web.recent import Recent
+from streamproc.web.counts import Figures, figures_of
+
+_COUNTS_KEPT = 256
 
 
 class Past:
-    """Every method blocks on Redis and the archive. `labeller` gives one for a term."""
+    """Every method blocks on Redis and the archive. `labeller` gives one for a term.
+
+    With an archive, all comes from there. Without one, the counts are those of the labels that
+    were published, and the posts are the sample's.
+    """
 
     def __init__(
         self,
@@ -27,70 +36,76 @@ class Past:
         labeller: Callable[[str], Labeller],
     ) -> None:
         self.archive, self._repository, self._labeller = archive, repository, labeller
-        self._figures, self._samples = Recent[Figures](), Recent[Archive]()
+        self._sampled: tuple[tuple[Hashable, list[Post]], Archive] | None = None
+        self._moments = lru_cache(_COUNTS_KEPT)(_moments)
 
     def posts(self, model: Model) -> Archive:
-        """The archive with the model's names, merges and answers. If it has nothing of the term,
-        as when the run keeps none, then one of the sample."""
+        """A small term is relabelled here and now, so that a correction shows at once. A large one
+        is left to the archive's follower, and so is all if that is busy writing."""
+        if not self.archive:
+            return self._of_sample(model)
+        self.archive.follow_model(model, wait=False)
+        if 0 < self.archive.term(model.term).waiting <= POSTS_AT_ONCE:
+            self.archive.relabel_some(self._labeller(model.term), wait=False)
+        return self.archive
 
-        def of_sample() -> Archive:
-            labels = self._labeller(model.term).label(self._repository.sample(model.term))
-            archive = Archive(None)
-            archive.add(map(msgspec.json.encode, labels))
-            return archive
+    def status(self, model: Model) -> ArchiveStatus | None:
+        if not self.archive:
+            return None
+        status = self.archive.status(model.term)
+        if self.archive.term(model.term).corrected_in < model.corrected_in:
+            status.waiting = status.posts
+        return status
 
-        archive = self._holding(model.term) or self._samples.get(edition(model), of_sample)
-        archive.follow_model(model, self._repository.history(model.term))
-        return archive
+    def totals(self, model: Model) -> dict[str, int]:
+        """Each sense's posts of all time."""
+        return self.figures(model, Period())["labels"]
 
     def retired(self, model: Model) -> tuple[str, ...]:
         """The ids of the senses that have posts, and are gone without a merge."""
-        counted = {each.sense for each in self.posts(model).counts(Query(model.term), "month")}
+        counted = self.posts(model).totals(model.term).keys()
         return tuple(counted - {UNSURE, *(sense.id for sense in model.senses)})
 
     def figures(self, model: Model, asked: Period) -> Figures:
-        def count() -> Figures:
-            period = self.settled(model.term, asked)
-            counted = read_timeline(self._repository.database, model.term)
-            if self._holding(model.term):
-                query = bounded(Query(model.term), period)
-                moments = best_moments(counted, archived_moments(self.posts(model), query), period)
-            else:
-                moments = period.within(counted)
-            return figures_of(moments, period, model, self._repository.history(model.term))
-
-        return self._figures.get((edition(model), asked), count)
+        if self.archive:
+            return self.figures_for(model, Query(model.term), asked)
+        period = self.settled(model.term, asked)
+        counted = read_timeline(self._repository.database, model.term)
+        return figures_of(period.within(counted), period, model) | {"archive": None}
 
     def figures_for(self, model: Model, query: Query, asked: Period) -> Figures:
         """Of the posts that a search finds."""
-
-        def count() -> Figures:
-            period = self.settled(model.term, asked)
-            moments = archived_moments(self.posts(model), bounded(query, period))
-            return figures_of(moments, period, model)
-
-        return self._figures.get((edition(model), asked, query), count)
+        archive, status = self.posts(model), self.status(model)
+        period = self.settled(model.term, asked)
+        if not status:
+            (moments,) = archive.moments([query.during(period)])
+            return figures_of(moments, period, model) | {"archive": None}
+        moments = self._moments(archive, query.during(period), status.revision)
+        return figures_of(moments, period, model) | {"posts": status.posts, "archive": status}
 
     def settled(self, term: str, period: Period) -> Period:
-        """A span ends at the newest post, so that an old export reads like a live feed."""
-        return period if period.span == "all" else period.ending_at(self._newest(term))
-
-    def _holding(self, term: str) -> Archive | None:
-        return (
-            self.archive
-            if self.archive and self.archive.posts(Query(term), limit=1).labels
-            else None
-        )
-
-    def _newest(self, term: str) -> int:
-        """Posts from the future do not count. Without an archive it is the end of a minute."""
+        """A span ends at the newest post. The counters know that only to the minute."""
+        if self.archive:
+            return self.archive.settled(period, [term])
+        if period.span == "all":
+            return period
         moments = read_timeline(self._repository.database, term).keys() - {UNDATED}
         last = max(moments, key=start_of, default=None)
-        if self.archive:
-            since, until = last and iso_time(start_of(last)), iso_time(time.time() + 1)
-            for label in self.archive.posts(Query(term, since=since, until=until), limit=1).labels:
-                return start_of(label.time or "")
-        return start_of(last) + length_of(last) - 1 if last else int(time.time())
+        return period.ending_at(start_of(last) + length_of(last) - 1 if last else int(time.time()))
+
+    def _of_sample(self, model: Model) -> Archive:
+        made_of = edition(model), self._repository.sample(model.term)
+        if not self._sampled or self._sampled[0] != made_of:
+            archive = Archive(None)
+            archive.add(map(msgspec.json.encode, self._labeller(model.term).label(made_of[1])))
+            archive.follow_model(model)
+            self._sampled = made_of, archive
+        return self._sampled[1]
+
+
+def _moments(archive: Archive, query: Query, revision: int) -> Moments:
+    """The term's `revision` is there for a cache, which then outlives no change."""
+    return archive.moments([query])[0]
 
 
 def edition(model: Model) -> Hashable:

@@ -1,57 +1,38 @@
+import gzip
 import random
 import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
+from pathlib import Path
 
-import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamproc import Label, StreamprocError
-from streamproc.archive import inbox, index
+from streamproc.archive import inbox, index, limits
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
-from streamproc.senses.corrections.record import Corrections, SenseCorrections, checksum
-from streamproc.senses.events import Event
-from streamproc.senses.model import Model, Sense
-
-ALL = Query("jaguar")
-encode = msgspec.json.encode
-
-
-def label(id, text="a jaguar", sense="jaguar-1", term="jaguar", confidence=0.9, **more):
-    status = "labelled" if sense else "unsure"
-    return Label(str(id), term, status, sense, sense, confidence, [], 1, text, **more)
-
-
-def deletion(id, **more):
-    return {"id": str(id), "status": "deleted", **more}
-
-
-def add(archive, *records):
-    return archive.add(map(encode, records))
-
-
-def ids(archive, query=ALL):
-    return [each.id for labels in archive.export(query) for each in labels]
-
-
-def by_sense(archive):
-    return {row.name: row.posts for row in archive.counts(ALL, "month")}
-
-
-@pytest.fixture
-def archive(tmp_path):
-    with closing(Archive(tmp_path)) as opened:
-        yield opened
-
+from streamproc.senses.counts.periods import Period, iso_time
+from streamproc.text.query import MOST_NESTED
+from tests.archive.records import (
+    ALL,
+    add,
+    by_name,
+    deletion,
+    encode,
+    ids,
+    label,
+    labels,
+    stored_bytes,
+)
+from tests.text.queries import AUTHORS, QUERIES, TEXTS, holds, written
 
 TIMES = [None, *(f"2026-03-0{d}T{h}:{m}:00Z" for d in "12" for h in (10, 11) for m in (10, 50))]
 WORDS = st.sets(st.sampled_from(["red", "cat", "car"]))
 POST = st.integers(0, 12)
-RECORD = st.builds(deletion, POST) | st.builds(
+RECORD = st.builds(deletion, POST, withdrawn=st.booleans()) | st.builds(
     label,
     POST,
     WORDS.map(lambda words: " ".join(sorted(words))),
@@ -71,19 +52,19 @@ RECORD = st.builds(deletion, POST) | st.builds(
     st.sampled_from([None, 0.57]),
     st.sampled_from(["newest", "oldest", "least-sure"]),
 )
-def test_pages_and_counts_agree_with_a_dict(
-    tmp_path_factory, batches, words, since, until, below, order
-):
-    rows = {}
+def test_pages_and_counts_agree_with_a_dict(batches, words, since, until, below, order):
+    rows, deleted = {}, set()
     for record in (record for batch in batches for record in batch):
         if isinstance(record, Label):
             rows[record.id, record.term] = record
         else:
             rows = {key: row for key, row in rows.items() if key[0] != record["id"]}
+            deleted |= set() if record["withdrawn"] else {record["id"]}
     wanted = [
         row
         for row in rows.values()
         if row.term == "jaguar"
+        and row.id not in deleted
         and words <= set(row.text.split())
         and (not (since or until) or (row.time and (since or "") <= row.time < (until or "3")))
         and row.confidence < (below or 2)
@@ -91,7 +72,7 @@ def test_pages_and_counts_agree_with_a_dict(
     query = Query(
         "jaguar", (), " ".join(words), None, since, until, confidence_below=below, order=order
     )
-    with closing(Archive(tmp_path_factory.mktemp("archive"))) as archive:
+    with closing(Archive(None)) as archive:
         for batch in batches:
             add(archive, *batch)
             add(archive, *batch)
@@ -117,13 +98,18 @@ def test_pages_and_counts_agree_with_a_dict(
         ("手机", "3"),
         ("🐆", "4"),
         ("jaguar -cafe -🐆", "23"),
-        ('jaguar" OR "cafe', ""),
+        ("cafe OR 手机", "13"),
+        ("배터리", "5"),
+        ("배터*", "5"),
+        ('"land rov*"', "2"),
+        ("spotted", "6"),
         ("example", ""),
     ],
 )
 def test_a_search_goes_by_the_words_that_labelling_sees(archive, search, found):
     texts = ["Jaguar café", "#JaguarLandRover https://example.com", "jaguar苹果手机", "jaguar🐆"]
     add(archive, *(label(at, text) for at, text in enumerate(texts, 1)))
+    add(archive, label(5, "배터리가"), label(6, "", attached={"alt": "a spotted cat"}))
     assert sorted(ids(archive, Query("jaguar", search=search))) == list(found)
 
 
@@ -131,35 +117,43 @@ def test_periods_start_where_the_calendar_does(archive):
     add(archive, label(1, time="2026-03-01T23:59:59Z"), label(2, time="2026-03-02T00:00:00Z"))
     starts = {by: [row.time[:10] for row in archive.counts(ALL, by)] for by in ("week", "month")}
     assert starts == {"week": ["2026-02-23", "2026-03-02"], "month": ["2026-03-01"]}
-    assert archive.time_range("jaguar") == ("2026-03-01T23:59:59Z", "2026-03-02T00:00:00Z")
 
 
-def test_names_merges_and_answers_are_followed_and_undone(archive):
-    add(archive, label(1), label(2, sense="jaguar-2"), label(3, "spots", sense="jaguar-2"))
-    apart = Model("jaguar", senses=[Sense("jaguar-1", "car"), Sense("jaguar-2", "cat")])
-    merge = Event("e", "merge", "jaguar", "jaguar-2", "cat", [], [], 2, "", into="jaguar-1")
-    archive.follow_model(Model("jaguar", senses=apart.senses[:1]), [merge])
-    assert by_sense(archive) == {"car": 3}
-    assert {each.sense for each in archive.posts(Query("jaguar", ("Car",))).labels} == {"jaguar-1"}
+def test_a_post_dated_years_ahead_is_undated_and_moves_no_span(archive):
+    add(archive, label(1, time="2022-03-01T10:00:00Z"), label(2, time=iso_time(time.time() + 1e8)))
+    assert ids(archive, ALL.during(archive.settled(Period("day"), ["jaguar"]))) == ["1"]
+    assert [row.time for row in archive.counts(ALL, "day")] == ["2022-03-01T00:00:00Z", None]
 
-    said = Corrections(
-        senses=[SenseCorrections(id="jaguar-1", answers=["3"])],
-        answered_texts={"3": checksum("spots")},
-    )
-    archive.follow_model(msgspec.structs.replace(apart, corrections=said), [merge])
-    assert by_sense(archive) == {"car": 2, "cat": 1}
-    assert archive.posts(Query("jaguar", ("car",), confidence_from=1)).answered == ["3"]
 
-    named = [Sense("jaguar-1", "car", named=True), apart.senses[1]]
-    archive.follow_model(
-        Model("jaguar", senses=named, corrections=Corrections(others=["1", "2"])), []
-    )
-    assert by_sense(archive) == {None: 1, "cat": 2}
+@settings(max_examples=60)
+@given(QUERIES, st.lists(st.tuples(TEXTS, AUTHORS), max_size=12))
+def test_every_call_finds_what_a_query_means(query, posts):
+    wanted = [str(at) for at, post in enumerate(posts) if holds(query, *post)]
+    asked = Query("jaguar", search=written(query), order="oldest")
+    with closing(Archive(None)) as archive:
+        add(archive, *(label(at, text, author=by) for at, (text, by) in enumerate(posts)))
+        assert [each.id for some in archive.export(asked, at_once=2) for each in some] == wanted
+        assert archive.posts(asked, limit=1).total == len(wanted)
+        assert sum(row.posts for row in archive.counts(asked, "day")) == len(wanted)
+        total, drawn = archive.draw(asked, 20, seed=0)
+        assert (total, sorted(each.id for each in drawn)) == (len(wanted), sorted(wanted))
 
-    archive.follow_model(apart, [merge])
-    assert by_sense(archive) == {"car": 1, "cat": 2}
-    with pytest.raises(StreamprocError, match=r"no sense 'team'. It has: car, cat"):
-        archive.posts(Query("jaguar", ("team",)))
+
+def test_the_largest_queries_that_are_allowed_can_be_run(archive):
+    add(archive, label(1, "w7 jaguar"))
+    nested = "x OR jaguar -(" * MOST_NESTED + "x OR jaguar -y" + ")" * MOST_NESTED
+    words = [f"w{at}" for at in range(1000)]
+    for search in (nested, " OR ".join(words), " -".join(["jaguar", *words[8:]])):
+        assert ids(archive, Query("jaguar", search=search, confidence_from=0.1)) == ["1"]
+
+
+def test_a_draw_is_even_and_repeatable(archive):
+    add(archive, *(label(n, sense=f"jaguar-{n % 2}") for n in range(2000)))
+    query = Query("jaguar", without_senses=("jaguar-0",))
+    total, drawn = archive.draw(query, 300, seed=1)
+    assert (total, drawn) == (1000, archive.draw(query, 300, seed=1).labels)
+    assert {each.sense for each in drawn} == {"jaguar-1"}
+    assert 35 < sum(int(each.id) < 1000 for each in drawn[:100]) < 65
 
 
 def test_deleted_and_edited_text_is_nowhere_in_the_folder(archive, tmp_path):
@@ -169,7 +163,7 @@ def test_deleted_and_edited_text_is_nowhere_in_the_folder(archive, tmp_path):
         add(archive, *(label(n, f"word{n}end " * chance.choice([1, 9, 700])) for n in posts))
         gone |= (some := set(chance.sample(range(posts.stop), 200)))
         add(archive, *(deletion(n) if n % 2 else label(n, "edited") for n in some))
-    stored = b"".join(path.read_bytes() for path in tmp_path.iterdir())
+    stored = stored_bytes(tmp_path)
     assert {n for n in range(3000) if b"word%dend" % n not in stored} == gone
 
 
@@ -181,15 +175,55 @@ def test_a_deleted_account_loses_its_earlier_posts_whenever_they_come(archive):
     assert ids(archive) == ["4", "2"]
 
 
-def test_the_oldest_arrivals_go_past_either_limit(archive, tmp_path, monkeypatch):
-    archive.set_limits(megabytes=2, days=3)
-    for start in range(0, 12_000, 1000):
-        add(archive, *(label(n, f"jaguar {n} " * 20) for n in range(start, start + 1000)))
-    kept = sorted(map(int, ids(archive)))
-    assert kept == list(range(kept[0], 12_000))
-    assert 1000 < len(kept) == sum(by_sense(archive).values()) < 6000
-    assert sum(path.stat().st_size for path in tmp_path.iterdir()) < 3_000_000
+def test_an_old_file_brings_back_nothing_that_was_deleted_edited_or_withdrawn(archive):
+    old = [
+        encode(label(post, "old")) for post in ("deleted", "edited", "withdrawn", "gone", "kept")
+    ]
+    add(archive, deletion("deleted"), label("edited", "new"), deletion("withdrawn", withdrawn=True))
+    archive.add_from_file(old, lambda posts: {"gone"} & {post.id for post in posts})
+    assert {x.id: x.text for x in labels(archive)} == {"edited": "new", "kept": "old"}
+    archive.add_from_file([encode(label("kept", "newer"))], lambda _: ())
+    assert {x.id: x.text for x in labels(archive)} == {"edited": "new", "kept": "newer"}
 
+
+def varied(posts):
+    """With as many different words as real posts have, so that the index is a large part."""
+    chance = random.Random(posts[0])
+    words = [(f"w{int(chance.paretovariate(0.2))}" for _ in range(25)) for _ in posts]
+    return [label(n, " ".join(own)[:200]) for n, own in zip(posts, words, strict=True)]
+
+
+def megabytes(folder):
+    return len(stored_bytes(folder)) / 1e6
+
+
+def test_a_lower_limit_shrinks_the_file_and_keeps_the_newest(archive, tmp_path):
+    add(archive, *varied(range(8000)))
+    archive.close()
+    size = megabytes(tmp_path)
+    with closing(Archive(tmp_path)) as archive:
+        archive.set_limits(megabytes=2, days=None)
+        archive.tidy()
+        kept = sorted(map(int, ids(archive)))
+        assert 1.7 < megabytes(tmp_path) < 2.05
+    assert kept == list(range(kept[0], 8000))
+    assert len(kept) > 0.8 * 8000 * 2 / size
+
+
+def test_a_full_archive_stays_nearly_full(archive, monkeypatch):
+    monkeypatch.setattr(limits, "_MERGES_PER_REBUILD", 7)
+    archive.set_limits(megabytes=1, days=None)
+    held = []
+    for start in range(0, 6000, 200):
+        add(archive, *varied(range(start, start + 200)))
+        held.append(archive.status("jaguar").posts)
+    assert 0.8 * max(held) < min(held[10:]) < 3000
+    assert ids(archive) == [str(n) for n in range(5999, 5999 - held[-1], -1)]
+
+
+def test_posts_go_by_the_age_of_their_arrival(archive, monkeypatch):
+    archive.set_limits(megabytes=None, days=3)
+    add(archive, *map(label, range(6000)))
     later = time.time() + 4 * 86_400
     monkeypatch.setattr(time, "time", lambda: later)
     add(archive, label("new", time="2009-01-01T00:00:00Z"))
@@ -208,6 +242,32 @@ def test_the_inbox_keeps_order_and_is_emptied(archive, tmp_path):
     inbox.take_in(tmp_path, archive)
     assert [each.text for each in archive.posts(ALL).labels] == ["second\u2028line"]
     assert not inbox.waiting(tmp_path)
+
+
+def test_a_batch_that_a_kill_left_half_written_goes_with_the_next(archive, tmp_path):
+    inbox.deliver(tmp_path, [label(1)])
+    (tmp_path / "archive-inbox/.000000000002.jsonl.0a1b2c3d.part").write_text("secret")
+    inbox.deliver(tmp_path, [label(2)])
+    assert b"secret" not in stored_bytes(tmp_path)
+
+
+def test_an_archive_of_format_1_opens_whole(tmp_path):
+    released = gzip.decompress(Path(__file__).with_name("format_1.sqlite.gz").read_bytes())
+    (tmp_path / "archive.sqlite").write_bytes(released)
+    (tmp_path / "archive.sqlite.upgrade").write_text("left by a crash")
+    with closing(Archive(tmp_path)) as archive:
+        assert [(x.id, x.sense, x.name, x.fields) for x in labels(archive)] == [
+            ("2", "jaguar-2", "cat", None),
+            ("1", "jaguar-1", "car", {"likes": 3}),
+            ("3", "jaguar-2", "cat", None),
+        ]
+        assert ids(archive, Query("jaguar", search='hunt* "at night" @ann')) == ["2"]
+        assert (archive.positions(), archive.kept_fields()) == ({"topic 0": 6}, ["likes"])
+        add(archive, label(5, author="bob", time="2026-03-01T00:00:00Z"), deletion(1))
+        assert by_name(archive) == {"cat": 2}
+    assert [path.name for path in tmp_path.iterdir()] == ["archive.sqlite"]
+    with closing(sqlite3.connect(tmp_path / "archive.sqlite")) as database:
+        assert database.execute("PRAGMA auto_vacuum").fetchone() == (2,)
 
 
 def test_foreign_records_are_passed_over_and_a_newer_format_refused(archive, tmp_path):

@@ -16,8 +16,8 @@ def in_order(labels):
 
 
 def as_published(labels):
-    """Found names may have moved on since."""
-    return in_order({**label, "name": None} for label in labels)
+    """Found names may have moved on since, and a relabelled post has the later model."""
+    return in_order({**label, "name": None, "model": None} for label in labels)
 
 
 def test_an_embedded_runs_archive_follows_its_output_and_its_corrections(streamproc, tmp_path):
@@ -37,6 +37,7 @@ def test_an_embedded_runs_archive_follows_its_output_and_its_corrections(streamp
     (first, _), (second, _) = Counter(label["sense"] for label in labels).most_common(2)
     streamproc("name", "jaguar", first, second, "both")
     streamproc("counts", "jaguar", "--sense", "both", "-o", "counts.csv")
+    assert "past posts of jaguar now differ" in streamproc("posts", "jaguar").stderr
     with (tmp_path / "counts.csv").open(encoding="utf-8-sig") as file:
         counted = {row["time"][:10]: int(row["posts"]) for row in csv.DictReader(file)}
     assert counted == Counter(x["time"][:10] for x in labels[2:] if x["sense"] in (first, second))

@@ -1,9 +1,11 @@
 import time
 
+import msgspec
 import pytest
 
+from streamproc import Post
 from streamproc.senses.counts.periods import iso_time
-from streamproc.store.ledger.rises import RiseWatcher, rising_now
+from streamproc.store.monitoring.rises import RiseWatcher, rising_now
 from tests.small import jaguar
 
 NOW = time.time()
@@ -24,7 +26,7 @@ def rises(repository):
 
     def check():
         RiseWatcher(repository.database).check(NOW)
-        return [(x.sense, x.posts, x.usual) for x in repository.unannounced() if x.event == "rise"]
+        return [(x.sense, x.posts, x.usual) for x in repository.history("jaguar")]
 
     return check
 
@@ -37,6 +39,20 @@ def test_a_rise_is_published_once_however_many_workers_see_it(repository, rises)
     post(database, "jaguar-2", 30, range(4))
     assert rises() == rises() == [("jaguar-2", 150, 30)]
     assert rising_now(database) == {"jaguar-2"}
+
+
+def test_a_rise_carries_the_words_of_its_posts(repository, rises):
+    database = repository.database
+    post(database, "jaguar-1", 2, range(200))
+    post(database, "jaguar-1", 30, range(4))
+    sampled = [Post(f"a{n}", "jaguar engine", time=iso_time(NOW - 9000)) for n in range(40)]
+    sampled += [Post(f"b{n}", "jaguar engine, airbag recall") for n in range(20)]
+    sampled += [Post(f"c{n}", "jaguar prey, poachers") for n in range(20)]
+    encoded = {each.id: msgspec.json.encode(each) for each in sampled}
+    database.redis.hset(database.key_of("sample", "jaguar"), mapping=encoded)
+    database.redis.rpush(database.key_of("admitted", "jaguar"), *encoded)
+    rises()
+    assert [event.words for event in repository.history("jaguar")] == [["airbag recall"]]
 
 
 def test_posts_that_only_change_sense_are_no_rise(repository, rises):

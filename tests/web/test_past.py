@@ -9,9 +9,8 @@ from datetime import datetime, timedelta
 import pytest
 from yarl import URL
 
-from streamproc.senses.counts.periods import UNDATED, Period, start_of
+from streamproc.senses.counts.periods import start_of
 from streamproc.web.calls.posts import EXPORTED_AT_ONCE
-from streamproc.web.counts import best_moments
 from tests.running import demo_posts, eventually, records
 from tests.web.client import client_of
 
@@ -123,30 +122,25 @@ def test_without_an_archive_the_sample_is_searched(without_archive):
     assert all("forest" in label["text"].lower() for label in found)
 
 
-def test_an_archive_that_lacks_older_posts_gives_way_to_the_counters():
-    counted = {"2026-05-01": {"a": 50}, "2026-05-02": {"a": 50}, UNDATED: {"a": 1}}
-    corrected = {"2026-05-01T10": {"b": 49}, "2026-05-02T10": {"a": 50}}
-    assert best_moments(counted, corrected, Period()) == corrected
-    assert best_moments(counted, {"2026-05-02T10": {"a": 50}}, Period()) == counted
+def test_a_move_reaches_past_posts_by_itself_and_subscribers_by_relabelling(run):
+    def settled():
+        view = run.api.get("term", term="jaguar")
+        return view if not view["archive"]["waiting"] else None
 
-
-def test_a_move_reaches_past_posts_by_relabelling_and_both_can_be_undone(run):
-    def counts():
-        return run.api.get("term", term="jaguar")["labels"]
-
-    before, sense = counts(), run.api.get("term", term="jaguar")["senses"][0]
-    run.correct("jaguar", action="move", topic=sense["topics"][0]["id"], sense="moved")
-    (moved,) = [s for s in run.api.get("term", term="jaguar")["senses"] if s["name"] == "moved"]
-    assert moved["share"] > 0
-    found = run.api.get("search", term="jaguar", limit=1000)["labels"]
-    assert moved["id"] in {label.get("now") or label["sense"] for label in found}
+    before = settled()
+    topic = before["senses"][0]["topics"][0]["id"]
+    run.correct("jaguar", action="move", topic=topic, sense="moved")
+    view = eventually(settled)
+    (moved,) = [sense["id"] for sense in view["senses"] if sense["name"] == "moved"]
+    found = run.api.get("search", term="jaguar", sense=moved)
+    assert view["archive"]["differing"] >= view["labels"][moved] == found["total"] > 0
+    assert all(label["sent"] != moved for label in found["labels"])
+    assert view["posts"] == sum(view["labels"].values()) == before["posts"]
 
     run.api.post("relabel", term="jaguar")
-    eventually(lambda: counts().get(moved["id"]))
+    eventually(lambda: settled()["archive"]["differing"] == 0)
     run.api.post("undo", term="jaguar")
-    run.api.post("relabel", term="jaguar")
-    eventually(lambda: counts().keys() == before.keys())
-    assert sum(counts().values()) == sum(before.values())
+    assert eventually(settled)["labels"].keys() == before["labels"].keys()
 
 
 def test_a_cancelled_download_is_no_fault(run):

@@ -61,9 +61,10 @@ def dashboard(
 
     from streamproc.archive import inbox
     from streamproc.archive.archive import Archive
+    from streamproc.archive.database import has_archive
     from streamproc.pipeline.child import ChildProcess
     from streamproc.store.database import Database
-    from streamproc.store.models.repository import open_repository
+    from streamproc.store.recovery.opening import require_state
     from streamproc.store.setup import read_setup
     from streamproc.web.server import Server
 
@@ -79,18 +80,21 @@ def dashboard(
         return database_at(redis or (own / "redis.url").read_text() or "unix:///", prefix)
 
     with common.Place(None if redis else own, redis, None, prefix).database() as database:
-        open_repository(database)
-        if not redis:
-            with closing(Archive(own)) as archive:
-                inbox.take_in(own, archive)  # what a killed run has left
-        if not connect:
+        require_state(database)
+        if connect:
+            if common.is_flag("kafka"):
+                connect()  # so that a wrong address is told at once
+            workers = read_setup(database).kafka
+            topic = output_topic or (workers.topics["output"] if workers else "labels")
+            kafka = connect, topic, group or (workers.group if workers else "streamproc")
+        elif folder and (has_archive(folder) or inbox.waiting(folder)):
+            kafka = None
+        else:
             return asyncio.run(server.serve_until_signal(current, None))
-        if common.is_flag("kafka"):
-            connect()  # so that a wrong address is told at once
-        workers = read_setup(database).kafka
-        topic = output_topic or (workers.topics["output"] if workers else "labels")
-        group = group or (workers.group if workers else "streamproc")
-        set_up = folder, connect, topic, group, redis, prefix
+        with closing(Archive(own)) as archive:
+            inbox.take_in(own, archive)  # what a killed run has left
+        # With no run alive, nothing else would relabel the archive after a correction.
+        set_up = own, kafka, database.url, prefix
         follower = ChildProcess("archive", "streamproc.web.archiving", set_up, json_logs)
         try:
             asyncio.run(server.serve_until_signal(current, follower.keep_running))

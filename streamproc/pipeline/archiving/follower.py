@@ -1,4 +1,4 @@
-"""The loop that feeds an archive, and its form for an embedded run."""
+"""The loop that feeds an archive and relabels it, and its form for an embedded run."""
 
 import logging
 import time
@@ -11,51 +11,42 @@ from redis import RedisError
 from streamproc.archive import inbox
 from streamproc.archive.archive import Archive
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.archiving.present import ModelFollower
 from streamproc.store.database import Database
-from streamproc.store.models.repository import RedisRepository
 
 log = logging.getLogger("streamproc.archive")
 
-_IDLE_SECONDS, _RETRY_SECONDS = 0.25, 10
-
-
-class ModelFollower:
-    """Brings the names, merges and answers in Redis to an archive."""
-
-    def __init__(self, archive: Archive, database: Database) -> None:
-        self._archive, self._repository = archive, RedisRepository(database)
-        self._revision, self._versions = -1, dict[str, int]()
-
-    def catch_up(self) -> None:
-        """Does nothing while Redis is down."""
-        repository = self._repository
-        with suppress(RedisError):
-            if (revision := repository.revision()) != self._revision:
-                for term, version in repository.tracked().items() - self._versions.items():
-                    self._archive.follow_model(repository.model(term), repository.history(term))
-                    self._versions[term] = version
-                self._revision = revision
+_IDLE_SECONDS, _RETRY_SECONDS, _TIDY_SECONDS = 0.25, 10, 60
 
 
 def keep_archive(
-    folder: Path, database: Database | None, take_in: Callable[[Archive], bool]
+    folder: Path, database: Database, take_in: Callable[[Archive, float], bool]
 ) -> None:
-    """Runs until `take_in`, which may wait a moment for labels, returns False."""
+    """Runs until `take_in` returns False. That is told how many seconds it may wait for labels.
+
+    New labels and relabelling take turns, so a large term holds up neither them nor other terms.
+    """
     with closing(Archive(folder)) as archive:
-        models = ModelFollower(archive, database) if database else None
-        goes_on = True
-        while goes_on:
-            goes_on = take_in(archive)
-            archive.tidy()
-            if models:
-                models.catch_up()
+        follower, is_relabelling, tidy_at = ModelFollower(archive, database), False, 0.0
+        while take_in(archive, 0 if is_relabelling else _IDLE_SECONDS):
+            is_relabelling = False
+            with suppress(RedisError):
+                follower.follow()
+                is_relabelling = any(
+                    follower.relabel_some(x, wait=False) for x in archive.waiting()
+                )
+            if time.monotonic() >= tidy_at:  # posts grow old even while no new ones come
+                archive.tidy()
+                tidy_at = time.monotonic() + _TIDY_SECONDS
+        with suppress(RedisError):
+            follower.follow()
 
 
 def follow_embedded(state: Path, database: Database) -> None:
     """Never returns. A full disk is waited out, since the labels stay in the inbox."""
 
-    def take_in(archive: Archive) -> bool:
-        time.sleep(_IDLE_SECONDS)
+    def take_in(archive: Archive, seconds: float) -> bool:
+        time.sleep(seconds)
         inbox.take_in(state, archive)
         return True
 
@@ -70,8 +61,9 @@ def follow_embedded(state: Path, database: Database) -> None:
 def finish_embedded(state: Path, database: Database) -> None:
     """Takes in the rest at the end of a run, so that no deleted post's text waits in the inbox."""
 
-    def take_in(archive: Archive) -> bool:
+    def take_in(archive: Archive, _: float) -> bool:
         inbox.take_in(state, archive)
+        archive.tidy()
         return False
 
     keep_archive(state, database, take_in)

@@ -15,7 +15,7 @@ from streamproc.store.database import Database
 
 log = logging.getLogger("streamproc.archive")
 
-_BATCH, _GATHER_SECONDS = 20_000, 0.25
+_BATCH = 20_000
 _CHECK_SECONDS, _RETRY_SECONDS = 5, 5
 
 
@@ -24,7 +24,7 @@ def follow_topic(
     cluster: Cluster,
     topic: str,
     group: str,
-    database: Database | None,
+    database: Database,
     stopping: threading.Event,
     drain: bool = False,
 ) -> None:
@@ -33,6 +33,10 @@ def follow_topic(
     It waits out Kafka's outages unless it is draining. It never joins `group`, whose name only
     has to be one that this user may describe.
     """
+    with closing(Archive(folder)) as archive:
+        # By this `posts` finds the corrections that are made while nothing follows the topic.
+        is_public = not ({"@", "?"} & set(database.url))
+        archive.note_source(redis=database.url if is_public else "", prefix=database.prefix)
     while not stopping.is_set():
         try:
             with closing(cluster.consumer(group)) as consumer:
@@ -61,11 +65,11 @@ class _Reader:
         self._partitions = 0
         self._unfinished: set[int] = set()
 
-    def take_in(self, archive: Archive) -> bool:
+    def take_in(self, archive: Archive, seconds: float) -> bool:
         if time.monotonic() >= self._check_at:
             self._assign(archive)
         records, reached = [], {}
-        for message in self._consumer.consume(_BATCH, _GATHER_SECONDS):
+        for message in self._consumer.consume(_BATCH, seconds):
             partition = message.partition() or 0
             if is_end(message):
                 self._unfinished.discard(partition)

@@ -8,20 +8,16 @@ import os
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from itertools import compress
 from pathlib import Path
-
-import msgspec
-import numpy as np
 
 from streamproc.archive import inbox
 from streamproc.archive.archive import Archive
-from streamproc.archive.database import FILE
+from streamproc.archive.rows import posts_of
 from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.archiving.present import require_archive
 from streamproc.pipeline.embedded.outputs import Outputs, holding_files, last_output
 from streamproc.pipeline.transport import Results
-from streamproc.pipeline.worker.models import announce
 from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Label, Labeller
@@ -29,10 +25,10 @@ from streamproc.senses.labelling.routes import Router
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import EMBEDDED_BATCH, Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.outbox import announce
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.relabelling import Reply, Request, Requests
 from streamproc.store.setup import read_setup
-from streamproc.text.window import Window, hashes
 
 # Gives the current labeller and router, once their senses have been announced.
 Current = Callable[[], tuple[Labeller, Router]]
@@ -46,8 +42,7 @@ def relabel_embedded(
 
     Raises StreamprocError if the run has kept no archive.
     """
-    if not (state / FILE).exists() and not inbox.waiting(state):
-        raise StreamprocError(f"{state} has no archive, which is where past posts are kept.")
+    require_archive(state)
     requests = Requests(database)
     requests.send(request := Request([*(terms or RedisRepository(database).tracked())], since))
     with closing(_work(state, database)) as work:
@@ -103,22 +98,11 @@ class Relabeller:
         with closing(Archive(self._outputs.state)) as archive:
             for term in request.terms:
                 for query in _queries(term, request.since):
-                    for labels in self._past_labels(archive, query):
-                        yield self._publish(term, list(map(_post_of, labels)))
-            inbox.take_in(self._outputs.state, archive)
-
-    def _past_labels(self, archive: Archive, query: Query) -> Iterator[list[Label]]:
-        # A relabelled post goes into the archive anew, where this reading would meet it again.
-        after, seen = None, Window(2**32)
-        while True:
-            inbox.take_in(self._outputs.state, archive)
-            page = archive.posts(query, after, _PAGE)
-            ids = hashes([label.id for label in page.labels])
-            is_new = seen.get(ids) == 0
-            seen.add(ids, np.ones(len(ids), np.uint32))
-            yield list(compress(page.labels, is_new))
-            if not (after := page.next):
-                return
+                    # Each page is read after all that the run has published, edits above all.
+                    inbox.take_in(self._outputs.state, archive)
+                    for labels in archive.export(query, at_once=_PAGE):
+                        yield self._publish(term, posts_of(labels)) if labels else 0
+                        inbox.take_in(self._outputs.state, archive)
 
     def _publish(self, term: str, posts: Sequence[Post]) -> int:
         labeller, router = self._current()
@@ -138,16 +122,12 @@ def _own_relabeller(state: Path, database: Database) -> Relabeller:
     outputs = Outputs(state, output or os.devnull, ledger, setup.reading.keep, archive=True)
     outputs.journal.undo()
     models = [repository.model(term) for term in repository.tracked()]
-    announce(repository, outputs.announce)
+    announce(database, outputs.announce)
     current = Labeller(models, setup.unsure_below), Router.of(models)
     return Relabeller(outputs, ledger, RememberedPosts(database), lambda: current)
 
 
 def _queries(term: str, since: str | None) -> Iterator[Query]:
-    yield Query(term, since=since, order="oldest")
+    yield Query(term, since=since, order="oldest", with_absent=True)
     if since:
-        yield Query(term, only_undated=True, order="oldest")
-
-
-def _post_of(label: Label) -> Post:
-    return msgspec.convert(label, Post, from_attributes=True)
+        yield Query(term, only_undated=True, order="oldest", with_absent=True)

@@ -1,23 +1,28 @@
 """The calls that find, count, export and label posts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Annotated, Any, ClassVar, Literal
 
-from msgspec import Meta
+from msgspec import Meta, to_builtins
 
 from streamproc.archive.archive import Archive
-from streamproc.archive.counting import Period as Step
-from streamproc.archive.search import Order, Query
+from streamproc.archive.rows import posts_of
+from streamproc.archive.search import Order, Page, Query
 from streamproc.errors import StreamprocError
 from streamproc.posts.output import encode_records
-from streamproc.posts.record import Post
-from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+from streamproc.senses.counts.periods import Step
+from streamproc.senses.labelling.label import LABEL_COLUMNS
+from streamproc.senses.labelling.label import Label as PostLabel
 from streamproc.senses.model import Model
+from streamproc.text.query import Text, leaves, parse
+from streamproc.text.searching import Searcher
 from streamproc.web.calls.call import Call, PeriodCall, Process
 from streamproc.web.calls.replies import Reply
-from streamproc.web.counts import RETIRED, bounded
+from streamproc.web.counts import RETIRED
+from streamproc.web.highlights import _apart, _as_given
 from streamproc.web.live import Live
-from streamproc.web.views import highlighted
+from streamproc.web.views import View, highlighted
 
 MOST_POSTS = 10_000
 EXPORTED_AT_ONCE = 5_000
@@ -40,7 +45,7 @@ class Posts(Call):
         return {"labels": highlighted(labels)}
 
 
-class _Filtered(PeriodCall, kw_only=True):
+class Filtered(PeriodCall, kw_only=True):
     term: str
     sense: str | None = None
     search: str = ""
@@ -54,7 +59,7 @@ class _Filtered(PeriodCall, kw_only=True):
             self.of_all_time(live, model, order),
             live.past.settled(model.term, self.period()),
         )
-        return live.past.posts(model), bounded(query, period)
+        return live.past.posts(model), query.during(period)
 
     def of_all_time(self, live: Live, model: Model, order: Order = "newest") -> Query:
         retired = live.past.retired(model) if self.sense == RETIRED else ()
@@ -69,7 +74,7 @@ class _Filtered(PeriodCall, kw_only=True):
         )
 
 
-class Search(_Filtered):
+class Search(Filtered):
     order: Order = "newest"
     after: str | None = None
     limit: Annotated[int, Meta(ge=1, le=1000)] = 50
@@ -77,34 +82,38 @@ class Search(_Filtered):
     def answer(self, live: Live) -> object:
         archive, query = self.query(live, self.order)
         page = archive.posts(query, self.after, self.limit)
-        posts = [Post(each.id, each.text, each.author) for each in page.labels]
-        today = {each.id: each.sense for each in live.alone(self.term).labeller().label(posts)}
-        words = [word for word in self.search.split() if not word.startswith("-")]
-        labels = highlighted(page.labels, words)
-        for label in labels:
-            if today.get(label["id"], label["sense"]) != label["sense"]:
-                label["now"] = today[label["id"]]
-        return {
-            "labels": labels,
-            "answered": page.answered,
+        return _shown(live, query.term, page, self.search) | {
             "total": page.total,
             "next": page.next,
-            "sampled": archive is not live.past.archive,
         }
 
 
-class Counts(_Filtered):
+class Held(Call):
+    """Those of a list's posts that are still there, as they are now."""
+
+    term: str
+    ids: Annotated[list[str], Meta(max_length=1000)]
+    search: str = ""
+
+    def answer(self, live: Live) -> object:
+        model = live.senses.model(self.term)
+        page = live.past.posts(model).held(model.term, self.ids)
+        return _shown(live, model.term, page, self.search)
+
+
+class Counts(Filtered):
     by: Step | None = None
 
     def answer(self, live: Live) -> object:
         if self.by:
             archive, query = self.query(live)
-            return {"counts": archive.counts(query, self.by)}
+            status = live.past.status(live.senses.model(self.term))
+            return {"counts": archive.counts(query, self.by), "archive": status}
         model = live.senses.model(self.term)
         return live.past.figures_for(model, self.of_all_time(live, model), self.period())
 
 
-class Export(_Filtered):
+class Export(Filtered):
     """One batch of an export. The server asks for each in turn."""
 
     order: Order = "newest"
@@ -143,3 +152,27 @@ class Explain(Call):
         if not posts:
             raise StreamprocError("`post` is not a post.")
         return live.alone(self.term).explain(self.term, posts[0])
+
+
+def marked(labels: Sequence[PostLabel], search: str) -> list[View]:
+    """With `marks` on the words that a search asks for, or else on each label's evidence."""
+    query = parse(search)
+    if not (query and any(isinstance(each, Text) for each in leaves(query, negated=False))):
+        return highlighted(labels)
+    texts = [label.whole_text for label in labels]
+    marks = map(_apart, map(_as_given, Searcher(query).marks(texts), texts))
+    return [to_builtins(label) | {"marks": own} for label, own in zip(labels, marks, strict=True)]
+
+
+def _shown(live: Live, term: str, page: Page, search: str) -> View:
+    labeller, labels = live.alone(term).labeller(), marked(page.labels, search)
+    labelling = labeller.label_matches(labeller.matcher.match(posts_of(page.labels)))
+    for label in labels:
+        if label["id"] in page.sent:
+            label["sent"] = page.sent[label["id"]]
+    return {
+        "labels": labels,
+        "answered": [labelling.labels[at].id for at, x in labelling.rules.items() if x.answered_by],
+        "sampled": not live.past.archive,
+        "archive": live.past.status(live.senses.model(term)),
+    }

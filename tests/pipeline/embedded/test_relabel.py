@@ -8,6 +8,7 @@ from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.embedded.relabel import relabel_embedded
 from streamproc.senses.corrections.edits import Exclude, Pin, Send
+from streamproc.store.database import FORMAT
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import own_state, visit_state
 from tests.faults.scenario import stop
@@ -30,7 +31,7 @@ def test_past_posts_move_between_routes_and_later_edits_follow(streamproc, tmp_p
     state, posts = tmp_path / ".streamproc", write_records(tmp_path / "posts.jsonl", POSTS)
     output, route = tmp_path / "labels.jsonl", state / "routes/cars.jsonl"
     with own_state(state) as database:
-        database.redis.set(database.key("format"), 2)
+        database.redis.set(database.key("format"), FORMAT)
         senses = Senses(RedisRepository(database))
         senses.correct(senses.add_term("jaguar"), Pin("car", "zzz"), Send("car", "cars"))
     process = streamproc.start(*RUN, *["--drain"] * (not live))
