@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from streamproc.api import Senses
 from streamproc.errors import StreamprocError
 from streamproc.learning.editor import Editor
 from streamproc.posts.output import Writer
@@ -31,7 +30,6 @@ _ERASED_AT_ONCE = 100_000
 class Outcome:
     """`labels` counts this run's labels by term and sense id, and `written` those in its output."""
 
-    senses: Senses
     repository: MemoryRepository
     posts: int
     unmatched: int
@@ -59,7 +57,6 @@ class FileJob:
     will_be_saved: bool = False
     watch: Callable[[int, Sequence[Label], Sequence[Deletion]], None] | None = None
     progress: Callable[[str, str], None] = lambda step, detail: None
-    review: Callable[[Senses], None] | None = None
     revise: Callable[[MemoryRepository], None] | None = None
 
     def run(self, batches: Iterable[Batch], writer: Writer) -> Outcome:
@@ -100,9 +97,6 @@ class FileJob:
     def _label(
         self, repository: MemoryRepository, batches: Iterable[Batch], writer: Writer
     ) -> Outcome:
-        senses = Senses(repository, self.unsure_below)
-        if self.review:
-            self.review(senses)
         if self.revise:
             self.revise(repository)
         labeller = Labeller(map(repository.model, repository.tracked()), self.unsure_below)
@@ -129,7 +123,7 @@ class FileJob:
                 deletions.clear()
         repository.count(_by_term(counts), draw.by_term, self.unsure_below)
         repository.erase(deletions)
-        return Outcome(senses, repository, posts, unmatched, counts, kept)
+        return Outcome(repository, posts, unmatched, counts, kept)
 
     def _router(self, models: Sequence[Model]) -> Router:
         routes = []
