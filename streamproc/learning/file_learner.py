@@ -9,6 +9,7 @@ from streamproc.learning.editor import Editor
 from streamproc.learning.parallel import on_every_core
 from streamproc.learning.refit import check_knowledge_base, refit
 from streamproc.learning.sampling.file_samples import FileSamples, draw_sample
+from streamproc.learning.teaching.known_words import check_descriptions
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Edit, edited
 from streamproc.senses.corrections.given import Given
@@ -78,9 +79,16 @@ class FileLearner:
         answered = set(self._given.answers.get(term, ()))
         posts = with_posts([post for post in candidates if post.id in answered], imported)
         model = _corrected(declared, self._given.answered(term, {post.id: post for post in posts}))
-        suggestions = list(suggest(term)) if suggest else []
-        settings = self.repository.learning
-        return _Job(declared, model, candidates, answered, imported, settings, suggestions)
+        return _Job(
+            self._given.declarations(term),
+            declared,
+            model,
+            candidates,
+            answered,
+            imported,
+            self.repository.learning,
+            list(suggest(term)) if suggest else [],
+        )
 
     def _imported(self, term: str) -> list[Post]:
         said = self._given.corrections.get(term)
@@ -93,6 +101,7 @@ class FileLearner:
 class _Job:
     """All that one term is learnt from. `model` is the `declared` one with the answers in it."""
 
+    declarations: list[Edit]
     declared: Model
     model: Model
     candidates: list[Post]
@@ -105,6 +114,7 @@ class _Job:
         size = self.settings.sample_size
         drawn, counts = draw_sample(self.declared, self.candidates, size, self.answered)
         sample = with_posts(drawn, self.imported)
+        check_descriptions(self.model.term, self.declarations, sample, self.settings.kb)
         thawed = changed(self.model, frozen=False)  # a frozen term has to have a model first
         model = refit(thawed, sample, self.settings, counts, self.suggestions, corrected=True)
         model = changed(model, frozen=self.declared.corrections.frozen)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from streamproc.senses.corrections.negation import ruled_out_phrases
 from streamproc.senses.corrections.record import By, Phrase, checksum
 from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.label import author_key
@@ -87,7 +88,9 @@ class Rules:
         for sense, corrected in zip(senses, said.senses, strict=True):
             pins = [*corrected.pins, *map(Phrase, corrected.aliases)]
             self._phrases += [_PhraseRule(term, sense, each, False) for each in pins]
-            self._phrases += [_PhraseRule(term, sense, each, True) for each in corrected.excludes]
+            negated = ruled_out_phrases(model.term, corrected.description or "")
+            excludes = [*corrected.excludes, *map(Phrase, negated)]
+            self._phrases += [_PhraseRule(term, sense, each, True) for each in excludes]
         teachers = set(said.teacher_answers)
         for post, place in said.answers().items():
             self._answers[term, post] = (
