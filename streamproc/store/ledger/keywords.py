@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.ledger.ledger import Increments, add_now
+from streamproc.text.keys import keys_of
 
 MOST_PAIRS, MOST_PHRASES = 20_000, 2_000
 # Counts are halved whenever they are out of this many posts.
@@ -25,7 +26,7 @@ def read_keyword_counts(database: Database, term: str) -> KeywordCounts:
         {word: round(count * worth) for word, count in words.items() if word in since},
         {(a, b): round(n * worth) for (a, b), n in pairs_of_words if a in since and b in since},
         {word: round((posts - start) * worth) for word, start in since.items()},
-        {phrase: round(count * worth) for phrase, count in phrases.items()},
+        {phrase: round(count * worth) for phrase, count in phrases.items() if phrase.isdigit()},
         as_weights(weights),
     )
 
@@ -46,12 +47,12 @@ def tidy_keyword_counts(database: Database, term: str, keywords: Collection[str]
 
     commonest = sorted(pairs, key=pairs.__getitem__, reverse=True)
     kept_pairs = [pair for pair in commonest if staying.issuperset(pair.split(" "))][:MOST_PAIRS]
-    kept_phrases = sorted(phrases, key=phrases.__getitem__, reverse=True)[:MOST_PHRASES]
+    ranked = sorted(filter(str.isdigit, phrases), key=phrases.__getitem__, reverse=True)
     differences: Increments = []
     for key, counts, kept in (
         (database.key_of("words", term), words, staying),
         (database.key_of("pairs", term), pairs, set(kept_pairs)),
-        (database.key_of("phrases", term), phrases, set(kept_phrases)),
+        (database.key_of("phrases", term), phrases, set(ranked[:MOST_PHRASES])),
     ):
         wanted = {
             field: count >> halvings if field in kept else 0 for field, count in counts.items()
@@ -69,6 +70,20 @@ def tidy_keyword_counts(database: Database, term: str, keywords: Collection[str]
         writes.hset(database.key_of("since", term), mapping=starts)
     add_now(writes, differences)
     writes.execute()
+
+
+def migrate_from_2(database: Database) -> None:
+    """Format 2 named each phrase by its side and word, as in `left:megan`.
+
+    A batch that was staged then may add such names later. They are ignored, and tidied away.
+    """
+    for term in database.members(database.key("terms")):
+        counts = database.numbers(key := database.key_of("phrases", term))
+        names = [name for name in counts if not name.isdigit()]
+        keys, amounts = map(str, keys_of(names).tolist()), [counts[name] for name in names]
+        writes = database.redis.pipeline()
+        add_now(writes, [(key, [*keys], amounts), (key, names, [-each for each in amounts])])
+        writes.execute()
 
 
 def _read(database: Database, term: str) -> tuple[int, Counts, Counts, Counts, Counts]:
