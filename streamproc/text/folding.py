@@ -13,6 +13,7 @@ from streamproc.text.arrays import Codes, Kinds
 
 LETTER, DIGIT, UPPER, LOWER, EMOJI, UNSPACED, HANGUL, URL_SAFE = (1 << bit for bit in range(8))
 WORDLIKE = LETTER | DIGIT
+FLAG_A, FLAG_Z = 0x1F1E6, 0x1F1FF  # a flag is two of these letters
 
 # Accents, Hebrew and Arabic vowel signs, and marks that decorate a letter. The marks of Indic
 # scripts, Thai and kana are part of the spelling, and stay. So does the frame of a keycap emoji.
@@ -28,7 +29,7 @@ _SPELT_OUT = str.maketrans({"ß": "ss", "ẞ": "SS", "œ": "oe", "Œ": "OE", "æ
 # What is not drawn, unless it joins two emoji into one or says whose flag a flag is.
 _INVISIBLE = regex.compile(
     r"(?V1)[\p{Default_Ignorable_Code_Point}--\p{Letter}]"
-    r"(?<!\p{Extended_Pictographic}\p{Emoji_Modifier}?\ufe0f?\u200d)"
+    r"(?<!\p{Extended_Pictographic}\p{Emoji_Modifier}?\u200d)"
     r"(?<!🏴[\U000e0020-\U000e007f]{1,8})"
 )
 # Letters in brackets, black circles and black squares. Alone, one is a bullet or an emoji.
@@ -36,7 +37,7 @@ ENCLOSED = "[⒜-⒵🄐-🄩🅐-🅩🅰-🆉]"
 _ENCLOSED_WORD = re.compile(f"{ENCLOSED}{ENCLOSED}+")
 _SMALL_CAPITAL = re.compile("LATIN LETTER SMALL CAPITAL ([A-Z])")
 # Only with the semicolon: `html.unescape` alone would read "&copy" in "cut&copy".
-_ENTITY = re.compile(r"&(?:amp;){0,3}(#?\w{1,32};)")
+_ENTITY = re.compile(r"&(?:amp;){0,2}(#?\w{1,32};)")
 _unescape = lru_cache(64)(html.unescape)
 # Where Unicode's decomposition is not what readers take for the same letter.
 _EXCEPTIONS = dict(zip("ıİøØłŁđĐйЙ’‘ʼ‐‑\u115f\u1160", "iioollddйй'''--  ", strict=True))
@@ -59,7 +60,10 @@ def clean_all(texts: Iterable[str]) -> list[str]:
     cleaned = [_resolved(text) if "&" in text else text for text in texts]
     places = np.flatnonzero(~np.fromiter(map(str.isascii, cleaned), bool, len(cleaned)))
     if len(places):
-        unusual = list(map(cleaned.__getitem__, places.tolist()))
+        # Keyboards put this invisible mark after many emoji, and `_respelt` is slow.
+        unusual = [cleaned[at].replace("\ufe0f", "") for at in places.tolist()]
+        for at, text in zip(places.tolist(), unusual, strict=True):
+            cleaned[at] = text
         ends = np.cumsum(np.fromiter(map(len, unusual), np.int64, len(unusual)))
         codes = codes_of("".join(unusual))
         offsets = np.flatnonzero(codes > 127)
@@ -81,17 +85,17 @@ def fold_characters(text: str) -> tuple[Codes, Kinds]:
 def fold_codes(codes: Codes) -> tuple[Codes, Kinds]:
     """The folded code point and the kind of each character. Offsets stay as they are."""
     entries = _entries(codes)
-    kinds = (entries >> 24).astype(np.uint8)
+    kinds = np.right_shift(entries, 24, out=np.empty(len(codes), np.uint8), casting="unsafe")
     entries &= _NEEDS_CLEANING - 1
     return entries, kinds
 
 
 def codes_of(text: str) -> Codes:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+    return np.array([text]).view(np.uint32)[: len(text)]
 
 
 def text_of(codes: Codes) -> str:
-    return codes.tobytes().decode("utf-32-le", "surrogatepass")
+    return codes.astype("<u4", copy=False).tobytes().decode("utf-32-le", "surrogatepass")
 
 
 def _entries(codes: Codes) -> Codes:
@@ -104,11 +108,12 @@ def _entries(codes: Codes) -> Codes:
 
 
 def _resolved(text: str) -> str:
-    return _ENTITY.sub(lambda entity: _unescape("&" + entity[1]), text)
+    text = text.replace("&amp;", "&")  # nearly always all that there is
+    return _ENTITY.sub(lambda entity: _unescape("&" + entity[1]), text) if ";" in text else text
 
 
 def _respelt(text: str) -> str:
-    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text.replace("\ufe0f", "")))
     return _ENCLOSED_WORD.sub(_in_plain_letters, _CHANGES_LENGTH.sub(_spell_out, text))
 
 
@@ -149,7 +154,9 @@ def _kind(plain: str, folded: str) -> int:
     kind = URL_SAFE if "!" <= plain <= "~" else 0
     if category == "Nd":
         return kind | DIGIT
-    if category in ("So", "Cn") and (0x2600 <= ord(plain) < 0x2C00 or ord(plain) >= 0x1F300):
+    code = ord(plain)
+    is_pictured = 0x2600 <= code < 0x2C00 or FLAG_A <= code <= FLAG_Z or code >= 0x1F300
+    if category in ("So", "Cn") and is_pictured:
         return EMOJI
     if category[0] not in "LM" or category == "Me":
         return kind

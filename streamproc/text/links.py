@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamproc.text.arrays import Bools, Codes, Ints, Kinds, firsts
+from streamproc.text.arrays import Bools, Codes, Ints, Kinds, firsts, next_marked
 from streamproc.text.folding import LETTER, UPPER, URL_SAFE, WORDLIKE
 
 # How far the patterns look past a character. The text needs this many spaces at each end.
@@ -37,15 +37,15 @@ def find_links(codes: Codes, kinds: Kinds) -> tuple[Ints, Ints]:
     webs = webs[~_ascii_is(kinds, webs - 4, WORDLIKE) & _ascii_is(kinds, webs + 1, WORDLIKE)]
     with_scheme = [_where(codes, schemes, -5, "http") - 5, _where(codes, schemes, -6, "https") - 6]
     starts = np.sort(np.concatenate([*with_scheme, webs - 3]))
-    stops = np.flatnonzero(kinds < URL_SAFE)
-    ends = stops[np.searchsorted(stops, starts)]
+    stops = kinds < URL_SAFE
+    ends = next_marked(stops, starts)
 
     # Nearly every slash is in one of those links, and needs no further look.
     slashes = slashes[slashes >= np.append(0, ends)[np.searchsorted(starts, slashes)]]
     hosts = _bare_hosts(codes, kinds, slashes)
     if len(hosts):
         starts = np.sort(np.concatenate([starts, hosts]))
-        ends = stops[np.searchsorted(stops, starts)]
+        ends = next_marked(stops, starts)
     outermost = firsts(ends)
     return starts[outermost], ends[outermost]
 
@@ -105,7 +105,7 @@ def _among(numbers: Ints, ordered: Ints) -> Bools:
 
 def _where(codes: Codes, places: Ints, offset: int, literal: str) -> Ints:
     for step, character in enumerate(literal, offset):
-        places = places[codes[places + step] == ord(character)]
+        places = places.compress(codes.take(places + step) == ord(character))
     return places
 
 

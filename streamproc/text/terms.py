@@ -15,10 +15,12 @@ from streamproc.text.affixes import (
     is_negated,
     only_particles,
 )
-from streamproc.text.arrays import Bools, Codes, Ints, firsts
+from streamproc.text.arrays import Bools, Codes, Ints
 from streamproc.text.folding import (
     DIGIT,
     EMOJI,
+    FLAG_A,
+    FLAG_Z,
     HANGUL,
     LETTER,
     LOWER,
@@ -44,11 +46,13 @@ from streamproc.text.spellings import (
 )
 from streamproc.text.words import Characters, Folded
 
-__all__ = ["PhraseFinder", "check_phrase", "check_terms", "distinct_terms", "find_term", "term_key"]
+__all__ = [
+    "Hits", "PhraseFinder", "check_phrase", "check_terms", "distinct_terms", "find_term",
+    "term_key",
+]  # fmt: skip
 
 LONGEST_PHRASE = 200
 MOST_TERMS = 4_000
-_FLAG_A, _FLAG_Z = 0x1F1E6, 0x1F1FF
 _Check = Callable[[Characters, Ints, Ints, Ints], Bools]
 
 
@@ -101,12 +105,12 @@ class PhraseFinder:
             (self._has_another_accent, [*map(has_accents, self._written)]),
             (_ends_a_host, [form.startswith(".") for form in folded]),
             (_ends_a_contraction, [form in CONTRACTED for form in folded]),
-            (_straddles_flags, [_FLAG_A <= ord(form[:1] or " ") <= _FLAG_Z for form in folded]),
+            (_straddles_flags, [FLAG_A <= ord(form[0]) <= FLAG_Z for form in folded]),
         ]
         self._checks = [(check, np.array(needs)) for check, needs in checks if any(needs)]
 
     def find(self, characters: Characters) -> Hits:
-        return self.confirm(characters, self.scan(characters))
+        return self.confirm(characters, self.scan(characters))[0]
 
     def scan(self, folded: Folded) -> Ints:
         """Three rows, of forms, starts and ends: every hit, and more that `confirm` will drop."""
@@ -115,19 +119,23 @@ class PhraseFinder:
         flat = np.fromiter(chain.from_iterable(found), np.int64, 3 * len(found))
         return flat.reshape(-1, 3).T
 
-    def confirm(self, characters: Characters, scanned: Ints) -> Hits:
+    def confirm(self, characters: Characters, scanned: Ints) -> tuple[Hits, Hits]:
+        """The hits, and the misses: where a phrase only starts a word, or lies within a tag's."""
         form, start, end = scanned
-        kept = (
-            (characters.span_keys.of(start, end) == self._key[form])
-            & (~self._only_in_tags[form] | (characters.tag[start] != 0))
-            & _opens_word(characters, start, end)
-            & _closes_word(characters, start, end)
-        )
+        in_tag, opens = characters.tag[start] != 0, _opens_word(characters, start, end)
+        is_spelt = characters.span_keys.of(start, end) == self._key[form]
+        is_spelt &= ~self._only_in_tags[form] | in_tag
+        is_whole = opens & _closes_word(characters, start, end)
+        kept, missed = is_spelt & is_whole, is_spelt & ~is_whole & (opens | in_tag)
         for is_false, needs in self._checks:
             asked = kept & needs[form]
             kept[asked] = ~is_false(characters, form[asked], start[asked], end[asked])
-        start = start[kept]
-        return Hits(self._phrase[form[kept]], characters.post_at(start), start, end[kept])
+
+        def hits(rows: Bools) -> Hits:
+            own = start[rows]
+            return Hits(self._phrase[form[rows]], characters.post_at(own), own, end[rows])
+
+        return hits(kept), hits(missed)
 
     def _has_another_accent(self, text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
         hits = zip(form.tolist(), start.tolist(), end.tolist(), strict=True)
@@ -141,8 +149,8 @@ def _one_byte_each(codes: Codes) -> bytes:
     ASCII stays as it is. All other characters share the upper 128 bytes, so none can be taken for
     what lies between posts. Keys tell them apart afterwards.
     """
-    narrow = codes.astype(np.uint8)
-    narrow[codes > 127] |= 128
+    narrow = (codes > 127).view(np.uint8) * np.uint8(128)
+    narrow |= codes.astype(np.uint8)
     return narrow.tobytes()
 
 
@@ -181,10 +189,7 @@ def _ends_a_contraction(text: Characters, form: Ints, start: Ints, end: Ints) ->
 
 def _straddles_flags(text: Characters, form: Ints, start: Ints, end: Ints) -> Bools:
     """A flag is two letters, so Britain's and Russia's side by side spell Brazil's between them."""
-    letters = np.flatnonzero((text.codes >= _FLAG_A) & (text.codes <= _FLAG_Z))
-    rows = letters[firsts(letters - np.arange(len(letters)))]
-    odd: Bools = (start - rows[np.searchsorted(rows, start, "right") - 1]) % 2 == 1
-    return odd
+    return np.isin(start, text.inside_flags(np.flatnonzero(text.kinds == EMOJI)))
 
 
 def _is_edge(characters: Characters, at: Ints, inner: Ints) -> Bools:

@@ -5,15 +5,18 @@
 """
 
 from collections.abc import Sequence
+from copy import copy
 from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from streamproc.text.arrays import Bools, Codes, Ints, Keys, spread
+from streamproc.text.arrays import Bools, Codes, Ints, Keys, firsts, next_marked, spread
 from streamproc.text.folding import (
     DIGIT,
     EMOJI,
+    FLAG_A,
+    FLAG_Z,
     LETTER,
     LOWER,
     UNSPACED,
@@ -39,6 +42,18 @@ class Folded:
         self.written_codes = codes_of(self.written)
         self.codes, self.kinds = fold_codes(self.written_codes)
 
+    def only(self, kept: Bools) -> "Folded":
+        """The same posts, of which those that are not `kept` take up no room."""
+        starts, ends = self.post_starts[:-1], self.post_starts[1:]
+        end = len(self.codes)
+        offsets = spread(np.r_[0, starts[kept], end - MARGIN], np.r_[MARGIN, ends[kept], end])
+        part = copy(self)
+        part.post_starts = np.append(0, np.cumsum((ends - starts) * kept)) + MARGIN
+        part.written_codes = self.written_codes.take(offsets)
+        part.written = text_of(part.written_codes)
+        part.codes, part.kinds = self.codes.take(offsets), self.kinds.take(offsets)
+        return part
+
     def post_at(self, offsets: Ints) -> Ints:
         return np.searchsorted(self.post_starts, offsets, "right") - 1
 
@@ -47,7 +62,7 @@ class Characters(Folded):
     """Adds what the word and term rules ask of each character. It takes over a `Folded`'s arrays.
 
     Links are blanked in `codes` and `kinds`. `tag` holds the `#` or `@` of the hashtag or handle
-    that a character is in, else 0.
+    that a character is in, else 0. A tag runs from its sign to its end.
     """
 
     def __init__(self, texts: Sequence[str] | Folded) -> None:
@@ -60,8 +75,11 @@ class Characters(Folded):
         in_links = spread(self.link_starts, self.link_ends)
         self.codes[in_links], self.kinds[in_links] = 0, 0
 
+        self.tag_signs, self.tag_ends = self._find_tags()
+        self.in_tags = spread(self.tag_signs + 1, self.tag_ends)
         self.tag = np.zeros(len(self.codes), np.uint8)
-        self._mark_tags()
+        lengths = self.tag_ends - self.tag_signs - 1
+        self.tag[self.in_tags] = np.repeat(self.codes[self.tag_signs].astype(np.uint8), lengths)
         self.span_keys = SpanKeys(self.codes)
 
     @cached_property
@@ -78,19 +96,25 @@ class Characters(Folded):
                 breaks[[*accumulate(map(len, words), initial=start)]] = True
         return breaks
 
-    def _mark_tags(self) -> None:
+    def inside_flags(self, emoji: Ints) -> Ints:
+        """Of the offsets of all the emoji, those that are the second letter of a flag."""
+        codes = self.codes.take(emoji)
+        letters = emoji[(codes >= FLAG_A) & (codes <= FLAG_Z)]
+        opens_row = firsts(letters - np.arange(len(letters)))
+        return letters.compress((letters - np.maximum.accumulate(letters * opens_row)) % 2)
+
+    def _find_tags(self) -> tuple[Ints, Ints]:
         signs = np.flatnonzero((self.codes == ord("#")) | (self.codes == ord("@")))
         signs = signs[self.kinds[signs - 1] & (UPPER | LOWER | DIGIT) == 0]
-        outside = np.flatnonzero((self.kinds & WORDLIKE == 0) & (self.codes != ord("_")))
-        ends = outside[np.searchsorted(outside, signs + 1)]
-        self.tag[spread(signs + 1, ends)] = np.repeat(self.codes[signs], ends - signs - 1)
+        outside = (self.kinds & WORDLIKE == 0) & (self.codes != ord("_"))
+        return signs, next_marked(outside, signs + 1)
 
 
 class Words:
     """The words of a batch in order, as arrays: where each is, its post, and its key.
 
-    A word is a run of letters and digits, or one emoji. Hashtags and handles fall into their
-    parts, and an apostrophe ends a word, which takes possessives off in any language.
+    A word is a run of letters and digits, or one emoji or flag. Hashtags and handles fall into
+    their parts, and an apostrophe ends a word, which takes possessives off in any language.
     """
 
     def __init__(self, texts: Sequence[str] | Folded) -> None:
@@ -99,6 +123,7 @@ class Words:
         cuts = characters.dictionary_breaks.copy()
         emoji = np.flatnonzero(characters.kinds == EMOJI)
         cuts[emoji] = cuts[emoji + 1] = cuts[_parts_of_tags(characters)] = True
+        cuts[characters.inside_flags(emoji)] = False
         cuts[1:] |= inside[1:] != inside[:-1]
 
         edges = np.flatnonzero(cuts)
@@ -140,7 +165,7 @@ def _runs(marked: Bools) -> tuple[Ints, Ints]:
 
 def _parts_of_tags(characters: Characters) -> Ints:
     """Where a new part starts in `#AppleWatch`, `#BBCNews` or `#apple2026`, but not `#iPhone`."""
-    kinds, at = characters.kinds, np.flatnonzero(characters.tag != 0)
+    kinds, at = characters.kinds, characters.in_tags
     earlier, before, here, after = (kinds.take(at + step) for step in (-2, -1, 0, 1))
     capital = (here & UPPER != 0) & (earlier & LETTER != 0)
     after_small = capital & (before & LOWER != 0)

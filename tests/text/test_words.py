@@ -1,10 +1,12 @@
 import re
 import unicodedata
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamproc.text.arrays import next_marked
 from streamproc.text.folding import clean, clean_all, fold
 from streamproc.text.keys import keys_of, prefixed
 from streamproc.text.words import Words
@@ -21,6 +23,7 @@ from streamproc.text.words import Words
         ("pie🍎🥧yum ❤️", "pie 🍎 🥧 yum ❤"),
         ("#AppleWatch @apple_support $AAPL", "apple watch apple support aapl"),
         ("#BBCNews #iPhone #apple2026", "bbc news iphone apple 2026"),
+        ("go🇬🇧🇷🇺🇧 🇧🇷!", "go 🇬🇧 🇷🇺 🇧 🇧🇷"),
         ("AppleCare", "applecare"),
         ("see https://example.com/pie?x=1, now", "see now"),
         ("see:HTTP://EXAMPLE.COM now", "see now"),
@@ -94,3 +97,10 @@ def test_keys_stay_as_they_are_because_stored_models_hold_them():
 @given(st.lists(st.text() | st.text("ae&;mp#3ß\u0301\u1100\u1161\u11a8\u212b\u3099かｶﾞ\ufe0f")))
 def test_cleaning_a_batch_is_cleaning_each_text(texts):
     assert clean_all(texts) == [clean(text) for text in texts]
+
+
+@given(st.lists(st.integers(0, 300)), st.lists(st.integers(0, 300)))
+def test_the_next_marked_place_is_found_as_by_a_search(marked, starts):
+    marks = np.isin(np.arange(301), [*marked, 300])
+    expected = [min(at for at in [*marked, 300] if at >= start) for start in starts]
+    assert next_marked(marks, np.array(starts, np.int64)).tolist() == expected

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from streamproc.senses.counts.timeline import TimelineCounter
 from streamproc.senses.labelling.allowance import Allowance
-from streamproc.senses.labelling.features import LEFT, RIGHT, features_of
+from streamproc.senses.labelling.features import features_of
 from streamproc.senses.labelling.labeller import Labelling
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.phrases import phrases_of
@@ -23,7 +23,6 @@ from streamproc.text.lookup import find
 MOST_KEYWORDS_FOR_PAIRS = 40
 # The words of so many posts are counted at first or after a lull, and so many more each second.
 MOST_COUNTED, COUNTED_A_SECOND = 10_000, 500
-_SIDES = np.array([RIGHT, LEFT], object)
 
 Counted = dict[str, tuple[list[str], list[int]]]
 
@@ -31,6 +30,8 @@ Counted = dict[str, tuple[list[str], list[int]]]
 @dataclass(slots=True)
 class Tally:
     """Each by term. A timeline entry is a time, a space and a sense; a pair is two keywords.
+
+    A phrase is its key in decimals, so that no word of a post is stored with the counts.
 
     Where one post in n was counted, as n posts, `sampling` grows by n - 1 for every post.
     """
@@ -76,8 +77,7 @@ class BatchCounter:
         """About one match in `stride`, by term."""
         rows = np.flatnonzero(self._chance.integers(0, stride, len(matches)) == 0)
         rows = rows[np.argsort(matches.term[rows], kind="stable")]
-        columns = (each[rows] for each in (matches.post, matches.term, matches.start, matches.end))
-        return Matches(matches.posts, matches.terms, matches.words, *columns)
+        return matches.only(rows)
 
     def _keyword_counts(
         self, drawn: Matches, models: Sequence[Model], stride: int
@@ -133,9 +133,7 @@ def _phrase_counts(drawn: Matches, stride: int) -> Counted:
     slots = drawn.term[phrases.rows]
     cells = slots * len(phrase) + phrase
     _, first, counts = np.unique(cells, return_index=True, return_counts=True)
-    words = phrases.words[first]
-    is_left = drawn.words.start[words] < drawn.start[phrases.rows[first]]
-    names = _SIDES.take(is_left) + np.array(drawn.words.folded(words), object)
+    names = np.array(list(map(str, phrases.keys[first].tolist())), object)
     return _by_term(drawn.terms, slots[first], names, counts * stride)
 
 

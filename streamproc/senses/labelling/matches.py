@@ -1,7 +1,7 @@
 """Which posts of a batch hold which terms."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 
@@ -9,9 +9,9 @@ import numpy as np
 
 from streamproc.posts.record import Attachment, Post
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Ints, firsts
+from streamproc.text.arrays import Bools, Ints, firsts
 from streamproc.text.folding import clean
-from streamproc.text.terms import PhraseFinder
+from streamproc.text.terms import Hits, PhraseFinder
 from streamproc.text.words import Folded, Words
 
 
@@ -20,7 +20,8 @@ class Matches:
     """One row for each post and term in it, in the order of the posts.
 
     `term` is a place in `terms`. `start` and `end` are where the term first stands, as offsets
-    in `words.characters`. The words of a post with no term may be missing.
+    in `words.characters`. The words of a post with no term may be missing. `misses` are
+    the places where a term is only part of a longer word, with the term as their `phrase`.
     """
 
     posts: Sequence[Post]
@@ -30,6 +31,7 @@ class Matches:
     term: Ints
     start: Ints
     end: Ints
+    misses: Hits | None = None
 
     def __len__(self) -> int:
         return len(self.post)
@@ -38,6 +40,10 @@ class Matches:
     def row_posts(self) -> list[Post]:
         posts = self.posts
         return [posts[at] for at in self.post.tolist()]
+
+    def only(self, rows: slice | Ints | Bools) -> "Matches":
+        post, term, start, end = self.post, self.term, self.start, self.end
+        return replace(self, post=post[rows], term=term[rows], start=start[rows], end=end[rows])
 
     def part(self, row: int) -> Attachment | None:
         """The attachment in which the term first stands. None is the post's own text."""
@@ -73,17 +79,16 @@ class TermMatcher:
         self._finder = PhraseFinder([spelling for _, spelling in owned])
 
     def match(self, posts: Sequence[Post]) -> Matches:
-        texts = [post.whole_text if post.attached else post.text for post in posts]
-        folded = Folded(texts)
+        folded = Folded([post.whole_text if post.attached else post.text for post in posts])
         scanned = self._finder.scan(folded)
-        may_match = np.bincount(folded.post_at(scanned[1]), minlength=len(posts)) > 0
+        scanned_posts = folded.post_at(scanned[1])
+        may_match = np.bincount(scanned_posts, minlength=len(posts)) > 0
         if 2 * may_match.sum() < len(posts):
             # As in a firehose: leaving the other texts out costs less than finding their words.
-            kept = zip(texts, may_match.tolist(), strict=True)
-            folded = Folded([text if keep else "" for text, keep in kept])
-            scanned = self._finder.scan(folded)
+            before, folded = folded.post_starts, folded.only(may_match)
+            scanned[1:] -= (before - folded.post_starts).take(scanned_posts)
         words = Words(folded)
-        hits = self._finder.confirm(words.characters, scanned)
+        hits, misses = self._finder.confirm(words.characters, scanned)
         term = self._term[hits.phrase]
         _, first = np.unique(hits.post * len(self.terms) + term, return_index=True)
         return Matches(
@@ -94,4 +99,5 @@ class TermMatcher:
             term[first],
             hits.start[first],
             hits.end[first],
+            replace(misses, phrase=self._term[misses.phrase]),
         )

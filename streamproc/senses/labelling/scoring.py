@@ -1,9 +1,8 @@
-"""From a batch's features to the likelihood of each sense: one sparse product."""
+"""From a batch's features to the likelihood of each sense, for all terms at once."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from streamproc.senses.labelling.features import features_of
 from streamproc.senses.labelling.matches import Matches
@@ -41,9 +40,7 @@ def score(table: ModelTable, matches: Matches) -> Scores:
     width = int(own_topics.max(initial=1))
     cell = np.repeat(table.of_slots("first_weight", slots), known_features)
     cell += row * np.repeat(own_topics, known_features)
-    bounds = np.concatenate([[0], np.cumsum(known_features)], dtype=np.int32)
-    present = (np.ones(len(row), np.float32), np.arange(len(row), dtype=np.int32), bounds)
-    sums = np.asarray(csr_array(present, shape=(count, len(row))) @ table.weights_from(cell, width))
+    sums = table.sums(cell, known_features, width)
 
     # Topics run down the first axis here, which numpy reduces many times faster.
     lengths = np.sqrt(np.maximum(known_features, 1), dtype=np.float32)

@@ -110,11 +110,24 @@ class ModelTable:
     def weights(self, cells: Ints) -> NDArray[np.int16]:
         return self._weights.arrays[0].take(cells)
 
-    def weights_from(self, cells: Ints, count: int) -> Floats:
-        """`count` weights from each cell on. Those past a row's end belong to something else."""
+    def sums(self, cells: Ints, sizes: Ints, width: int) -> Floats:
+        """Adds up the rows of weights that start at `cells`, in groups of these sizes.
+
+        Each sum has `width` numbers. Those past its rows' end belong to something else.
+        """
         pool = self._weights.arrays[0]
-        windows = np.ndarray(len(pool) - count + 1, f"V{2 * count}", pool, strides=2)
-        return windows[cells].view(np.int16).reshape(-1, count).astype(np.float32)
+        rows = np.ndarray(len(pool) - width + 1, f"V{2 * width}", pool, strides=2)
+        # With the largest groups first, those that have an nth row are always the first few.
+        order = np.argsort(-sizes.astype(np.int16), kind="stable")
+        starts = (np.cumsum(sizes) - sizes).take(order)
+        larger = len(sizes) - np.cumsum(np.bincount(sizes))
+        ordered = np.zeros((len(sizes), width), np.int32)
+        for step, count in enumerate(larger[:-1].tolist()):
+            found = rows[cells.take(starts[:count] + step)]
+            ordered[:count] += found.view(np.int16).reshape(count, width)
+        sums = np.empty(ordered.shape, np.float32)
+        sums[order] = ordered
+        return sums
 
     def _allocate(self, pool: Pool, field: str, slot: int, size: int) -> slice:
         terms = self.slots["term"]
