@@ -49,7 +49,7 @@ class Expression:
         self.text = f"({self._of(query, is_negated=False)})"
 
     def _of(self, node: Node, is_negated: bool) -> str:
-        """With few brackets, since FTS5's parser has a small stack. NOT binds most, and OR least."""
+        """Few brackets, since the parser of FTS5 has a small stack. NOT binds most, OR least."""
         if isinstance(node, Author):
             return author_token(node.name)
         if isinstance(node, Not):
