@@ -17,13 +17,16 @@ from streamproc.pipeline.embedded.outputs import (
     holding_files,
     remember_output,
 )
+from streamproc.pipeline.embedded.past import FilePast
 from streamproc.pipeline.embedded.relabel import Relabeller
 from streamproc.pipeline.embedded.source import Input
 from streamproc.pipeline.embedded.transport import EmbeddedTransport
 from streamproc.pipeline.kafka.client.cluster import Cluster, Topics
 from streamproc.pipeline.kafka.consuming.transport import KafkaTransport
+from streamproc.pipeline.kafka.past import TopicPast
 from streamproc.pipeline.learner.teacher import finish_teaching
 from streamproc.pipeline.options import WorkerOptions
+from streamproc.pipeline.past.runner import PastRunner
 from streamproc.pipeline.transport import Transport
 from streamproc.pipeline.worker.health import Health
 from streamproc.pipeline.worker.heartbeat import Heartbeat
@@ -31,8 +34,6 @@ from streamproc.pipeline.worker.models import LiveModels
 from streamproc.pipeline.worker.offering import Offering
 from streamproc.pipeline.worker.worker import Worker
 from streamproc.posts.output import refuse_input_as_output
-from streamproc.senses.labelling.labeller import Labeller
-from streamproc.senses.labelling.routes import Router
 from streamproc.senses.repository import track_checked
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
@@ -42,6 +43,7 @@ from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import Compactor, private_files
 from streamproc.store.requirements import check_redis
 from streamproc.store.samples.candidates import Candidates
+from streamproc.store.setup import Setup
 
 # Makes the web server that runs beside a worker.
 Serve = Callable[[Database, Health], AbstractAsyncContextManager[object]]
@@ -59,6 +61,9 @@ def run_on_kafka(
     check_redis(database)
     with closing(KafkaTransport(cluster, topics, group, Ledger(database), options)) as transport:
         worker = make_worker(database, transport, options)
+        setup = Setup(options.reading, options.unsure_below, transport.kafka_setup)
+        past = partial(TopicPast, database, cluster, setup)
+        worker.past = PastRunner(RedisRepository(database), topics.input, past, worker.current)
         _run(worker, options, serve)
     if options.drain:
         worker.health.refuse_only_dead_letters(
@@ -92,7 +97,9 @@ def run_embedded(
         remember_output(state, database, outputs.output)
         source.start(ledger.checkpoints())
         worker = make_worker(database, EmbeddedTransport(source, outputs), options)
-        worker.between_batches = _relabeller(worker, outputs).step
+        worker.between_batches = Relabeller(outputs, ledger, worker.remembered, worker.current).step
+        past = partial(FilePast, ledger, options.file, options.reading, outputs)
+        worker.past = PastRunner(RedisRepository(database), "", past, worker.current)
         again = "give a new --state" if source.repeatable else "send them again"
         try:
             _run(
@@ -166,11 +173,3 @@ def make_worker(database: Database, transport: Transport, options: WorkerOptions
 
     ledger, remembered = Ledger(database), RememberedPosts(database)
     return Worker(transport, models, ledger, remembered, offering, health, linker, prepare)
-
-
-def _relabeller(worker: Worker, outputs: Outputs) -> Relabeller:
-    def current() -> tuple[Labeller, Router]:
-        worker.models.refresh()
-        return worker.models.labeller, worker.models.router
-
-    return Relabeller(outputs, worker.ledger, worker.remembered, current)

@@ -14,6 +14,8 @@ from streamproc.senses.labelling.labeller import Label
 from streamproc.store.setup import KafkaSetup
 
 _KEPT_BYTES = 16_000
+# Marks the labels on Kafka that are published again, and so are not counted.
+RELABEL_HEADER = ("streamproc-relabel", b"1")
 
 
 class OutOfStepError(Exception):

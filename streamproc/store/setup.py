@@ -54,11 +54,13 @@ def save_setup(database: Database, setup: Setup) -> None:
     database.redis.hset(database.key("setups"), name, msgspec.json.encode(setup))
 
 
+def read_setups(database: Database) -> dict[str, Setup]:
+    """By input topic. An embedded run's has the name ""."""
+    found = database.redis.hgetall(database.key("setups"))
+    return {name.decode(): msgspec.json.decode(each, type=Setup) for name, each in found.items()}
+
+
 def read_setup(database: Database, input_topic: str | None = None) -> Setup:
     """That of the last worker to start, on this topic if one is given. The defaults if none has."""
-    found = [
-        msgspec.json.decode(value, type=Setup)
-        for name, value in database.redis.hgetall(database.key("setups")).items()
-        if input_topic in (None, name.decode())
-    ]
+    found = [each for name, each in read_setups(database).items() if input_topic in (None, name)]
     return max(found, key=lambda setup: setup.started_at, default=Setup())

@@ -62,6 +62,6 @@ class Embedded:
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                if "redis" in process.name() and process.cwd() == str(self.state.resolve()):
+                if "valkey" in process.name() and process.cwd() == str(self.state.resolve()):
                     found.append(process)
         return found

@@ -114,6 +114,45 @@ def _check_order(records, versions):
         assert not any(found[post][len(wanted) :]), post
 
 
+def held_after(records):
+    """The text of each post and term that a subscriber has after following these."""
+    held = defaultdict(dict)
+    for each in records:
+        if "term" in each:
+            held[each["id"]][each["term"]] = each["text"]
+        else:
+            held.pop(each["id"], None)
+    return {(post, term): text for post, own in held.items() for term, text in own.items()}
+
+
+def check_past(expected, output, term, counts):
+    """For a term that was added late, with its past. Only what was replaced may lack its label."""
+    last = {post: own[-1] for post, own in expected.versions.items()}
+    assert held_after(output) == {
+        (post, each): text
+        for post, (terms, text) in last.items()
+        for each in terms
+        if post not in expected.deletions
+    }
+    labels = [each for each in output if "term" in each]
+    found = Counter((each["id"], each["term"], each["text"]) for each in labels)
+    possible = Counter(
+        (post, each, text)
+        for post, own in expected.versions.items()
+        for terms, text in own
+        for each in terms
+    )
+    assert not found - possible, "a label came twice"
+    assert {each for _, each, _ in possible - found} <= {term}
+    _same("posts", Counter(counts("posts")), Counter(each["term"] for each in labels))
+    own = Counter(each["sense"] or "unsure" for each in labels if each["term"] == term)
+    _same(f"senses of {term}", Counter(counts(f"senses:{term}")), own)
+    totals = Counter(counts("totals"))
+    assert (totals["posts"], totals["labels"]) == (expected.totals["posts"], len(labels))
+    labelled = len({(post, text) for post, _, text in found})
+    assert totals["posts"] == labelled + totals["unmatched"] + totals["suppressed"]
+
+
 def check_counts(expected, output, counts):
     """`counts` reads the hash of that name, without its prefix."""
     _same("totals", Counter(counts("totals")), expected.totals)

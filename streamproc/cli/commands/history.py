@@ -1,10 +1,18 @@
 """The commands for what is kept of terms: the terms themselves, their history and their file."""
 
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
 import click
 
+from streamproc.cli.commands.past import wait_for_past
 from streamproc.cli.options import common
+from streamproc.cli.options.kafka import kafka_options
 from streamproc.cli.options.trials import Trial, trial_options
-from streamproc.cli.printing import one_line, print_json, print_table, with_escapes
+from streamproc.cli.printing import note, one_line, print_json, print_table, with_escapes
+
+if TYPE_CHECKING:
+    from streamproc.pipeline.kafka.client.cluster import Cluster
 
 
 @click.command()
@@ -35,16 +43,57 @@ def rollback(term: str, version: int | None, trial: Trial, place: common.Place) 
 @click.command()
 @click.option("--add", metavar="TERM", multiple=True, help="Repeatable.")
 @click.option("--remove", metavar="TERM", multiple=True, help="Repeatable.")
+@click.option(
+    "--since",
+    metavar="TIME",
+    help="Also learn from, label and count the added terms' posts that the input still holds from "
+    "this time on, such as 2026-05-01.",
+)
+@kafka_options
 @common.place_options
-def terms(add: tuple[str, ...], remove: tuple[str, ...], place: common.Place) -> None:
-    """List the tracked terms, and add or remove some without a restart."""
-    with place.senses(save=bool(add or remove)) as senses:
-        for term in add:
-            senses.add_term(term)
+def terms(
+    add: tuple[str, ...],
+    remove: tuple[str, ...],
+    since: str | None,
+    connect: Callable[[], "Cluster"] | None,
+    place: common.Place,
+) -> None:
+    """List the tracked terms, and add or remove some without a restart.
+
+    With --since it lists nothing, and waits until the past is in. The labels go where the run's
+    do. If it is stopped, the next worker goes on with that.
+    """
+    from streamproc.posts.times import parse_time
+
+    if since and (place.model or not add):
+        raise click.UsageError("--since goes with --add, on a run or on workers.")
+    start = parse_time(since) if since else None
+    with place.senses(save=bool(add or remove), connect=connect) as senses:
+        added = list(dict.fromkeys(map(senses.add_term, add)))
         for term in remove:
             senses.remove_term(term)
-        for term in senses.terms():
+        if added and not place.model:
+            _take_in(added, start, place, connect)
+        for term in () if since else senses.terms():
             click.echo(one_line(term))
+
+
+def _take_in(
+    terms: list[str],
+    since: str | None,
+    place: common.Place,
+    connect: Callable[[], "Cluster"] | None,
+) -> None:
+    from streamproc.store.past.requests import ask_for_past, keeps_past
+
+    with place.database() as database:
+        if not keeps_past(database):
+            note("Only new posts will count, since a pipe or a live feed keeps no past.")
+        elif not since:
+            note("Only new posts will count. To take in the past too, do it again with --since.")
+        else:
+            labels = wait_for_past(database, ask_for_past(database, terms, since), place, connect)
+            note(f"Published {labels:,} labels of past posts.")
 
 
 @click.group()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
+from streamproc.cli.commands.past import wait_for_past
 from streamproc.cli.commands.reading import read_options
 from streamproc.cli.options import common
 from streamproc.cli.options.kafka import group_option, kafka_options, naming_refusals, topic_options
@@ -42,6 +43,9 @@ def relabel(
 ) -> None:
     """Publish new labels for past posts, without counting them again.
 
+    Posts that only an added spelling finds are learnt from and counted, and those that only a
+    removed one found are withdrawn.
+
     Topics, the group and the flags for reading posts are the last worker's, unless you give them.
     """
     from streamproc.api import Senses
@@ -49,6 +53,7 @@ def relabel(
     from streamproc.pipeline.kafka.relabel import relabel as relabel_on_kafka
     from streamproc.posts.times import parse_time
     from streamproc.store.models.repository import RedisRepository
+    from streamproc.store.past.requests import ask_for_past
     from streamproc.store.recovery.opening import require_state
 
     if not (connect and place.redis) and (place.redis or common.is_flag("kafka")):
@@ -66,7 +71,10 @@ def relabel(
         for count in counts:
             total += count
             progress.show("Relabelling", f"{total:,} labels")
-    progress.end()
+        progress.end()
+        if not place.redis:  # the archive has no posts of a spelling that was added
+            asked = ask_for_past(database, spelt or senses.terms(), start)
+            total += wait_for_past(database, asked, place, None)
     click.echo(f"Published {total:,} labels again.", err=True)
 
 

@@ -14,6 +14,7 @@ from streamproc.cli.options.configuration import Commas, Lines
 
 if TYPE_CHECKING:
     from streamproc.api import Senses
+    from streamproc.pipeline.kafka.client.cluster import Cluster
     from streamproc.senses.settings import Settings
     from streamproc.store.database import Database
 
@@ -228,7 +229,12 @@ class Place:
             raise click.UsageError(f"Say where the senses are, with {' or '.join(flags)}.")
 
     @contextmanager
-    def senses(self, unsure_below: float | None = None, save: bool = False) -> Iterator["Senses"]:
+    def senses(
+        self,
+        unsure_below: float | None = None,
+        save: bool = False,
+        connect: Callable[[], "Cluster"] | None = None,
+    ) -> Iterator["Senses"]:
         """With `save`, a saved model is written back at the end."""
         from streamproc.api import Senses
 
@@ -242,7 +248,7 @@ class Place:
         from streamproc.store.recovery.opening import require_state
 
         with self.database() as database:
-            repository = observed_repository(require_state(database))
+            repository = observed_repository(require_state(database), connect)
             if save:  # so that the command also reads what a restarted Redis has lost
                 repository.before_change()
             yield Senses(repository, _unsure_below(unsure_below))

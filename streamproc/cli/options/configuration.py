@@ -10,12 +10,14 @@ import click
 # Left to linger in a shell or a file, these would turn one command into another.
 _FLAG_ONLY = {
     "add", "remove", "dry-run", "off", "to", "sense", "posts", "search", "author", "limit",
+    "sheet", "teach",
 }  # fmt: skip
 # These mean something else to other commands, which therefore take them only as flags. A run's
 # `output` in a shared file must not have `posts` or `counts` write over it.
 _SET_ONLY_FOR = {
     "output": {"run", "label"},
     "method": {"run", "label"},
+    "answers": {"label"},
     "with-unsure": {"label"},
     "since": {"posts", "counts", "relabel", "audit"},
 }

@@ -64,6 +64,7 @@ def place_again(
     labels: Sequence[Label],
     router: Router,
     terms: Collection[str],
+    may_be_forgotten: bool = True,
 ) -> Placed:
     """For past posts, which are relabelled for these `terms`, or for all if there are none.
 
@@ -71,13 +72,24 @@ def place_again(
     One that is too old to be remembered is withdrawn from every route, and from the labels too if
     it no longer holds any of the terms.
     """
-    places = _compare(window, matches, labels, router, were_labelled=True)
+    places = _compare(window, matches, labels, router, were_labelled=may_be_forgotten)
     asked = np.array([not terms or label.term in terms for label in labels], bool)
-    if topic := places[_LABELS]:
+    if may_be_forgotten and (topic := places[_LABELS]):
         holds_term = np.bincount(matches.post[asked], minlength=len(matches.posts)) > 0
         topic.before[~holds_term & (topic.before == 0)] = NOT_KNOWN
     moved = np.any([each.before != each.now for each in places.values() if each], axis=0)
     return _placed(window, matches, labels, places, asked | moved[matches.post])
+
+
+def place_added(
+    window: SharedWindow[Window], matches: Matches, labels: Sequence[Label], router: Router
+) -> Placed:
+    """For a term's first labels of past posts. The labels that those have already stay."""
+    places = _compare(window, matches, labels, router, were_labelled=False)
+    for each in filter(None, places.values()):
+        each.now[each.now > 0] += each.before[each.now > 0]
+        each.before[:] = 0
+    return _placed(window, matches, labels, places, np.ones(len(labels), bool))
 
 
 def _compare(

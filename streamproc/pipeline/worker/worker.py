@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from confluent_kafka import KafkaException
 from redis import RedisError
@@ -31,7 +31,9 @@ from streamproc.pipeline.worker.tallying import label_and_tally
 from streamproc.pipeline.worker.withdrawals import place
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.counts import BatchCounter
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.matches import TermMatcher, spellings
+from streamproc.senses.labelling.routes import Router
 from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
@@ -60,6 +62,17 @@ class Labelled:
     started: float
 
 
+class Past(Protocol):
+    """Takes in the past of new terms and spellings, between a worker's batches."""
+
+    def step(self) -> bool:
+        """Blocks for a moment. False if there is nothing to do."""
+
+    def note(self, delivery: Delivery) -> None: ...
+
+    def close(self) -> None: ...
+
+
 @dataclass
 class Worker:
     """`read`, `announce`, `label` and `commit` are called in that order, on one thread.
@@ -78,6 +91,7 @@ class Worker:
     linker: "StreamLinker | None" = None
     prepare: Callable[[], None] | None = None
     between_batches: Callable[[], object] | None = None
+    past: Past | None = None
 
     def __post_init__(self) -> None:
         self.stopping = threading.Event()
@@ -91,10 +105,13 @@ class Worker:
                 self._resume()
             if self.between_batches:
                 self.between_batches()
-            if self.transport.is_finished():
+            is_busy = self.past and self.past.step()
+            if not is_busy and self.transport.is_finished():
                 self.stopping.set()
                 return None
             delivery = self.transport.fetch(BATCH)
+            if self.past:
+                self.past.note(delivery)
             lag = self.transport.lag()
             self.health.lag = None if lag is None else lag + delivery.batch.size()
             return delivery
@@ -171,13 +188,22 @@ class Worker:
             self.health.took(entry.totals["deletions"], [] if delivery.published else reasons)
             self.health.beat("running")
 
+    def current(self) -> tuple[Labeller, Router]:
+        """The latest models, once their senses have been announced."""
+        self.models.refresh()
+        return self.models.labeller, self.models.router
+
     def finish(self) -> None:
         """Announces what the learner's last round found."""
+        if self.past:
+            self.past.close()
         if self._in_step:
             with self._outlasting_faults():
                 self.models.refresh()
 
     def _resume(self) -> None:
+        if self.past:
+            self.past.close()
         self.models.resume()
         if self.prepare:
             self.prepare()

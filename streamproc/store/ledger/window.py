@@ -63,6 +63,10 @@ class SharedWindow(Generic[Local]):
         """Forgets the copy, so that the next is of the whole ring."""
         self.local, self._copied = self._kind(self._size), 0
 
+    def is_full(self) -> bool:
+        """Whether any key can have been dropped."""
+        return self._copied > self._bytes
+
     def addition(self, keys: Keys, values: Codes) -> Addition:
         records = np.empty(len(keys), _RECORD)
         records["key"], records["value"] = keys, values

@@ -23,10 +23,11 @@ class UndecidedError(KafkaException):
 class Transactions:
     """Its methods block and raise KafkaException. After that, `reset` comes before the next."""
 
-    def __init__(self, cluster: Cluster, group: str) -> None:
+    def __init__(self, cluster: Cluster, group: str, name: str = "") -> None:
+        """Of the writers that share a `name`, each that starts shuts out the ones before."""
         self._cluster, self._group = cluster, group
-        # The group fences stale workers, so a writer needs no lasting identity.
-        self._id = f"{group}-{uuid4().hex}"
+        # The group fences stale workers, so they need no lasting name.
+        self._id = f"{group}-{name or uuid4().hex}"
         self._producer: Producer | None = None
         self._sizes: dict[str, int] = {}
 

@@ -67,12 +67,17 @@ class Positions:
         checkpoints = self._ledger.checkpoints()
         return {at: _parse(checkpoints.get(self.name(at), ""))[0] for at in partitions}
 
-    def settle(self, committed: list[TopicPartition], topic: Log) -> dict[int, Position]:
-        """Finishes the last batch of whoever had these partitions, and compares the accounts."""
+    def finish_batches(self, committed: list[TopicPartition]) -> dict[int, list[str]]:
+        """Applies the counts of the last batches published. Returns our notes, by partition."""
         notes = {each.partition: (each.metadata or "").split(" ") for each in committed}
         ours = {at: note for at, note in notes.items() if note[0] == "streamproc" and note[2:]}
         for batch in {note[-1] for note in ours.values()}:
             self._ledger.apply(batch)
+        return ours
+
+    def settle(self, committed: list[TopicPartition], topic: Log) -> dict[int, Position]:
+        """Finishes the last batch of whoever had these partitions, and compares the accounts."""
+        ours = self.finish_batches(committed)
 
         # In this order, no checkpoint is past its end just because this worker froze in between.
         positions, checkpoints, limits = {}, self._ledger.checkpoints(), topic.limits()

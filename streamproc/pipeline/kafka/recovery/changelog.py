@@ -53,6 +53,10 @@ class _Record(_Header):
 _decode_key = msgspec.json.Decoder(tuple[str, str, int]).decode
 
 
+def add_changelog_topic(transactions: Transactions, topic: str) -> int:
+    return transactions.add_topic(topic, 1, **_CONFIG)
+
+
 class KafkaChangelog:
     """A `Changelog`. Any number of workers share one, and take turns to write it."""
 
@@ -104,7 +108,7 @@ class KafkaChangelog:
                     pass
 
     def _add_topic(self) -> int:
-        return self._transactions.add_topic(self._topic, 1, **_CONFIG)
+        return add_changelog_topic(self._transactions, self._topic)
 
     def _unsaved(self) -> dict[str, Receipt]:
         """The receipts that are out of date, with the stamps that they should have."""
@@ -156,7 +160,7 @@ class KafkaChangelog:
             table.execute("CREATE TABLE parts (name, part, value, PRIMARY KEY (name, part))")
             for messages in self._cluster.read_all(self._topic, self._group):
                 for message in messages:
-                    with suppress(ValueError):  # another program's
+                    with suppress(ValueError):  # a sweep's batch id, or another program's
                         prefix, name, part = _decode_key(message.key() or b"")
                         if prefix == self._database.prefix:
                             row = name, part, message.value() or b""

@@ -10,13 +10,11 @@ import msgspec
 from confluent_kafka import OFFSET_END
 
 from streamproc.pipeline.kafka.client.cluster import Cluster
+from streamproc.pipeline.transport import RELABEL_HEADER
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.record import checksum
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.labeller import Label
-
-# Marks the labels that `relabel` publishes, which are never counted.
-RELABEL_HEADER = ("streamproc-relabel", b"1")
 
 
 class _Published(msgspec.Struct, gc=False):

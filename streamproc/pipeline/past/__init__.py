@@ -1,0 +1,1 @@
+"""Goes through past input again, for a new term, a changed spelling or `relabel`."""
