@@ -25,7 +25,7 @@ _SECTIONS = {
     """,
     "Look": """
         inspecting.senses archiving.posts archiving.counts dashboard.dashboard inspecting.status
-        explaining.explain inspecting.evaluate
+        explaining.explain auditing.audit inspecting.evaluate
     """,
     "Correct": """
         correcting.describe reviewing.review correcting.name correcting.merge correcting.move
