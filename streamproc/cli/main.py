@@ -24,8 +24,8 @@ _SECTIONS = {
         entities.kb
     """,
     "Look": """
-        inspecting.senses archiving.posts archiving.counts dashboard.dashboard inspecting.status
-        explaining.explain auditing.audit inspecting.evaluate
+        inspecting.senses searching.posts searching.counts searching.why dashboard.dashboard
+        inspecting.status explaining.explain auditing.audit inspecting.evaluate
     """,
     "Correct": """
         correcting.describe reviewing.review correcting.name correcting.merge correcting.move
