@@ -27,7 +27,7 @@ from streamproc.pipeline.child import ChildProcess
 from streamproc.pipeline.transport import Delivery
 from streamproc.pipeline.worker.heartbeat import Heartbeat
 from streamproc.pipeline.worker.worker import Labelled, Worker
-from streamproc.store.ledger.rises import CHECK_SECONDS, RiseWatcher
+from streamproc.store.monitoring.rises import CHECK_SECONDS, RiseWatcher
 
 _COMPACT_SECONDS = 600
 _READY = "ready"

@@ -38,8 +38,8 @@ from streamproc.senses.repository import track_checked
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
-from streamproc.store.ledger.rises import RiseWatcher
 from streamproc.store.models.repository import RedisRepository
+from streamproc.store.monitoring.rises import RiseWatcher
 from streamproc.store.private import Compactor, private_files
 from streamproc.store.requirements import check_redis
 from streamproc.store.samples.candidates import Candidates

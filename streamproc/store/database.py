@@ -49,6 +49,10 @@ class Database:
                 "rediss:// for TLS. Check the value of each parameter too."
             ) from None
 
+    def __reduce__(self) -> tuple[type["Database"], tuple[str, str]]:
+        """A child process makes its own connections."""
+        return Database, (self.url, self.prefix)
+
     def new_connection(self) -> Any:
         """Outside the pool, and not yet open."""
         pool = self.redis.connection_pool

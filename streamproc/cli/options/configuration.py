@@ -10,7 +10,7 @@ import click
 # Left to linger in a shell or a file, these would turn one command into another.
 _FLAG_ONLY = {
     "add", "remove", "dry-run", "off", "to", "sense", "posts", "search", "author", "limit",
-    "sheet", "teach",
+    "sheet", "teach", "compare", "wait",
 }  # fmt: skip
 # These mean something else to other commands, which therefore take them only as flags. A run's
 # `output` in a shared file must not have `posts` or `counts` write over it.
@@ -19,7 +19,7 @@ _SET_ONLY_FOR = {
     "method": {"run", "label"},
     "answers": {"label"},
     "with-unsure": {"label"},
-    "since": {"posts", "counts", "relabel", "audit"},
+    "since": {"posts", "counts", "relabel", "audit", "why"},
 }
 
 

@@ -261,25 +261,3 @@ class RedisRepository:
 
     def revision(self) -> int:
         return int(self._redis.get(self._key("revision")) or 0)
-
-    def unannounced(self) -> list[Event]:
-        """Events that have yet to reach the senses topic, oldest first."""
-        return list(map(_decode_event, self._redis.lrange(self._key("outbox"), 0, -1)))
-
-    def announced(self, events: Sequence[Event]) -> None:
-        writes = self._redis.pipeline()
-        for event in events:
-            writes.lrem(self._key("outbox"), 1, msgspec.json.encode(event))
-        writes.execute()
-
-
-def open_repository(database: Database) -> RedisRepository:
-    from streamproc.store.recovery.opening import require_state
-
-    return RedisRepository(require_state(database))
-
-
-def migrate_from_1(database: Database) -> None:
-    from streamproc.store.recovery.format_1 import upgrade_terms
-
-    upgrade_terms(database)
