@@ -74,6 +74,9 @@ class Repository(Protocol):
     def label_counts(self, term: str) -> dict[str, int]:
         """Labels by sense id, and `unsure`: if live as published, else as corrected since."""
 
+    def passed_over(self, term: str) -> dict[str, int]:
+        """Words such as `#fordfiesta`, with how many posts held each and got no label."""
+
     def history(self, term: str) -> list[Event]:
         """Oldest first."""
 
@@ -112,6 +115,7 @@ class TermState:
     counts: KeywordCounts | None = None
     drawn: list[DrawnLabel] = field(default_factory=list)
     audits: dict[str, bytes] = field(default_factory=dict)
+    passed_over: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass
@@ -134,6 +138,7 @@ class MemoryRepository:
             copy.terms[term] = TermState([repository.model(term)], True, *parts)
             copy.terms[term].counts = repository.keyword_counts(term)
             copy.terms[term].audits = repository.audits(term)
+            copy.terms[term].passed_over = repository.passed_over(term)
         return copy
 
     def settings(self) -> Settings:
@@ -156,7 +161,7 @@ class MemoryRepository:
 
     def untrack(self, term: str) -> None:
         state, kept = self.terms[term], self.model(term).corrections.kept_posts()
-        state.labels, state.drawn = self.label_counts(term), []
+        state.labels, state.drawn, state.passed_over = self.label_counts(term), [], {}
         state.tracked, state.sample = False, [post for post in state.sample if post.id in kept]
 
     def forget(self, term: str) -> None:
@@ -202,6 +207,9 @@ class MemoryRepository:
         if not state.drawn:
             return state.labels
         return recounted(state.labels, state.drawn, state.models[-1], self.unsure_below)
+
+    def passed_over(self, term: str) -> dict[str, int]:
+        return self.terms[term].passed_over
 
     def history(self, term: str) -> list[Event]:
         return self.terms[term].history

@@ -9,12 +9,16 @@ SharedKey = Literal[
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
     "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
     "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched", "editions", "taken-up",
+<<<<<<< ours
     "pasts", "pasts-open",
+=======
+    "pruned", "pasts", "pasts-open", "passed-over-index",
+>>>>>>> theirs
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[
     "senses", "timeline", "words", "pairs", "since", "models", "history", "sample", "admitted",
     "arrivals", "lease", "staged", "ages", "changelog", "index", "weights", "phrases", "names",
     "named", "heirs", "remembered", "answered", "teacher", "asked", "teaching", "relabel",
-    "audits", "past",
+    "audits", "past", "passed-over", "passed-over-posts",
 ]  # fmt: skip

@@ -15,8 +15,13 @@ from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database, KeyFamily, SharedKey
 from streamproc.store.ledger import keywords
-from streamproc.store.ledger.keywords import read_keyword_counts, tidy_keyword_counts
+from streamproc.store.ledger.keywords import (
+    migrate_from_2,
+    read_keyword_counts,
+    tidy_keyword_counts,
+)
 from streamproc.store.ledger.ledger import Entry, Ledger
+from streamproc.text.keys import keys_of
 from tests.faults.traffic import Traffic
 from tests.small import jaguar
 
@@ -99,7 +104,7 @@ def test_a_large_batch_is_counted_on_a_draw_and_read_as_worth_only_that(database
     assert stored("senses") == Counter(label.sense or "unsure" for label in labelling.labels)
     assert stored("pairs") == {"engine wheels": quarter}
     assert stored("words")["jungle"] == quarter
-    assert stored("phrases")["left:atari"] == quarter
+    assert stored("phrases")[str(keys_of(["left:atari"])[0])] == quarter
     counts = read_keyword_counts(database, "jaguar")
     assert counts.watched["jungle"] == MOST_COUNTED / 2
     assert counts.words["jungle"] == stored("words")["jungle"] / 4
@@ -138,3 +143,11 @@ def test_every_key_is_documented():
     page = (Path(__file__).parents[2] / "docs/reference/redis.md").read_text()
     names = [f"`{key}`" for key in get_args(SharedKey)] + [f"`{x}:" for x in get_args(KeyFamily)]
     assert [name for name in names if name not in page] == []
+
+
+def test_phrases_that_were_counted_by_their_words_go_on_under_their_keys(database, repository):
+    key = database.key_of("phrases", "jaguar")
+    database.redis.hset(key, "left:atari", 5)
+    for _ in range(2):
+        migrate_from_2(database)
+        assert database.numbers(key) == {str(keys_of(["left:atari"])[0]): 5}

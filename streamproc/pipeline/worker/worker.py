@@ -38,6 +38,7 @@ from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.monitoring.dead_letters import count_reasons
+from streamproc.store.samples.passed_over import PassedOver
 
 if TYPE_CHECKING:
     from streamproc.pipeline.worker.linking import StreamLinker
@@ -95,6 +96,7 @@ class Worker:
 
     def __post_init__(self) -> None:
         self.stopping = threading.Event()
+        self._passed_over = PassedOver(self.ledger.database)
         self._in_step, self._counter = False, BatchCounter()
         self._numbered: tuple[TermMatcher, int] | None = None
 
@@ -136,6 +138,7 @@ class Worker:
             self.remembered.refresh(placements=True)
             matcher, screened = self.models.labeller.matcher, self._screen(delivery)
             self.offering.erase(deletions)
+            self._passed_over.note(screened.matches, deletions, screened.is_deleted)
             if delivery.published:
                 self.offering.offer_recounted(screened.lasting)
             elif delivery.checkpoints:

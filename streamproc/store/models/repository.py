@@ -22,6 +22,7 @@ from streamproc.store.ledger.keywords import as_weights, read_keyword_counts
 from streamproc.store.ledger.names import follow_names
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.models.routes import reserved_routes
+from streamproc.store.samples.passed_over import PassedOver
 from streamproc.store.samples.post_index import index_posts
 
 _DROPPED_WITH_A_TERM: list[KeyFamily] = [
@@ -101,6 +102,7 @@ class RedisRepository:
             writes.hdel(self._key(name), term)
         with self._changing():
             writes.execute()
+        PassedOver(self.database).forget(term)
 
     def forget(self, term: str) -> None:
         self.untrack(term)
@@ -237,6 +239,9 @@ class RedisRepository:
 
     def label_counts(self, term: str) -> dict[str, int]:
         return self.database.numbers(self._key_of("senses", term))
+
+    def passed_over(self, term: str) -> dict[str, int]:
+        return PassedOver(self.database).counts(term)
 
     def history(self, term: str) -> list[Event]:
         return list(map(_decode_event, self._redis.lrange(self._key_of("history", term), 0, -1)))

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import FORMAT, Database
+from streamproc.store.ledger import keywords
 from streamproc.store.locks import hold
 from streamproc.store.recovery import format_1, format_2
 from streamproc.store.samples import candidates
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 # The steps that lead from each format to the next, in order. A crash repeats them all.
 STEPS: dict[int, list[Callable[[Database], None]]] = {
     1: [format_1.upgrade_deletions, candidates.migrate_from_1, format_1.upgrade_terms],
-    2: [format_2.upgrade_models, format_2.upgrade_inputs],
+    2: [format_2.upgrade_models, format_2.upgrade_inputs, keywords.migrate_from_2],
 }
 
 
