@@ -9,11 +9,7 @@ SharedKey = Literal[
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
     "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
     "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched", "editions", "taken-up",
-<<<<<<< ours
-    "pasts", "pasts-open",
-=======
-    "pruned", "pasts", "pasts-open", "passed-over-index",
->>>>>>> theirs
+    "pasts", "pasts-open", "passed-over-index",
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[
