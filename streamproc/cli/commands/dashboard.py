@@ -71,9 +71,11 @@ def dashboard(
     start_logging(json_logs)
     folder, redis, follows = _places(state, redis, bool(connect))
     connect = connect if follows else None
+    own, database_at = folder or common.DEFAULT_STATE, lru_cache(1)(Database)
+    if not (connect or has_archive(own) or inbox.waiting(own)):
+        folder = None
     token = os.environ.get("STREAMPROC_TOKEN")
     server = Server(host, port, token, unsure_below, folder, connect)
-    own, database_at = folder or common.DEFAULT_STATE, lru_cache(1)(Database)
 
     def current() -> Database:
         # Each start of an embedded run gives its Redis a new socket.
@@ -81,16 +83,15 @@ def dashboard(
 
     with common.Place(None if redis else own, redis, None, prefix).database() as database:
         require_state(database)
+        if not folder:
+            return asyncio.run(server.serve_until_signal(current, None))
+        kafka = None
         if connect:
             if common.is_flag("kafka"):
                 connect()  # so that a wrong address is told at once
             workers = read_setup(database).kafka
             topic = output_topic or (workers.topics["output"] if workers else "labels")
             kafka = connect, topic, group or (workers.group if workers else "streamproc")
-        elif folder and (has_archive(folder) or inbox.waiting(folder)):
-            kafka = None
-        else:
-            return asyncio.run(server.serve_until_signal(current, None))
         with closing(Archive(own)) as archive:
             inbox.take_in(own, archive)  # what a killed run has left
         # With no run alive, nothing else would relabel the archive after a correction.
