@@ -18,6 +18,7 @@ FILE = "archive.sqlite"
 LISTED = "(SELECT value FROM json_each(?))"
 # Another process may be rebuilding the index of a full archive.
 _LOCK_SECONDS, _BRIEF_SECONDS = 900, 1
+_SETTINGS = "secure_delete=ON", "temp_store=MEMORY", "cache_size=-65536", "journal_size_limit=0"
 
 # `labels` has the records as they first came, and is the only table with text. It is only appended
 # to, blanked in place, and cut at its old end: SQLite can leave a copy of a row behind when it
@@ -87,7 +88,7 @@ def create(path: Path) -> sqlite3.Connection:
 
 def open_file(path: Path) -> sqlite3.Connection:
     database = sqlite3.connect(path, _LOCK_SECONDS, isolation_level=None, check_same_thread=False)
-    for setting in ("secure_delete=ON", "temp_store=MEMORY", "cache_size=-65536"):
+    for setting in _SETTINGS:
         database.execute(f"PRAGMA {setting}")
     return database
 

@@ -2,7 +2,7 @@
 
 import random
 import sqlite3
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import compress, islice, product, starmap
@@ -78,6 +78,13 @@ class Draw(NamedTuple):
     labels: list[Label]
 
 
+class _Doubt(NamedTuple):
+    """The index may be wrong about the posts that `expression` finds, so their texts are read."""
+
+    expression: str
+    searcher: "Searcher"
+
+
 class Search:
     """Good for one transaction."""
 
@@ -100,8 +107,7 @@ class Search:
             )
         ]
         self._required = [index.author_token(query.author)] if query.author else []
-        # Set if the index finds too much, so that its matches' texts must be read.
-        self._checker: Searcher | None = None
+        self._doubt: _Doubt | None = None
         if words := parse(query.search):
             from streamproc.archive.word_tokens import Expression
             from streamproc.text import searching
@@ -109,7 +115,7 @@ class Search:
             searcher = searching.Searcher(words)
             expression = Expression(searcher.query, index.term_token(self.term.number))
             self._required.append(expression.text)
-            self._checker = None if expression.is_exact else searcher
+            self._doubt = _Doubt(expression.doubtful, searcher) if expression.doubtful else None
 
     def is_by_sense_and_time(self) -> bool:
         return not self._required and self._confidences == index.CONFIDENCES
@@ -122,14 +128,9 @@ class Search:
         return replace(page, next=following, total=total)
 
     def draw(self, most: int, seed: int) -> Draw:
-        if self._checker:
-            places = [row.place() for rows in self._checked_rows.values() for row in rows]
-        else:
-            given = self._expression(self._confidences), *self._range()
-            (listed,) = self._database.execute(
-                f"SELECT json_group_array(rowid) {_IN_RANGE}", given
-            ).fetchone()
-            places = msgspec.json.decode(listed)
+        given = self._expression(self._confidences), *self._range()
+        listed = self._database.execute(f"SELECT json_group_array(rowid) {_IN_RANGE}", given)
+        places = _without(msgspec.json.decode(listed.fetchone()[0]), self._all_false_matches)
         drawn = random.Random(seed).sample(places, min(most, len(places)))
         return Draw(len(places), present_labels(self.term, stored_in(self._database, drawn)))
 
@@ -140,26 +141,21 @@ class Search:
 
     def count_by(self, seconds: int, sense: int, since: int, until: int) -> list[tuple[int, int]]:
         """For each step of time with posts of this sense, its number since 1970 and its count."""
-        if self._checker:
-            times = (row.second for row in self._checked_rows[sense])
-            return list(Counter(at // seconds for at in times if since <= at < until).items())
-        return self._database.execute(
+        found = self._database.execute(
             f"SELECT (rowid >> {index.ARRIVAL_BITS}) / ?, count(*) {_IN_RANGE} GROUP BY 1",
             (
                 seconds,
                 self._expression(self._confidences, [sense]),
                 *map(index.place_of, (since, until)),
             ),
-        ).fetchall()
+        )
+        times = (row.second for row in self._all_false_matches if row.sense == sense)
+        wrong = Counter(at // seconds for at in times if since <= at < until)
+        return [(at, posts - wrong[at]) for at, posts in found if posts > wrong[at]]
 
     @cached_property
-    def _checked_rows(self) -> dict[int, list[Row]]:
-        """Every match, by its sense's number."""
-        found, rows = self._candidates(self._confidences, *self._range()), defaultdict(list)
-        while places := found.fetchmany(_CHECKED_AT_ONCE):
-            for row in self._confirmed(places):
-                rows[row.sense].append(row)
-        return rows
+    def _all_false_matches(self) -> list[Row]:
+        return self._false_matches(self._confidences, *self._range())
 
     def _in_order(self, after: str | None, wanted: int) -> Iterator[tuple[int, int]]:
         """Each match's run and place. Least sure first, there is a run for each confidence."""
@@ -175,28 +171,30 @@ class Search:
 
     def _places(self, confidences: range, low: int, high: int, wanted: int) -> list[int]:
         """The first matches in the query's order of time: as many as are wanted, if there are."""
-        places, size = list[int](), min(wanted, _CHECKED_AT_ONCE)
-        found = self._candidates(confidences, low, high)
-        while len(places) < wanted and (some := found.fetchmany(size)):
-            if self._checker:
-                some = [(row.place(),) for row in self._confirmed(some)]
-            places += [place for (place,) in some]
-            size = min(4 * size, _CHECKED_AT_ONCE)
-        found.close()
-        return places[:wanted]
-
-    def _candidates(self, confidences: range, low: int, high: int) -> sqlite3.Cursor:
         direction = "ASC" if self._query.order == "oldest" else "DESC"
-        return self._database.execute(
+        found = self._database.execute(
             f"SELECT rowid {_IN_RANGE} ORDER BY rowid {direction}",
             (self._expression(confidences), low, high),
         )
+        places, size = list[int](), wanted
+        while len(places) < wanted and (some := [place for (place,) in found.fetchmany(size)]):
+            places += _without(some, self._false_matches(confidences, min(some), max(some) + 1))
+            size = max(wanted - len(places), min(4 * size, _CHECKED_AT_ONCE))
+        found.close()
+        return places[:wanted]
 
-    def _confirmed(self, candidates: Sequence[tuple[int]]) -> list[Row]:
-        assert self._checker
-        stored = stored_in(self._database, [place for (place,) in candidates])
-        texts, authors = [x.label.whole_text for x in stored], [x.label.author for x in stored]
-        return list(compress((each.row for each in stored), self._checker.finds(texts, authors)))
+    def _false_matches(self, confidences: range, low: int, high: int) -> list[Row]:
+        """The rows between these places that the index finds and the query does not."""
+        if not self._doubt:
+            return []
+        expression = f"({self._expression(confidences)}) AND {self._doubt.expression}"
+        found = self._database.execute(f"SELECT rowid {_IN_RANGE}", (expression, low, high))
+        rows: list[Row] = []
+        while some := found.fetchmany(_CHECKED_AT_ONCE):
+            stored = stored_in(self._database, [place for (place,) in some])
+            texts, authors = [x.label.whole_text for x in stored], [x.label.author for x in stored]
+            rows += compress((x.row for x in stored), ~self._doubt.searcher.finds(texts, authors))
+        return rows
 
     def _total(self) -> int:
         return len(self._places(self._confidences, *self._range(), MOST_COUNTED))
@@ -219,6 +217,11 @@ def page_of(term: Term, stored: Sequence[Stored]) -> Page:
     heirs, ids = term.heirs(), term.ids()
     sent = {label.id: ids[row.sent] for row, label in stored if heirs[row.sense] != ids[row.sent]}
     return Page(present_labels(term, stored), sent, None, len(stored))
+
+
+def _without(places: list[int], rows: Sequence[Row]) -> list[int]:
+    wrong = {row.place() for row in rows}
+    return [place for place in places if place not in wrong] if wrong else places
 
 
 def _cursor(text: str) -> tuple[int, int]:

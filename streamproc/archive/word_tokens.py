@@ -32,9 +32,9 @@ def word_tokens(texts: Sequence[str]) -> list[str]:
 
 
 class Expression:
-    """`text` finds every post that the query does and, unless it `is_exact`, some more.
+    """`text` finds every post that the query does, and perhaps some more, all `doubtful` too.
 
-    It is made of our own tokens alone, so nothing that a user types is ever the index's syntax.
+    Both are made of our own tokens alone, so nothing that a user types is ever the index's syntax.
     `everything` is a token that all of the posts in question have.
     """
 
@@ -45,8 +45,9 @@ class Expression:
         self._tokens = dict(zip(texts, map(str.split, tokens), strict=True))
         last = words.first[1:] - 1
         self._last_lengths = dict(zip(texts, (words.end - words.start)[last].tolist(), strict=True))
-        self._everything, self.is_exact = everything, True
+        self._everything, self._doubts = everything, list[str]()
         self.text = f"({self._of(query, is_negated=False)})"
+        self.doubtful = f"({' OR '.join(self._doubts)})" if self._doubts else None
 
     def _of(self, node: Node, is_negated: bool) -> str:
         """Few brackets, since the parser of FTS5 has a small stack. NOT binds most, OR least."""
@@ -61,11 +62,15 @@ class Expression:
         if isinstance(node, Text) and not node.is_prefix and len(self._tokens[node.text]) == 1:
             return self._tokens[node.text][0]
         # The index knows no order of words, and a prefix's few digits can be another's too.
-        self.is_exact = False
-        if is_negated:
-            return NOTHING
+        self._doubts.append(candidates := self._candidates(node))
+        return NOTHING if is_negated else candidates
+
+    def _candidates(self, node: Text | Near) -> str:
         if isinstance(node, Near):
-            return self._all(node.parts, is_negated)
+            known = len(self._doubts)
+            both = self._all(node.parts, is_negated=False)
+            del self._doubts[known:]  # a part is in doubt only where the other is there too
+            return both
         *tokens, last = self._tokens[node.text]
         if node.is_prefix:
             last = last[: 1 + min(self._last_lengths[node.text], _PREFIXES)] + "*"

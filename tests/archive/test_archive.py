@@ -141,7 +141,7 @@ def test_every_call_finds_what_a_query_means(query, posts):
 
 def test_the_largest_queries_that_are_allowed_can_be_run(archive):
     add(archive, label(1, "w7 jaguar"))
-    nested = "x OR jaguar -(" * MOST_NESTED + "x OR jaguar -y" + ")" * MOST_NESTED
+    nested = "x OR jaguar -(" * MOST_NESTED + 'x OR jaguar -"y z"' + ")" * MOST_NESTED
     words = [f"w{at}" for at in range(1000)]
     for search in (nested, " OR ".join(words), " -".join(["jaguar", *words[8:]])):
         assert ids(archive, Query("jaguar", search=search, confidence_from=0.1)) == ["1"]

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from streamproc.cli.commands.searching import counts, posts
 from streamproc.cli.options import common
 from streamproc.cli.options.archive import archive_options, models_of
 from streamproc.cli.options.kafka import group_option, kafka_options
@@ -19,8 +18,6 @@ from streamproc.logs import start_logging
 if TYPE_CHECKING:
     from streamproc.archive.archive import Archive
     from streamproc.pipeline.kafka.client.cluster import Cluster
-
-__all__ = ["archive", "counts", "posts"]
 
 
 @click.command()
