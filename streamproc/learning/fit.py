@@ -1,6 +1,7 @@
 """What either method finds, before it is given ids and names."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -8,6 +9,9 @@ from streamproc.learning.corpus import Corpus
 from streamproc.senses.labelling.scoring import topic_likelihoods
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
+
+if TYPE_CHECKING:
+    from streamproc.learning.naming.names import Vocabulary
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +26,7 @@ class Fit:
     `topic_keywords`, those are the words that tell each topic's posts apart.
     """
 
+    vocabulary: "Vocabulary"
     membership: Floats
     typicality: Floats
     descent: Floats

@@ -13,12 +13,12 @@ from streamproc.learning.continuity.carried import (
 )
 from streamproc.learning.continuity.lineage import Lineage, carry_over
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import divided, renumbered
+from streamproc.learning.fit import divided
 from streamproc.learning.topics.closeness import Closeness, closeness_of
 from streamproc.learning.topics.communities import find_topics, keyword_graph, with_phrases
 from streamproc.learning.topics.grouping import group_topics
 from streamproc.learning.topics.keywords import extract_keywords
-from streamproc.learning.topics.mixed import lookalikes, mixed_posts
+from streamproc.learning.topics.mixed import mixed_posts
 from streamproc.learning.topics.phrases import RecurringPhrases, recurring_phrases
 from streamproc.learning.topics.space import Space, place_posts
 from streamproc.senses.counts.stream import KeywordCounts
@@ -26,7 +26,7 @@ from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.text.arrays import Bools, Floats, Ints
 
-KEYWORDS = 300
+KEYWORDS = 150
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,10 +77,6 @@ def find_senses(
     ties = ties_of(model, replace(lineage, topic=origin), topic)
     group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
     is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)
-    like = lookalikes(space, topic, is_mixed, (phrases.of_post < 0) & (claimed < 0))
-    topic, group = renumbered(topic[like]), renumbered(group[like])
-    origin, is_mixed = origin[like], is_mixed[like]
-
     return Found(
         keywords, graph, space, phrases, closeness, lineage, topic, group, is_mixed, claimed, origin
     )

@@ -20,11 +20,10 @@ from streamproc.learning.topics.graph import edges, strongest
 from streamproc.posts.record import Post
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.model import Graph, Model, Sense, Topic
-from streamproc.senses.settings import MIN_POSTS, Settings
+from streamproc.senses.settings import ENOUGH_POSTS, MIN_POSTS, Settings
 
 log = logging.getLogger(__name__)
 
-ENOUGH_POSTS = 2 * MIN_POSTS  # for two meanings to show; from fewer, one sense proves nothing
 TOO_FEW = "too few posts to tell"
 _EXAMPLES = 5
 
@@ -55,7 +54,7 @@ def learn(
     senses, senses_made = sense_ids(model, fit)
     model = without_overruled_claims(model, fit, senses)
     ids, topics_made = topic_ids(model, fit, senses)
-    vocabulary = Vocabulary(corpus)
+    vocabulary = fit.vocabulary
     keywords = fit.topic_keywords or [vocabulary.keywords(own > 0) for own in fit.membership.T]
     sizes = (counts or KeywordCounts()).weights_of(corpus.posts) @ fit.membership
     shares = (sizes / (sizes.sum() or 1)).tolist()
@@ -98,8 +97,8 @@ def _senses(model: Model, vocabulary: Vocabulary, fit: Fit, ids: list[str]) -> l
                 )
         else:
             name = vocabulary.name(members[:, group], old.name.removeprefix(f"{MIXED}: "))
-            is_mixed = bool(fit.is_mixed[fit.groups == group].all()) or not name
-            name = f"{MIXED}: {name}".removesuffix(": ") if is_mixed else name
+            is_mixed = bool(fit.is_mixed[fit.groups == group].all())
+            name = f"{MIXED}: {name}".removesuffix(": ") if is_mixed else name or its_id
             senses[its_id] = Sense(its_id, name, mixed=is_mixed)
     return list(senses.values())
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.fit import Fit, topics_by
+from streamproc.learning.naming.names import Vocabulary
 from streamproc.learning.topics.graph import cnm, cooccurrence_graph
 from streamproc.learning.topics.keywords import SHOWN_KEYWORDS, extract_keywords
 from streamproc.senses.counts.stream import KeywordCounts
@@ -37,6 +38,7 @@ def fit_paper(
     membership = ((votes > 0) & (votes == votes.sum(axis=1, keepdims=True))).astype(np.float32)
     descent = membership.T @ topics_by(model, corpus)
     return Fit(
+        vocabulary=Vocabulary(corpus),
         membership=membership,
         typicality=votes,
         descent=descent * (descent >= _HEIR_FROM * membership.sum(axis=0)[:, None]),

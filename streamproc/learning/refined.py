@@ -10,11 +10,13 @@ from streamproc.learning.continuity.lineage import remember, steadied
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.fit import Fit, divided, largest_first, one_hot, renumbered
 from streamproc.learning.found import Found, find_senses
+from streamproc.learning.naming.names import Vocabulary
 from streamproc.learning.teaching.beliefs import teach
 from streamproc.learning.topics.grouping import limit_groups, limit_topics
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
+from streamproc.text.arrays import Bools, Ints
 
 
 def fit_refined(
@@ -31,11 +33,14 @@ def fit_refined(
 def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     space, closeness, keywords = found.space, found.closeness, found.keywords
     topic, group, claimed, origin = found.topic, found.group, found.claimed, found.origin
-    is_mixed, phrases, graph, lineage = found.is_mixed, found.phrases, found.graph, found.lineage
+    phrases, graph, lineage = found.phrases, found.graph, found.lineage
+    vocabulary = Vocabulary(corpus)
 
     # Let descriptions, pins and answers move posts.
     taught = teach(model, corpus, space, topic, group, claimed)
     group = renumbered(np.where(taught.owner >= 0, taught.owner, len(model.senses) + group))
+    is_mixed = _remainder(vocabulary, group, found.is_mixed) & (taught.owner < 0)
+    group = renumbered(np.where(is_mixed, -1, group))
     group = largest_first(limit_groups(closeness, group, taught.owner >= 0))
 
     # Fit a small model to the result.
@@ -47,13 +52,14 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     classifier = taught.adjusted(train(*taught.targets(membership, owners)), owners, groups, train)
     old = len(model.topics)
     fit = Fit(
+        vocabulary=vocabulary,
         membership=membership,
         typicality=classifier.likelihoods * (space.meaning @ (membership.T @ space.meaning).T),
         descent=membership.T @ one_hot(np.where(origin < old, origin, -1), old),
         groups=groups,
         owners=owners,
         found=taught.found(membership),
-        is_mixed=(np.bincount(group, is_mixed) > np.bincount(group) / 2)[groups] & (owners < 0),
+        is_mixed=(np.bincount(group, is_mixed) > 0)[groups] & (owners < 0),
         topic_phrases=phrases.names_by(membership),
         keywords=keywords,
         communities=(corpus.held[:, keywords].T @ membership).argmax(axis=1),
@@ -65,3 +71,11 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     )
     # What the user teaches must take effect at once.
     return fit if taught.is_active else steadied(fit, model)
+
+
+def _remainder(vocabulary: Vocabulary, group: Ints, is_mixed: Bools) -> Bools:
+    """Marks the posts of the groups that are mixed or have no telling word. They become one
+    sense, since several such senses would tell a user no more than one."""
+    groups = one_hot(group).T > 0
+    is_left = [is_mixed[own].mean() > 1 / 2 or not vocabulary.can_name(own) for own in groups]
+    return np.array(is_left)[group]

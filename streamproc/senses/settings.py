@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from streamproc.senses.model import MethodName
 
 MIN_POSTS = 30  # a term with fewer gets no model
+ENOUGH_POSTS = 2 * MIN_POSTS  # for two meanings to show; from fewer, one sense proves nothing
 SMALLEST_TOPIC = 4  # in posts
 
 

@@ -1,16 +1,13 @@
 """Senses are meanings, and their names say which."""
 
-import json
 import random
 from pathlib import Path
 
 import numpy as np
 import pytest
-import wordfreq
 from msgspec.structs import replace
 
 from streamproc import Senses
-from streamproc.learning.classifier import _common_words
 from streamproc.learning.continuity.carried import with_newcomers_apart
 from streamproc.learning.continuity.lineage import Lineage
 from streamproc.learning.corpus import read_corpus
@@ -18,36 +15,29 @@ from streamproc.learning.learner import TOO_FEW
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Name, edited
 from streamproc.senses.labelling.labeller import Labeller
-from streamproc.text.keys import keys_of
-from tests.learning.made_up import fit, label, mixed, posts, sense_of, senses_of
-from tests.learning.test_languages import LANGUAGES
+from tests.learning.made_up import (
+    SHOWS,
+    among_like_posts,
+    everyday_words,
+    fit,
+    in_other_script,
+    label,
+    mixed,
+    posts,
+    sense_of,
+    senses_of,
+    thirty_posts,
+    with_phrase,
+)
 from tests.running import demo_posts
 
 FORMAT_1 = Path(__file__).parents[1] / "senses/corrections/format_1"
-SHOWS = (
-    "episode season series premiere channel viewers show drama comedy finale actor cast sitcom"
-    " ratings broadcast trailer"
-)
-
-
-def with_phrase(phrase, count, seed=0, words=SHOWS, **options):
-    """Posts that differ from the others of these words in nothing but how they write the term."""
-    made = posts(phrase, count, seed, words, length=7, **options)
-    return [replace(post, text=post.text.replace("Jaguar", phrase)) for post in made]
-
-
-def everyday_words(start, end):
-    """Unrelated words that have vectors."""
-    words = wordfreq.top_n_list("en", end)[start:]
-    return np.array(words)[np.isin(keys_of(words), _common_words("en")[0])].tolist()
 
 
 @pytest.mark.parametrize("case", [str, str.lower])
 def test_a_name_is_a_sense_of_its_own_though_its_posts_are_like_the_others(case):
-    wider = " ".join([SHOWS, *everyday_words(1000, 1030)])
     network, person = (
-        [replace(post, text=case(post.text)) for post in with_phrase(phrase, count, words=wider)]
-        for phrase, count in [("Jaguar", 300), ("Megan Jaguar", 12)]
+        [replace(post, text=case(post.text)) for post in own] for own in among_like_posts()
     )
     model = fit(network + person)
     assert sense_of(model, person, "name") == case("Megan Jaguar")
@@ -57,13 +47,7 @@ def test_a_name_is_a_sense_of_its_own_though_its_posts_are_like_the_others(case)
 
 @pytest.mark.parametrize(("language", "name"), [("ru", "Наташа "), ("zh", "熊猫")])
 def test_a_phrase_is_a_sense_in_other_scripts(language, name):
-    cars, _, filler = LANGUAGES[language]
-    words = " ".join([cars, cars, *wordfreq.top_n_list(language, 1040)[1000:]])
-    options = {"words": words, "filler": filler, "joiner": " " * name.endswith(" ")}
-    plain, named = (
-        with_phrase("Jaguar", 200, **options),
-        with_phrase(f"{name}Jaguar", 12, **options),
-    )
+    plain, named = in_other_script(language, name)
     model = fit(plain + named)
     assert sense_of(model, named, "name") == f"{name}Jaguar"
     assert sense_of(model, named) not in {each.sense for each in Labeller([model]).label(plain)}
@@ -132,6 +116,18 @@ def test_posts_with_nothing_in_common_are_called_mixed_and_get_little_confidence
     assert not [name for name in senses_of(model, "car", "cat", field="name") if "mixed" in name]
 
 
+def test_groups_with_no_telling_word_are_one_mixed_sense():
+    words = everyday_words(1000, 3000)
+    fans = [
+        Post(f"{handle}{at}", f"@{handle} Jaguar {word}", f"{handle}{at}")
+        for start, handle in enumerate(["zq_one", "zq_two", "zq_three"])
+        for at, word in enumerate(words[start:300:30])
+    ]
+    model = fit(mixed(car=200, cat=100) + fans)
+    assert [sense.id for sense in model.senses if sense.mixed] == [sense_of(model, fans)]
+    assert len(model.senses) == 3
+
+
 def test_a_mixed_sense_that_the_user_names_is_trusted(with_chatter):
     model, chatter = with_chatter
     sense = next(each.id for each in model.senses if each.mixed)
@@ -140,11 +136,10 @@ def test_a_mixed_sense_that_the_user_names_is_trusted(with_chatter):
 
 
 def test_thirty_posts_of_two_meanings_give_two_senses():
-    lines = (Path(__file__).parent / "tiny_two_meanings.jsonl").read_text().splitlines()
-    sample = [Post(**json.loads(line)) for line in lines]
-    model = fit(sample)
+    one, other = thirty_posts()
+    model = fit(one + other)
     assert len(model.senses) == 2
-    assert sense_of(model, sample[::2]) != sense_of(model, sample[1::2])
+    assert sense_of(model, one) != sense_of(model, other)
 
 
 def test_one_sense_from_a_tiny_sample_says_that_it_proves_nothing(caplog):

@@ -25,6 +25,7 @@ from tests.learning.made_up import (
     posts,
     sense_of,
     senses_of,
+    with_borrowed_words,
 )
 
 
@@ -79,11 +80,8 @@ def test_a_meaning_with_three_posts_in_a_hundred_is_found():
 
 @pytest.mark.parametrize(("common", "rare"), [("car", "cat"), ("team", "guitar")])
 def test_a_rare_meaning_stays_apart_though_its_posts_borrow_a_word(common, rare):
-    borrowing = [
-        Post(post.id, f"{post.text} {word}", post.author)
-        for post, word in zip(posts(rare, 12, length=4), WORDS[common].split(), strict=False)
-    ]
-    model = fit(posts(common, 300) + borrowing)
+    usual, borrowing = with_borrowed_words(common, rare)
+    model = fit(usual + borrowing)
     assert sense_of(model, borrowing) != sense_of(model, posts(common, 40, seed=99))
 
 

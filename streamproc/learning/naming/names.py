@@ -19,7 +19,7 @@ from streamproc.learning.topics.keywords import FEWEST_POSTS, SHOWN_KEYWORDS
 from streamproc.learning.topics.phrases import TOO_COMMON, telling_phrases
 from streamproc.senses.labelling.features import words_beside
 from streamproc.senses.labelling.phrases import are_joined
-from streamproc.senses.settings import SMALLEST_TOPIC
+from streamproc.senses.settings import ENOUGH_POSTS, SMALLEST_TOPIC
 from streamproc.text.arrays import Bools, Ints
 from streamproc.text.filler import is_filler
 from streamproc.text.folding import EMOJI, fold
@@ -39,7 +39,9 @@ class Vocabulary:
         characters, posts = words.characters, len(corpus.posts)
         is_plain = characters.tag[words.start] != ord("@")
         is_plain &= characters.kinds[words.start] & EMOJI == 0
-        recurs = np.flatnonzero(corpus.is_word & (corpus.held.sum(axis=0) >= FEWEST_POSTS))
+        # In a tiny sample, even a clear meaning may have no word that recurs.
+        self._fewest = FEWEST_POSTS if posts >= ENOUGH_POSTS else 1
+        recurs = np.flatnonzero(corpus.is_word & (corpus.held.sum(axis=0) >= self._fewest))
         self._is_content = is_content = np.zeros(len(corpus.keys), bool)
         is_content[recurs] = ~is_filler(corpus.keys[recurs])
 
@@ -62,6 +64,9 @@ class Vocabulary:
     def keywords(self, members: Bools) -> list[str]:
         """The recurring words that tell these posts from the others, the best first."""
         return self._corpus.spell(self._telling(members))
+
+    def can_name(self, members: Bools) -> bool:
+        return bool(self._corpus.can_be_keyword[self._telling(members)].any() or self.name(members))
 
     def name(self, members: Bools, last: str = "") -> str:
         """The phrase that most of the posts hold, or else their most telling phrases and words.
@@ -93,7 +98,7 @@ class Vocabulary:
         """A word scores its tf-idf in these posts, in which a use in a phrase counts twice, times
         the share of its posts that they are."""
         posts, phrased = (members.astype(np.float32) @ m for m in (self._held, self._in_phrase))
-        at = np.flatnonzero(posts >= FEWEST_POSTS)
+        at = np.flatnonzero(posts >= self._fewest)
         own = posts[at] / (self._everywhere[at] + 1)
         scores = (posts + phrased)[at] * -np.log(self._corpus.background[at]) * own
         return at[np.argsort(-scores, kind="stable")[:SHOWN_KEYWORDS]]

@@ -1,11 +1,13 @@
 """Says how likely two clusters of a term's posts are to have one meaning.
 
-The words beside the term say what it means, and the rest of a post says what it is about. So
-clusters are close when their posts are alike, and a phrase is far from everything when it reads
-as a name of its own. No measure looks at capitals, which many posts and scripts lack.
+The score is a weighted sum of the measures in `measures_of`, which belong to no word or term.
+`benchmarks/fit_closeness.py` fits the weights. No measure looks at capitals, which many posts and
+scripts lack.
 """
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -14,18 +16,12 @@ from streamproc.learning.fit import means, one_hot
 from streamproc.learning.topics.phrases import RecurringPhrases
 from streamproc.learning.topics.space import Space
 from streamproc.senses.labelling.features import LEFT, RIGHT
+from streamproc.senses.settings import MIN_POSTS
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
-# Closeness is the mean cosine between two clusters' posts, and this much of each other measure.
-WEIGHTS = {
-    "constant": 0.1,
-    "overlap": 0.35,
-    "words beside": 0.13,
-    "vagueness": 0.47,
-    "bulk": -2.25,
-    "own name": -0.39,
-}
+WEIGHTS_FILE = Path(__file__).with_name("closeness.json")
+WEIGHTS: dict[str, float] = json.loads(WEIGHTS_FILE.read_bytes())
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,46 +40,68 @@ class Closeness:
 def closeness_of(
     corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
 ) -> Closeness:
-    """Each phrase's posts must be a cluster of their own."""
-    members, sizes = one_hot(cluster), np.bincount(cluster)
-    meaning, position = means(cluster, space.meaning), means(cluster, space.position)
-    in_phrases = unit((phrases.held.T @ members).T)
-    left, right = (
-        (corpus.held[:, np.flatnonzero(corpus.prefixes == side)].T @ members).T
-        for side in (LEFT, RIGHT)
-    )
-    beside, like_term = unit(np.hstack([left, right])), meaning @ space.term
-
-    own_name = np.zeros(len(sizes))
-    at = cluster[one_hot(phrases.of_post).argmax(axis=0)]
-    other_side = np.where(phrases.leads, _like_the_rest(right)[at], _like_the_rest(left)[at])
-    own_name[at] = _own_name(space, phrases, _foreignness(corpus, space, phrases), other_side)
-    measures = {
-        "constant": 1,
-        "overlap": position @ position.T + in_phrases @ in_phrases.T,
-        "words beside": beside @ beside.T,
-        # Chatter says little of any meaning, so it goes with the posts of the usual one.
-        "vagueness": np.abs(np.subtract.outer(like_term, like_term)),
-        # As in Ward's method, joining two large clusters takes more.
-        "bulk": np.sqrt(np.outer(sizes, sizes) / np.add.outer(sizes, sizes) / len(cluster)),
-        "own name": np.add.outer(own_name, own_name),
-    }
-    pair = meaning @ meaning.T + sum(WEIGHTS[name] * each for name, each in measures.items())
+    measures = measures_of(corpus, space, phrases, cluster)
+    pair = sum(WEIGHTS[name] * measure for name, measure in measures.items())
     return Closeness(cluster, np.asarray(pair, np.float32))
 
 
-def _own_name(
-    space: Space, phrases: RecurringPhrases, foreignness: Floats, other_side: Floats
-) -> Floats:
-    """How much each phrase reads as a name. Every sign counts as far as its word is bound.
+def measures_of(
+    corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
+) -> dict[str, Floats]:
+    """Each measure for each two clusters. Each phrase's posts must be a cluster of their own."""
+    members, sizes = one_hot(cluster), np.bincount(cluster)
+    meaning, position = means(cluster, space.meaning), means(cluster, space.position)
+    in_phrases = unit((phrases.held.T @ members).T)
+    beside = unit(np.hstack(_words_beside(corpus, members)))
+    typicality = unit(meaning) @ unit(space.meaning.mean(axis=0, keepdims=True))[0]
+    like_term, own_name = meaning @ space.term, _own_name(corpus, space, phrases, cluster)
+    content_words = (corpus.held @ corpus.can_be_keyword).mean()
+    every = np.ones((len(sizes), len(sizes)), np.float32)
+    return {
+        "constant": every,
+        # How alike the two clusters' posts are.
+        "meaning": meaning @ meaning.T,
+        "position": position @ position.T,
+        "shared phrases": in_phrases @ in_phrases.T,
+        "words beside": beside @ beside.T,
+        # Chatter says little of any meaning, so it goes with the posts of the usual one.
+        "vagueness": np.abs(np.subtract.outer(like_term, like_term)),
+        # Whether either cluster stands out from the term's other posts.
+        "typicality": np.add.outer(typicality, typicality),
+        "own name": np.add.outer(own_name, own_name),
+        # As in Ward's method, joining two large clusters takes more.
+        "bulk": np.sqrt(np.outer(sizes, sizes) / np.add.outer(sizes, sizes) / len(cluster)),
+        # Long posts all look alike. This is 1 up to a tweet's usual length, and then falls.
+        "shortness": every * 8 / max(content_words, 8),
+        # A small sample has few clusters, each of which is much of the whole and so looks typical.
+        "smallness": every * np.sqrt(MIN_POSTS / len(cluster)),
+    }
 
-    "Amazon rainforest" has posts unlike the rest. "At the Fox Theatre" has other words on the
-    term's other side than "on Fox" and "on Fox News" do. In "Megan Fox", a word that is unrelated
-    to the term comes before it.
+
+def _own_name(
+    corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
+) -> Floats:
+    """How much each cluster's phrase reads as a name, or 0 if it has none.
+
+    There are three signs. "Amazon rainforest" has posts unlike the rest. "At the Fox Theatre" has
+    other words on the term's other side than "on Fox" and "on Fox News" do. In "Megan Fox", a word
+    that is unrelated to the term comes before it. A sign counts for more, the more seldom the
+    phrase's word stands anywhere else in a post.
     """
-    stands_apart = np.maximum(foreignness, (phrases.bound * (1 - other_side)) ** 2)
+    members, at = one_hot(cluster), cluster[one_hot(phrases.of_post).argmax(axis=0)]
+    left, right = (_like_the_rest(counts)[at] for counts in _words_beside(corpus, members))
+    other_side = phrases.bound * (1 - np.where(phrases.leads, right, left))
+    stands_apart = np.maximum(_foreignness(corpus, space, phrases), other_side**2)
     is_unrelated = 1 - (2 * unit(space.vectors[phrases.words]) @ space.term).clip(0, 1)
-    return np.asarray(phrases.bound * (stands_apart + phrases.leads * is_unrelated), np.float32)
+    own_name = np.zeros(members.shape[1], np.float32)
+    own_name[at] = phrases.bound * (stands_apart + phrases.leads * is_unrelated)
+    return own_name
+
+
+def _words_beside(corpus: Corpus, members: Floats) -> list[Floats]:
+    """How often each cluster has each word to the left of the term, and to the right."""
+    sides = (np.flatnonzero(corpus.prefixes == side) for side in (LEFT, RIGHT))
+    return [(corpus.held[:, columns].T @ members).T for columns in sides]
 
 
 def _like_the_rest(counts: Floats) -> Floats:

@@ -11,7 +11,7 @@ from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
-EDGES_PER_KEYWORD = 6
+EDGES_PER_KEYWORD = 4
 # Well above CNM's usual 1, so that a rare meaning gets a community of its own.
 RESOLUTION = 4.0
 _ROUNDS = 10

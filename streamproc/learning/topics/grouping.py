@@ -23,7 +23,7 @@ MAX_FOUND_SENSES = 20  # besides those that the user has given topics to
 SPARE_TOPICS = 8  # a model has this many more topics than senses
 # Topics that shared a sense need this much reason to part, and the others to meet. A topic needs
 # as much again to join a sense that the user has vouched for.
-HABIT = 0.12
+HABIT = 0.7
 
 
 @dataclass(frozen=True, slots=True)
@@ -111,7 +111,7 @@ def limit_topics(closeness: Closeness, topic: Ints, group: Ints, origin: Ints) -
     group. The parts of one `origin` go first. The arrays have an entry for each post."""
     first = np.unique(topic, return_index=True)[1]
     group, origin = group[first], origin[first]
-    scores = closeness.between(topic) + np.equal.outer(origin, origin)
+    scores = closeness.between(topic) + 6 * np.equal.outer(origin, origin)
     linkage = Linkage(np.where(np.equal.outer(group, group), scores, -np.inf), np.bincount(topic))
     while linkage.absorb_smallest(linkage.sizes < SMALLEST_TOPIC):
         pass

@@ -1,4 +1,4 @@
-"""Finds the groups whose posts have no meaning in common, and takes out the posts with a clue."""
+"""Finds the groups whose posts have no meaning in common."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from streamproc.learning.topics.space import Space
 from streamproc.text.arrays import Bools, Floats, Ints
 
 # The mean cosine between a group's posts, times the share of their neighbours that are its own.
-MIXED_BELOW = 0.07
+MIXED_BELOW = 0.05
 
 
 def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
@@ -19,22 +19,6 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
     like_term = means(group, space.meaning) @ space.term
     in_common = np.maximum(_cohesion(space, group) * own, like_term / 3)
     return np.asarray((in_common < MIXED_BELOW) & (phrased < 1 / 2))[group]
-
-
-def lookalikes(space: Space, topic: Ints, is_mixed: Bools, may_take: Bools) -> Ints:
-    """For each post, the one whose topic and group it should have: mostly itself.
-
-    A mixed post leaves for a topic that it is more like than its own, and nearly as like as that
-    topic's posts are, unless those lack `may_take`.
-    """
-    first = np.unique(topic, return_index=True)[1]
-    cohesion = _cohesion(space, topic)
-    is_open = (may_take & ~is_mixed)[first] & (cohesion > MIXED_BELOW)
-    rows, likeness = np.arange(len(topic)), space.meaning @ means(topic, space.meaning).T
-    best = np.where(is_open, likeness / np.sqrt(cohesion.clip(MIXED_BELOW)), 0).argmax(axis=1)
-    needed = np.maximum(cohesion[best] * 2 / 3, likeness[rows, topic])
-    leaves = is_mixed & is_open[best] & (likeness[rows, best] > needed)
-    return np.where(leaves, first[best], rows)
 
 
 def _cohesion(space: Space, cluster: Ints) -> Floats:
