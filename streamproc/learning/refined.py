@@ -11,7 +11,7 @@ from streamproc.learning.corpus import Corpus
 from streamproc.learning.fit import Fit, divided, largest_first, one_hot, renumbered
 from streamproc.learning.found import Found, find_senses
 from streamproc.learning.naming.names import Vocabulary
-from streamproc.learning.teaching.beliefs import teach
+from streamproc.learning.teaching.targets import teach
 from streamproc.learning.topics.grouping import limit_groups, limit_topics
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.model import Model

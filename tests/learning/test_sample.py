@@ -14,6 +14,7 @@ from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.excerpts import LONGEST_TEXT
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
+from streamproc.text.keys import keys_of, prefixed
 from tests.learning.made_up import fit, mixed, posts, senses_of
 
 JAGUAR = Model("jaguar")
@@ -141,7 +142,8 @@ def test_a_phrase_that_only_the_streams_counts_can_name_gathers_its_posts_over_r
             sample = next_sample(JAGUAR, sample, new, 100, counts, seed=turn)
         return sum(post.id.startswith("rare") for post in sample.posts)
 
-    assert gathered(KeywordCounts(phrases={"left:atari": 500})) >= 11
+    [key] = prefixed("left:", keys_of(["atari"]))
+    assert gathered(KeywordCounts(phrases={str(key): 500})) >= 11
     assert gathered(None) < ROOM / 4
 
 

@@ -154,7 +154,7 @@ def test_the_fit_is_given_the_pairs_that_redis_has_counted(redis, wait):
     [
         (Backlog(29, 0, False), 29, 29, False),
         (Backlog(1, 29, False), 1, 1, True),
-        (Backlog(1, 29, True), 1, 1, False),  # a description labels meanwhile
+        (Backlog(1, 29, True), 1, 1, True),  # a model from a description alone is no first model
         (Backlog(5, 1000, False), 5, 4000, False),  # a flood of copies gave no model
         (Backlog(500, 30, True), 500, 500, True),
         (Backlog(500, 400, True), 20, 4000, True),

@@ -27,7 +27,6 @@ from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Ints
-from streamproc.text.keys import keys_of
 from streamproc.text.lookup import find
 
 # A sample is chosen from at most this many times its size, and a stream's past counts for no more.
@@ -166,7 +165,8 @@ def _raise_for_phrases(
     by_phrase = contents.phrases[rows].tocsc()
     counted = np.diff(by_phrase.indptr).astype(np.int64)
     if counts and counts.phrases:
-        known, columns = find(contents.phrase_keys, keys_of(list(counts.phrases)))
+        keys = np.array(list(map(int, counts.phrases)), np.uint64)
+        known, columns = find(contents.phrase_keys, keys)
         np.add.at(counted, columns, np.array(list(counts.phrases.values()))[known])
     for column in np.argsort(-counted, kind="stable")[: np.count_nonzero(counted > 1)]:
         own = rows[by_phrase.indices[by_phrase.indptr[column] : by_phrase.indptr[column + 1]]]

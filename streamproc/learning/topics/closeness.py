@@ -78,9 +78,7 @@ def measures_of(
     }
 
 
-def _own_name(
-    corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints
-) -> Floats:
+def _own_name(corpus: Corpus, space: Space, phrases: RecurringPhrases, cluster: Ints) -> Floats:
     """How much each cluster's phrase reads as a name, or 0 if it has none.
 
     There are three signs. "Amazon rainforest" has posts unlike the rest. "At the Fox Theatre" has

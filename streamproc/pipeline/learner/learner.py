@@ -31,7 +31,7 @@ from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.database import Database
 from streamproc.store.ledger.keywords import tidy_keyword_counts
 from streamproc.store.ledger.timeline import tidy_timeline
-from streamproc.store.locks import hold
+from streamproc.store.locks import learning
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.monitoring.status import report_fit
 from streamproc.store.samples.backlog import Backlog, read_backlogs
@@ -79,7 +79,7 @@ class Learner:
 
     def _take(self, term: str) -> bool:
         """False if another learner has the term."""
-        with hold(self._database, self._database.key_of("lease", term), wait=False) as lease:
+        with learning(self._database, term) as lease:
             # Checked under the lease, which the next verification takes away.
             if not (lease and self._database.verification()):
                 return False
@@ -162,10 +162,14 @@ class Learner:
         return True
 
 
+def run_learner(database: Database, options: WorkerOptions) -> None:
+    start_teacher(database, options.teacher)
+    Learner(database, options).run()
+
+
 def main() -> None:
     url, prefix, options = serve_as_child()
-    start_teacher(database := Database(url, prefix), options.teacher)
-    Learner(database, options).run()
+    run_learner(Database(url, prefix), options)
 
 
 if __name__ == "__main__":

@@ -30,7 +30,8 @@ def must_wait(backlog: Backlog, own_posts: int, all_posts: int) -> bool:
     A backlog does, or it would outrun the learner. A live stream waits only for first models.
     """
     is_backlog = own_posts >= _FEWEST_TO_WAIT_FOR or all_posts >= _SMALLEST_BACKLOG
-    return is_overdue(backlog) and (is_backlog or not backlog.has_model)
+    is_first = not backlog.has_model or backlog.reviewed < MIN_POSTS
+    return is_overdue(backlog) and (is_backlog or is_first)
 
 
 def has_been_served(then: Backlog, now: Backlog | None) -> bool:

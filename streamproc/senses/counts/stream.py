@@ -15,7 +15,7 @@ class KeywordCounts:
 
     A word is counted only while it is a keyword, so `watched` gives the number of posts that each
     count is out of. A pair's count is out of the smaller of its words' two numbers. A phrase is
-    named by its side and word, as in `left:megan`. `weights` says how many posts of the stream
+    named by the digits of its 64-bit key. `weights` says how many posts of the stream
     each sampled post stands for, by its id.
     """
 
