@@ -12,11 +12,11 @@ from streamproc.senses.model import Model
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models import post_index
+from streamproc.store.models.post_index import index_posts
 from streamproc.store.models.repository import RedisRepository
-from streamproc.store.samples import post_index
 from streamproc.store.samples.backlog import Backlog
 from streamproc.store.samples.candidates import Candidates, migrate_from_1
-from streamproc.store.samples.post_index import index_posts
 from streamproc.store.samples.rounds import Notes, Rounds
 
 TERMS = ["jaguar", "apple"]

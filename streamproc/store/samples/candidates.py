@@ -20,9 +20,9 @@ from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches
 from streamproc.store.database import Database
+from streamproc.store.models.post_index import PostIndex, index_posts, records
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.samples.backlog import Backlog, read_backlogs
-from streamproc.store.samples.post_index import PostIndex, index_posts, records
 
 # Lua unpacks only so many values, and its MessagePack has no type for bytes: the posts go as text,
 # and their index records as one string, with 24 bytes a post.

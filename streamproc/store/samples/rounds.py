@@ -12,9 +12,9 @@ from streamproc.learning.sampling.sample import Sample
 from streamproc.posts.record import Post
 from streamproc.store.ledger.keywords import as_weights
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.post_index import only_for
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.samples.backlog import Backlog, read_backlogs
-from streamproc.store.samples.post_index import only_for
 from streamproc.text.arrays import Keys
 
 # Records that have been added since the round began stay.
