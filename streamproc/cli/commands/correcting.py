@@ -27,6 +27,8 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
             with place.senses(save=not trial.dry_run) as senses:
                 effect = senses.correct(term, *edits, dry_run=trial.dry_run)
             trial.show(effect)
+            if not trial.dry_run:
+                show_past(place, effect.term)
 
         shared = (trial_options, common.place_options)
         return click.command()(
@@ -137,3 +139,12 @@ def delete(sense: str) -> list[dict[str, Any]]:
 def drop_teacher() -> list[dict[str, Any]]:
     """Drop all of the teacher's answers, names and descriptions."""
     return [{"action": "drop_teacher"}]
+
+
+def show_past(place: common.Place, term: str) -> None:
+    """Lets an embedded run's archive follow a correction, and says what subscribers now lack."""
+    if not (place.model or place.redis):
+        from streamproc.cli.commands.searching import note_past
+
+        with place.database() as database:
+            note_past(place.state or common.DEFAULT_STATE, database, term)
