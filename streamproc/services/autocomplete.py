@@ -6,19 +6,20 @@ import re
 import threading
 import time
 from collections.abc import MutableMapping
+from email.message import Message
 from hashlib import blake2b
-from http.client import HTTPException
 from string import ascii_lowercase
 from urllib.parse import quote, urlsplit
-from urllib.request import ProxyHandler, Request, build_opener
 
 import msgspec
+from urllib3.exceptions import HTTPError
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.files import read_file
 from streamproc.posts.record import ReadOptions
 from streamproc.services.addresses import is_loopback
 from streamproc.services.agent import user_agent
+from streamproc.services.http import cause_of, fetched
 
 # Unless asked for UTF-8, Google answers in a code page, with "?" for what that lacks.
 GOOGLE = (
@@ -70,12 +71,12 @@ def suggestions(term: str, source: str, cache: MutableMapping[str, bytes]) -> li
         if may_ask and (entry is None or time.time() - entry.time > FRESH_SECONDS):
             try:
                 entry = _Entry(time.time(), _fetch(url))
-            except (OSError, HTTPException, ValueError, LookupError, RecursionError) as error:
+            except (OSError, HTTPError, ValueError, LookupError, RecursionError) as error:
                 log.warning(
                     "Autocomplete at %s failed (%s). Going on without it for %d minutes.",
                     urlsplit(url).hostname,
-                    error
-                    if isinstance(error, OSError)
+                    cause_of(error)
+                    if isinstance(error, OSError | HTTPError)
                     else "its reply is not a list of suggestions",
                     REFUSED_SECONDS // 60,
                 )
@@ -97,19 +98,18 @@ def check_source(source: str) -> None:
 
 
 def _fetch(url: str) -> list[str]:
-    local = is_loopback(urlsplit(url).hostname)
-    if not local:
+    if not is_loopback(urlsplit(url).hostname):
         _keep_pace()
-    opener = build_opener(ProxyHandler({} if local else None))
-    request = Request(url, headers={"User-Agent": user_agent()})
     deadline = time.monotonic() + TIMEOUT_SECONDS
-    with opener.open(request, timeout=TIMEOUT_SECONDS) as response:
+    with fetched(url, {"User-Agent": user_agent()}, TIMEOUT_SECONDS) as response:
         body = b""
         while part := response.read1(_MAX_REPLY_BYTES):
             body += part
             if len(body) > _MAX_REPLY_BYTES or time.monotonic() > deadline:
                 raise TimeoutError("its reply does not end")
-        text = body.decode(response.headers.get_content_charset("utf-8"))
+    header = Message()
+    header["Content-Type"] = response.headers.get("Content-Type", "")
+    text = body.decode(header.get_content_charset("utf-8"))
     return msgspec.json.decode(text, type=_Reply).completions
 
 

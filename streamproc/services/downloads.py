@@ -1,23 +1,23 @@
 """Downloads a large file, going on where a connection broke."""
 
-import http.client
 from collections.abc import Callable
+from http import HTTPStatus
 from pathlib import Path
 from typing import IO
-from urllib.error import HTTPError
-from urllib.request import Request, urlopen
 
 import tenacity
+from urllib3.exceptions import HTTPError, LocationValueError
 
 from streamproc.errors import StreamprocError
 from streamproc.services.agent import user_agent
+from streamproc.services.http import StatusError, cause_of, fetched
 
 _TIMEOUT_SECONDS = 60
 _TRIES = 4  # in a row that gain nothing
 _PAUSE = tenacity.wait_exponential(0.5, exp_base=4)
 _LONGEST_PAUSE = 300
 _BLOCK_BYTES = 2**20
-_BROKEN = (OSError, http.client.HTTPException)
+_BROKEN = (OSError, HTTPError)
 
 Report = Callable[[int, int | None], None]
 
@@ -47,22 +47,21 @@ def download(
         try:
             while not retrying(transfer.go_on):
                 pass
-        except HTTPError as error:
-            raise DownloadError(url, f"HTTP {error.code}", error.code) from None
+        except StatusError as error:
+            raise DownloadError(url, error, error.status) from None
         except (ValueError, *_BROKEN) as error:
-            raise DownloadError(url, getattr(error, "reason", error)) from None
+            raise DownloadError(url, cause_of(error)) from None
 
 
 def _may_pass(error: BaseException) -> bool:
-    if isinstance(error, HTTPError):
-        error.close()
-        return error.code == 429 or error.code >= 500
-    return isinstance(error, _BROKEN) and not isinstance(error, http.client.InvalidURL)
+    if isinstance(error, StatusError):
+        return error.status == 429 or error.status >= 500
+    return isinstance(error, _BROKEN) and not isinstance(error, LocationValueError)
 
 
 def _pause(state: tenacity.RetryCallState) -> float:
     error = state.outcome.exception() if state.outcome else None
-    asked = error.headers.get("Retry-After", "") if isinstance(error, HTTPError) else ""
+    asked = error.headers.get("Retry-After", "") if isinstance(error, StatusError) else ""
     return min(int(asked), _LONGEST_PAUSE) if asked.isdecimal() else _PAUSE(state)
 
 
@@ -88,14 +87,13 @@ class _Transfer:
         if self._version:
             # The server starts afresh if "latest" has since become another dump.
             headers |= {"Range": f"bytes={file.tell()}-", "If-Range": self._version}
-        with urlopen(Request(self._url, headers=headers), timeout=_TIMEOUT_SECONDS) as reply:
-            if reply.status != http.client.PARTIAL_CONTENT:
+        with fetched(self._url, headers, _TIMEOUT_SECONDS) as reply:
+            if reply.status != HTTPStatus.PARTIAL_CONTENT:
                 file.seek(0)
                 file.truncate()
-                self._version = reply.headers["ETag"] or reply.headers["Last-Modified"]
-            total = None if reply.length is None else file.tell() + reply.length
-            while block := reply.read1(_BLOCK_BYTES):
+                self._version = reply.headers.get("ETag") or reply.headers.get("Last-Modified")
+            left = reply.length_remaining
+            total = None if left is None else file.tell() + left
+            while block := reply.read1(_BLOCK_BYTES, decode_content=False):
                 file.write(block)
                 self._report(file.tell(), total)
-        if total is not None and file.tell() < total:
-            raise ConnectionError("the connection closed before the end")
