@@ -2,8 +2,6 @@
 
 import os
 import pickle
-import subprocess
-import sys
 import tempfile
 import zipfile
 from collections import defaultdict
@@ -12,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, NamedTuple
 
+from streamproc.child import ChildProcess
 from streamproc.posts.formats.tables import workbook_process
 from streamproc.posts.formats.tables.headers import CERTAIN, Header, Row, Score, find_header
 from streamproc.posts.formats.tables.table import Table, header_score, in_batches, rows_below
@@ -66,9 +65,8 @@ def read_workbook(path: str, options: ReadOptions, start: int) -> Iterator[Batch
 @contextmanager
 def open_sheets(path: str, score: Score) -> Iterator[list[Sheet]]:
     """The visible sheets that are not empty. Blocks while the whole workbook is loaded."""
-    with tempfile.TemporaryFile() as copy:
-        _copy_sheets(path, copy)
-        copy.seek(0)
+    with tempfile.NamedTemporaryFile(prefix="streamproc-") as copy:
+        _copy_sheets(path, copy.name)
         spans = defaultdict(list)
         while frame := copy.read(workbook_process.FRAME.size):
             sheet, size = workbook_process.FRAME.unpack(frame)
@@ -78,7 +76,7 @@ def open_sheets(path: str, score: Score) -> Iterator[list[Sheet]]:
         yield [Sheet(header, rows) for rows in sheets if (header := find_header(rows(), score))]
 
 
-def _copy_sheets(path: str, copy: IO[bytes]) -> None:
+def _copy_sheets(path: str, copy: str) -> None:
     size = os.path.getsize(path)
     if zipfile.is_zipfile(path):
         with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
@@ -86,15 +84,19 @@ def _copy_sheets(path: str, copy: IO[bytes]) -> None:
     if size > MAX_WORKBOOK_BYTES:
         raise UnreadableError("the workbook is over 1 GiB unpacked: save it as CSV")
     memory = _MEMORY_BYTES + _MEMORY_TIMES * size
-    command = [sys.executable, "-P", workbook_process.__file__, str(memory)]
-    with open(path, "rb") as workbook:
-        done = subprocess.run(command, stdin=workbook, stdout=copy, stderr=subprocess.PIPE)
-    said = done.stderr.decode(errors="replace").strip()
-    if "memory" in said.lower() and done.returncode not in (0, workbook_process.DAMAGED):
-        raise UnreadableError(
-            f"its cells are spread too widely to load in {memory / 2**20:,.0f} MiB: delete any "
-            "stray cell far below or beside the table, or save it as CSV"
-        )
-    if done.returncode:
-        cause = said.rpartition("\n")[2] or f"exit status {done.returncode}"
-        raise UnreadableError(f"cannot open it as a workbook ({cause})")
+    with tempfile.TemporaryFile() as errors:
+        child = ChildProcess("workbook", niceness=0, errors=errors)
+        try:
+            cause = child.call(f"{workbook_process.__name__}:copy_sheets", path, copy, memory)
+        except Exception as error:  # The library may also end the process, and say why.
+            errors.seek(0)
+            cause = f"{errors.read().decode(errors='replace').strip()}\n{error!r}".strip()
+            if "memory" in cause.lower():
+                raise UnreadableError(
+                    f"its cells are spread too widely to load in {memory / 2**20:,.0f} MiB: delete "
+                    "any stray cell far below or beside the table, or save it as CSV"
+                ) from None
+        finally:
+            child.stop()
+    if cause:
+        raise UnreadableError(f"cannot open it as a workbook ({cause.splitlines()[-1]})")
