@@ -18,6 +18,7 @@ from tenacity import Retrying, retry_if_result, stop_after_delay, wait_fixed
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import PREFIX, Database
+from streamproc.store.recovery.opening import check_state
 from streamproc.store.recovery.restored import skip_ids_if_restored, write_stamped
 
 # Redis lives only while its owner holds the pipe open, so not even `kill -9` leaves it behind.
@@ -64,7 +65,7 @@ def own_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
             _wait_for(lambda: _answers(database) or guard.poll() is not None)
             if guard.returncode is not None:
                 raise StreamprocError(f"The private Redis did not start: see {log}.")
-            database.check()
+            check_state(database)
             skip_ids_if_restored(database, address)
             write_stamped(database, address, url)
             database.redis.delete(database.key("workers"))  # a killed run could not sign off
@@ -90,7 +91,7 @@ def visit_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
     # While it is held and nothing answers, its owner's Redis is just starting or stopping.
     _wait_for(lambda: not _is_in_use(folder) or _answers(running()), _START_SECONDS)
     if _is_in_use(folder) and _answers(database := running()):
-        database.check()
+        check_state(database)
         yield database
     else:
         with own_state(folder, prefix) as database:
