@@ -1,14 +1,18 @@
 """pandas, Polars and Arrow frames: a post for each row in, and results beside the rows out."""
 
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
 import narwhals as nw
 import numpy as np
+from narwhals.exceptions import DuplicateError
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.checks import BATCH_POSTS
+from streamproc.posts.formats.columns.choice import overrides
+from streamproc.posts.formats.columns.names import listed
 from streamproc.posts.formats.tables.table import Table
 from streamproc.posts.record import Batch, Post, ReadOptions, UnreadableError, for_python
 
@@ -26,12 +30,26 @@ class Frame:
     """A user's frame, or a series of texts."""
 
     def __init__(self, frame: nw.DataFrame[Any], options: ReadOptions) -> None:
-        self._frame, self._options = frame, options
+        self._frame, self._readable = frame, _with_index(frame)
+        # Columns go by their names as text, and pandas numbers those that have none.
+        names = {f"{role}_column": str(name) for role, name in overrides(options).items()}
+        for name in overrides(options).values():
+            if not isinstance(name, str) and name not in frame.columns:
+                known = listed(map(str, frame.columns))
+                raise StreamprocError(f"The frame has no column {name!r}: name one of {known}.")
+        self._options = replace(options, **names)  # type: ignore[arg-type]
 
     @classmethod
     def of(cls, value: Any, options: ReadOptions) -> "Frame | None":
         """None for anything that is no frame or series."""
-        found = nw.from_native(_as_arrow_table(value), pass_through=True, allow_series=True)
+        try:
+            found = nw.from_native(_as_arrow_table(value), pass_through=True, allow_series=True)
+        except DuplicateError:
+            names = Counter(getattr(value, "column_names", None) or value.columns)
+            repeated = listed(str(name) for name, count in names.items() if count > 1)
+            raise StreamprocError(
+                f"Several columns are called {repeated}: give each a name of its own."
+            ) from None
         if isinstance(found, nw.Series):
             name = found.name if isinstance(found.name, str) and found.name else "text"
             return cls(found.alias(name).to_frame(), replace(options, text_column=name))
@@ -41,13 +59,13 @@ class Frame:
 
     def batches(self, needs: Needs = "all") -> Iterator[tuple[Batch, list[int]]]:
         """Each batch with the row of each of its posts. Rows with no text are passed over."""
-        frame, row = self._frame, None
+        frame, row = self._readable, None
         if not len(frame):
             return
         try:
             table = self._table(needs)
             columns, used = table.columns, table.used()
-            texts = [columns.places["text"], columns.title, columns.other_text]
+            texts = [columns.places["text"], columns.title, columns.other_text, table.attached]
             texts_at = [at for at in texts if at is not None]
             for start in range(0, len(frame), BATCH_POSTS):
                 batch, rows = Batch(), []
@@ -87,7 +105,7 @@ class Frame:
 
     def _table(self, needs: Needs) -> Table:
         """Times are slow to read. Only an id that is made from a post's content needs them."""
-        frame = self._frame
+        frame = self._readable
         names, starts = list(map(str, frame.columns)), range(0, len(frame), _ROWS_TO_JUDGE)
         rows = (row for at in starts for row in self._rows(at, _ROWS_TO_JUDGE, range(len(names))))
         options = self._options if needs == "all" else replace(self._options, time_column="")
@@ -98,12 +116,27 @@ class Frame:
         return table
 
     def _rows(self, start: int, count: int, used: Container[int]) -> Iterator[list[Any]]:
-        part = self._frame[start : start + count]
+        part = self._readable[start : start + count]
         nothing = [None] * len(part)
         columns = [
             _values(each) if at in used else nothing for at, each in enumerate(part.iter_columns())
         ]
         return map(list, zip(*columns, strict=True))
+
+
+def _with_index(frame: nw.DataFrame[Any]) -> nw.DataFrame[Any]:
+    """The named levels of a pandas index as columns, since `set_index("id")` is common."""
+    if (index := nw.maybe_get_index(frame)) is None:
+        return frame
+    levels = {
+        name: index.get_level_values(at).array
+        for at, name in enumerate(index.names)
+        if isinstance(name, str) and name not in frame.columns
+    }
+    wider: nw.DataFrame[Any] = (
+        nw.from_native(frame.to_native().assign(**levels)) if levels else frame
+    )
+    return wider
 
 
 def _values(column: nw.Series[Any]) -> list[Any]:

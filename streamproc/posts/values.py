@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Protocol, TypedDict
 import msgspec
 
 from streamproc.errors import StreamprocError
+from streamproc.posts.formats.columns.choice import overrides
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import Batch, Post, ReadOptions, for_python
 
@@ -83,6 +84,8 @@ def read_value(post: PostLike | FrameLike) -> Post:
 def _read_loosely(posts: Iterable[Any], options: ReadOptions) -> Iterator[Batch]:
     """As `read_values`, for what comes of a frame: a missing text is passed over, other missing
     values are left out, and a dict's other keys are kept in the post's `fields`."""
+    if numbers := [name for name in overrides(options).values() if not isinstance(name, str)]:
+        raise StreamprocError(f"Only a frame has a column {numbers[0]!r}: name a key of the posts.")
     text = options.text_column or "text"
     own = _OWN_KEYS | {text, options.id_column, options.author_column, options.time_column}
     for some in _in_batches(posts, options):

@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from streamproc import Entities, Senses, StreamprocError, edits
 from streamproc.posts import frames
+from streamproc.posts.record import ReadOptions
+from streamproc.posts.values import read_any
 from tests.entities.conftest import demo_kb  # noqa: F401
 from tests.senses.corrections.systems import POSTS
 
@@ -179,3 +181,34 @@ def test_rows_stay_lined_up_across_batches(named, texts):
         for name in {CAR: ["car"], CAT: ["cat"], BOTH: ["cat", "shoes"]}.get(text, [None])
     ]
     assert labelled.select("index", "name").rows() == expected
+
+
+def test_an_id_in_the_index_is_used_and_the_index_stays(senses):
+    frame = pd.DataFrame({"id": [7, 8], "author": ["ann", "bob"], "text": [CAR, CAT]})
+    for posts in (frame.set_index("id"), frame.set_index(["author", "id"])["text"]):
+        [batch] = read_any(posts, ReadOptions())
+        assert [post.id for post in batch.posts] == ["7", "8"]
+        labelled = senses.label(posts)
+        assert labelled.index.equals(posts.index)
+        assert "id" not in labelled
+
+
+def test_a_column_is_given_by_the_number_that_pandas_calls_it(senses):
+    frame = pd.DataFrame([[CAR, CAT]])
+    found = [senses.label(frame, text_column=number)["name"].tolist() for number in (0, 1)]
+    assert found == [["car"], ["cat"]]
+
+
+@pytest.mark.parametrize(
+    ("posts", "column", "reason"),
+    [
+        (pd.DataFrame({"text": [CAR]}), 0, "no column 0"),
+        (pl.DataFrame({"text": [CAR]}), 1, "no column 1"),
+        ([{"text": CAR}], 0, "Only a frame"),
+        (pd.DataFrame([[CAR, CAT]], columns=["text", "text"]), "text", "Several columns"),
+        (pa.table([[CAR], [CAT]], names=["text", "text"]), "text", "Several columns"),
+    ],
+)
+def test_a_column_that_is_missing_or_repeated_is_named(senses, posts, column, reason):
+    with pytest.raises(StreamprocError, match=reason):
+        senses.label(posts, text_column=column)

@@ -9,7 +9,7 @@ import click
 from streamproc.logs import escaped
 from streamproc.posts.record import Batch, ReadOptions
 
-_COLUMNS = ("id", "status", "text", "author", "time", "lang", "url", "reply_to")
+_COLUMNS = ("id", "status", "text", "author", "time", "lang", "url", "reply_to", "attached")
 
 _FLAGS = (
     *(

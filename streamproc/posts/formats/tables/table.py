@@ -18,6 +18,7 @@ from streamproc.posts.formats.columns.names import (
     name_key,
     place_of,
 )
+from streamproc.posts.formats.json.decoding import embedded
 from streamproc.posts.formats.json.envelopes import DELETED_FLAG
 from streamproc.posts.formats.tables.headers import CERTAIN, Row, names_in
 from streamproc.posts.keeping import EVERY_FIELD, within_limit
@@ -88,6 +89,7 @@ class Table:
             )
         self._options, self._has_ids = options, "id" in self.columns.places
         self._deleted = names.index(DELETED_FLAG) if DELETED_FLAG in names else None
+        self.attached = names.index("attached") if "attached" in names else None
         self._settle_dates(chain(first, rows))
 
         self._kept = {name: _place(name, names) for name in options.keep if name != EVERY_FIELD}
@@ -102,8 +104,8 @@ class Table:
 
     def used(self) -> set[int]:
         """The columns whose values matter."""
-        flags = (place for place in (self._status, self._deleted) if place is not None)
-        return {*self.columns.used(), *self._kept.values(), *flags}
+        others = (at for at in (self._status, self._deleted, self.attached) if at is not None)
+        return {*self.columns.used(), *self._kept.values(), *others}
 
     def read(self, rows: Iterable[Row | None], start: int, body: int = 0) -> Iterator[Batch]:
         """Yield the rows after `start` and `body` in batches. A None among them ends a batch."""
@@ -156,10 +158,12 @@ class Table:
         if post.reply_to is not None:  # twint lists accounts here, not a post.
             post.reply_to = None if str(post.reply_to).startswith("[") else exact_id(post.reply_to)
         post.text = self._text(post.text)
+        if self.attached is not None:
+            post.attached = embedded(cells[self.attached])
         if self._kept:
             post.fields = within_limit({name: cells[at] for name, at in self._kept.items()}, post)
         post = checked(post, self._options.day_first)
-        if not (post.text or post.author or post.time or self._status is not None):
+        if not (post.text or post.attached or post.author or post.time or self._status is not None):
             raise UnreadableError("the row has no text")
         if (parent := self.columns.shared_id) is not None:
             post.id = repeatable_id(f"{cells[parent]}\0{post.text}", post.author, post.time)
