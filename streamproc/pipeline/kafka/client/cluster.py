@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any, TypeVar
 
 from confluent_kafka import (
@@ -35,6 +36,7 @@ from streamproc.pipeline.kafka.client.errors import (
     reason_of,
     retrying,
 )
+from streamproc.pipeline.kafka.client.msk import with_iam_login
 from streamproc.pipeline.kafka.client.reading import read_up_to
 from streamproc.pipeline.kafka.client.settings import COMMON, CONSUMER, FIXED, PRODUCER, REGISTRY
 
@@ -50,8 +52,15 @@ _LEADER_MOVED = (
     KafkaError.UNKNOWN_LEADER_EPOCH,
     KafkaError.OFFSET_NOT_AVAILABLE,
 )
+_SETTING_REFUSED = (
+    KafkaError.INVALID_CONFIG,
+    KafkaError.POLICY_VIOLATION,
+    KafkaError.INVALID_REQUEST,
+)
+_ESSENTIAL_SETTING = "cleanup.policy"  # A changelog that is not compacted would expire.
 Client = TypeVar("Client", AdminClient, Consumer, Producer)
 
+log = logging.getLogger(__name__)
 client_log = logging.getLogger("librdkafka")
 # Every client gets every setting and remarks on those for the other kind. Failures to connect
 # come once a second from each, and the worker reports them once, as it does failed transactions.
@@ -82,9 +91,10 @@ class Cluster:
                 f"streamproc sets {fixed[0]} itself: leave that Kafka option out."
             )
         self.servers = servers
-        self.settings = {k: v for k, v in settings.items() if not k.startswith(REGISTRY)}
+        own = {k: v for k, v in settings.items() if not k.startswith(REGISTRY)}
+        self.settings = with_iam_login(servers, own)
         self.registry_settings = {
-            name.removeprefix(REGISTRY): settings[name] for name in settings.keys() - self.settings
+            name.removeprefix(REGISTRY): settings[name] for name in settings.keys() - own
         }
         errors: list[KafkaError] = []
         self._admin = self._client(AdminClient, self.settings, errors)
@@ -110,7 +120,7 @@ class Cluster:
         """Creates the topic if it is missing. Returns the size of message that it takes."""
         error = self._admin.list_topics(name, timeout=TIMEOUT).topics[name].error
         if error and error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-            self._create(NewTopic(name, partitions, config=_dotted(config)))
+            self._create(name, partitions, _dotted(config))
         elif error:
             raise explained(KafkaException(error), f"Describe on the topic {name}")
         own = int(self.settings.get("message.max.bytes", _DEFAULT_MESSAGE_BYTES))
@@ -191,14 +201,30 @@ class Cluster:
         except KafkaException as error:
             raise explained(error, topic) from error
 
-    def _create(self, topic: NewTopic) -> None:
-        try:
-            self._admin.create_topics([topic], request_timeout=TIMEOUT)[topic.topic].result()
-        except KafkaException as error:
-            if not has_code(error, KafkaError.TOPIC_ALREADY_EXISTS):
-                raise explained(error, f"Create on the topic {topic.topic}") from error
+    def _create(self, name: str, partitions: int, config: dict[str, str]) -> None:
+        """Managed services refuse some settings, so it leaves out as few as it must."""
+        optional = [setting for setting in config if setting != _ESSENTIAL_SETTING]
+        choices = [each for n in range(len(optional) + 1) for each in combinations(optional, n)]
+        for left_out in choices:
+            kept = {setting: config[setting] for setting in config if setting not in left_out}
+            topic = NewTopic(name, partitions, config=kept)
+            try:
+                self._admin.create_topics([topic], request_timeout=TIMEOUT)[name].result()
+            except KafkaException as error:
+                if has_code(error, *_SETTING_REFUSED) and left_out != choices[-1]:
+                    continue
+                if not has_code(error, KafkaError.TOPIC_ALREADY_EXISTS):
+                    raise explained(error, f"Create on the topic {name}") from error
+            for setting in left_out:
+                log.warning(
+                    "Kafka refuses %s=%s, so %s has the broker's default",
+                    setting,
+                    config[setting],
+                    name,
+                )
+            break
         # Brokers hear of a new topic a moment after the controller has made it.
-        retrying(is_passing, TIMEOUT)(lambda: self.ends(self.describe(topic.topic)[1], False))
+        retrying(is_passing, TIMEOUT)(lambda: self.ends(self.describe(name)[1], False))
 
     def _offsets(
         self, partitions: list[TopicPartition], which: OffsetSpec, committed: bool
