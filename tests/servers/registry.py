@@ -23,6 +23,7 @@ class Handler(BaseHTTPRequestHandler):
         if reply.get("schemaType") == "PROTOBUF" and self.command == "GET":
             # A real registry gives the text of the .proto file, unless asked otherwise.
             is_serialised = parse_qs(url.query).get("format") == ["serialized"]
+            is_serialised = is_serialised and not registry.is_old
             reply = reply if is_serialised else reply | {"schema": 'syntax = "proto3";'}
         self.send_response(status)
         self.end_headers()
@@ -38,7 +39,7 @@ class Handler(BaseHTTPRequestHandler):
                     version = 1 + sum(each["subject"] == subject for each in schemas)
                     names = {"id": len(schemas) + 1, "guid": str(uuid.uuid4()), "version": version}
                     schemas += (found := [given | names])
-            case "GET", ["schemas", "ids" | "guids", name]:
+            case "GET", ["schemas", kind, name] if kind == "ids" or not self.server.is_old:
                 found = [each for each in schemas if name in (str(each["id"]), each["guid"])]
             case "GET", ["subjects", subject, "versions", version]:
                 found = [
@@ -56,9 +57,13 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def registry_server():
-    """Set its `status` to have every request fail, and its `login` to ask for a password."""
+    """Set its `status` to have every request fail, and its `login` to ask for a password.
+
+    One that `is_old` has no GUIDs, and gives Protobuf schemas only as text.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.schemas, server.status, server.login, server.requests = [], None, None, 0
+        server.is_old = False
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server

@@ -1,6 +1,7 @@
 """A worker among topics that it does not own."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 
 from confluent_kafka import Producer
 
@@ -12,6 +13,41 @@ from tests.faults.scenario import says, stop
 from tests.pipeline.kafka.schemas import writer
 from tests.running import eventually
 from tests.servers.registry import registry_server
+
+CASES = Path(__file__).parents[2] / "posts" / "cases"
+
+
+def test_kafkas_conventions_give_labels_and_deletions_and_no_dead_letter(pipeline):
+    pipeline.create(pipeline.input, partitions=1)
+    producer = Producer({"bootstrap.servers": pipeline.kafka})
+    for name in ("debezium-schema-payload", "connect-twitter", "bluesky-embeds"):
+        for line in (CASES / f"{name}.jsonl").read_bytes().splitlines():
+            producer.produce(pipeline.input, line)
+    for line in (CASES / "kafka-tombstone.tsv").read_bytes().splitlines():
+        key, _, value = line.partition(b"\t")
+        producer.produce(pipeline.input, value or None, key)
+    assert producer.flush(60) == 0
+    pipeline.drain("--meaning", "jaguar: car = the car maker")
+
+    records = pipeline.read()
+    deleted = {each["id"] for each in records if each["status"] == "deleted"}
+    assert deleted == {"2", "3", "77", "1900000000000000001"}
+    labels = {each["id"]: each for each in records if each["id"] not in deleted}
+    assert len(labels) == 9
+    assert labels["1"]["text"] == "Edited: saw a jaguar cub at the zoo"
+    assert {each.get("found_in") for each in labels.values()} == {None, "alt", "card", "tags"}
+    assert pipeline.read(f"{pipeline.output}.dead-letters") == []
+
+
+def test_a_worker_stops_at_a_registry_that_is_too_old_and_rejects_nothing(pipeline):
+    with registry_server() as registry:
+        post = {"id": 1, "text": "jaguar", "created_at": datetime.now(UTC)}
+        pipeline.produce([writer("protobuf", registry.url)(post)[0]])
+        registry.is_old = True
+        done = pipeline.drain("--term", "jaguar", "--schema-registry", registry.url, status=1)
+    assert "The Schema Registry gives Protobuf schemas only as text" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert pipeline.read(f"{pipeline.output}.dead-letters") == []
 
 
 def test_a_worker_waits_for_the_registry_and_passes_headers_on(pipeline):

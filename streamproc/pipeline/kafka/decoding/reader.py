@@ -1,18 +1,25 @@
 """Reads posts from Kafka's messages, with what is kept of each message beside its value."""
 
+from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from confluent_kafka import Message
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.client.sender import Headers
+from streamproc.pipeline.kafka.decoding.keys import id_of
+from streamproc.posts.checks import NO_ID
+from streamproc.posts.formats.json.decoding import decode
+from streamproc.posts.formats.json.sampling import IdSample
 from streamproc.posts.messages import read_messages
-from streamproc.posts.record import Batch, ReadOptions
+from streamproc.posts.record import Batch, DeadLetter, Deletion, ReadOptions, UnreadableError
+from streamproc.posts.times import first_time
 
-_PREFIX, _HEADERS = "kafka.", "kafka.headers"
+_PREFIX, _HEADERS, _KEY = "kafka.", "kafka.headers", "kafka.key"
 _FIELDS: dict[str, Callable[[Message], object]] = {
-    "kafka.key": lambda m: key.decode(errors="backslashreplace") if (key := m.key()) else None,
+    _KEY: lambda m: key.decode(errors="backslashreplace") if (key := m.key()) else None,
     "kafka.topic": Message.topic,
     "kafka.partition": Message.partition,
     "kafka.offset": Message.offset,
@@ -23,6 +30,10 @@ _TRACE_HEADERS = ("traceparent", "tracestate")
 _SCHEMA_HEADER, _KEY_SCHEMA_HEADER = "__value_schema_id", "__key_schema_id"
 _FRAMES = (b"\0", b"\1")
 _NEEDS_REGISTRY = "it was written through a Schema Registry: give --schema-registry"
+_GLUE_FRAMES = (b"\3\0", b"\3\5")  # a version, then no compression or zlib
+_GLUE = "it was written through AWS Glue's schema registry, whose framing is not read"
+_OTHER_KEYS = "a deletion by key, in a topic whose keys are not its posts' ids"
+_EVENT_TIME = "ce_time"  # of a CloudEvent whose attributes are headers
 
 
 class MessageReader:
@@ -31,6 +42,9 @@ class MessageReader:
     def __init__(self, reading: ReadOptions, registry_settings: Mapping[str, str]) -> None:
         own = [name for name in reading.keep if name.startswith(_PREFIX)]
         self._reading = replace(reading, keep=tuple(x for x in reading.keep if x not in own))
+        self._ids_are_keys = reading.id_column == _KEY
+        self._id_sample = IdSample(reading) if reading.id_column is None else None
+        self._latest: tuple[Message, str] | None = None  # a message with a key, and its post's id
         self._fields = {name: _FIELDS[name] for name in own if name in _FIELDS}
         headers = [name for name in own if name.startswith(f"{_HEADERS}.")]
         self._headers = {*_TRACE_HEADERS, *(x.removeprefix(f"{_HEADERS}.") for x in headers)}
@@ -47,28 +61,84 @@ class MessageReader:
     def read(self, messages: Sequence[Message]) -> tuple[Batch, list[int], dict[str, Headers]]:
         """Also gives the index of each post's message, and the headers that go on, by post id.
 
-        With a Schema Registry it may block, and raise UnavailableError.
+        With a Schema Registry it may block, and raise UnavailableError. Raises StreamprocError if
+        the topic cannot be read rightly until the user has acted.
         """
         values = list(map(Message.value, messages))
         headers: list[Headers | None] = list(map(Message.headers, messages))  # type: ignore[arg-type]
         reasons = self._deserialise(values, headers) if self._registry else {}
+        self._refuse_shared_ids(values)
         places: list[int] = []
         batch = read_messages(values, self._reading, places)
-        for letter in batch.dead_letters:
-            if self._registry:
-                letter.reason = reasons.get(letter.place, letter.reason)
-                letter.raw = messages[letter.place].value() or b""
-            elif _framed(letter.raw, headers[letter.place]):
+        if self._ids_are_keys:
+            for post, at in zip(batch.posts, places, strict=True):
+                post.id = self._id_in_key(messages[at]) or post.id
+        if places and messages[places[-1]].key():
+            self._latest = messages[places[-1]], batch.posts[-1].id
+        letters, batch.dead_letters = batch.dead_letters, []
+        for letter in letters:
+            message = messages[letter.place]
+            letter.raw = message.value() or b""
+            if letter.raw.startswith(_GLUE_FRAMES):
+                letter.reason = _GLUE
+            elif letter.place in reasons:
+                letter.reason = reasons[letter.place]
+            elif not self._registry and _framed(letter.raw, headers[letter.place]):
                 letter.reason = _NEEDS_REGISTRY
+            if message.value() is None or letter.reason == NO_ID:
+                self._delete_by_key(batch, message, letter, bisect(places, letter.place))
+            else:
+                batch.dead_letters.append(letter)
         if self._fields:
             for post, at in zip(batch.posts, places, strict=True):
                 kept = {name: part_of(messages[at]) for name, part_of in self._fields.items()}
                 post.fields = (post.fields or {}) | kept
-        passed = {
-            post.id: [each for each in headers[at] or () if self._goes_on(each[0])]
-            for post, at in (zip(batch.posts, places, strict=True) if any(headers) else ())
-        }
+        passed = {}
+        for post, at in zip(batch.posts, places, strict=True) if any(headers) else ():
+            own = headers[at] or ()
+            passed[post.id] = [each for each in own if self._goes_on(each[0])]
+            if not post.time and (time := dict(own).get(_EVENT_TIME)):
+                post.time = first_time(time.decode(errors="replace"), day_first=True)
         return batch, places, passed
+
+    def _refuse_shared_ids(self, values: list[bytes | None]) -> None:
+        """A file's reader takes another field. Workers could not agree on when to do that."""
+        if not (self._id_sample and self._id_sample.room):
+            return
+        for value in values[: self._id_sample.room]:
+            with suppress(UnreadableError):
+                self._id_sample.add([decode(value or b"null")])
+        if found := self._id_sample.shared():
+            shared, better = found
+            raise StreamprocError(
+                f"Different posts in the topic share {shared!r}, so it is not their id. Pass "
+                f"--id-column {better!r}{'' if better else ' to make ids from their content'}, or "
+                f"--id-column {shared!r} if they are edits of one post."
+            )
+
+    def _delete_by_key(
+        self, batch: Batch, message: Message, letter: DeadLetter, after: int
+    ) -> None:
+        """For a tombstone, or a change that names no row. `after` counts the posts before it."""
+        id = self._id_in_key(message)
+        if id and self._latest and self._id_in_key(self._latest[0]) != self._latest[1]:
+            # An author's number, say, would delete whichever post has the same.
+            id, letter.reason = None, _OTHER_KEYS
+        if id:
+            at = bisect(batch.deleted_at, after)
+            batch.deletions.insert(at, Deletion(id))
+            batch.deleted_at.insert(at, after)
+        else:
+            if message.key() and letter.reason != _OTHER_KEYS:
+                letter.reason = "a deletion whose key holds no id"
+            batch.dead_letters.append(letter)
+
+    def _id_in_key(self, message: Message) -> str | None:
+        key: bytes | None = message.key()
+        framed = _framed(key, message.headers(), _KEY_SCHEMA_HEADER)  # type: ignore[arg-type]
+        if framed and self._registry:
+            key = self._registry.to_json({0: framed})[0].get(0, key)
+        return id_of(key)
 
     def _deserialise(
         self, values: list[bytes | None], headers: list[Headers | None]
@@ -87,8 +157,10 @@ class MessageReader:
         )
 
 
-def _framed(value: bytes | None, headers: Headers | None) -> bytes | None:
+def _framed(
+    value: bytes | None, headers: Headers | None, header: str = _SCHEMA_HEADER
+) -> bytes | None:
     """The value behind its schema's id, which may have come in a header. None if it has no id."""
     if value is not None and headers:
-        value = (dict(headers).get(_SCHEMA_HEADER) or b"") + value
+        value = (dict(headers).get(header) or b"") + value
     return value if value and len(value) >= 5 and value.startswith(_FRAMES) else None

@@ -11,6 +11,7 @@ from confluent_kafka.schema_registry.avro import AvroDeserializer
 from confluent_kafka.schema_registry.common.serde import SchemaId
 from confluent_kafka.schema_registry.error import SchemaRegistryError
 from confluent_kafka.schema_registry.json_schema import JSONDeserializer
+from fastavro.read import LOGICAL_READERS
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.decoding.protobuf import protobuf_deserialiser
@@ -20,6 +21,9 @@ from streamproc.pipeline.transport import UnavailableError
 _DEFAULTS = {"timeout": 5, "max.retries": 0}
 _NUMBERS = {*_DEFAULTS, "cache.capacity", "retries.wait.ms", "retries.max.wait.ms"}
 _NO_SUCH_SCHEMA = 40403
+# A registry without GUIDs answers so when asked for one, and so does a wrong address.
+_NO_SUCH_PATH = (400, 404, 405, 501)
+_UNUSED_ID = 2**31 - 1
 # After its first byte, a message has an id of 4 bytes or a GUID of 16.
 _FRAME_BYTES = {0: 5, 1: 17}
 # Ids are enough to find a schema. Naming a subject would need more requests, and more rights.
@@ -50,7 +54,8 @@ class SchemaRegistry:
     def to_json(self, messages: Mapping[int, bytes]) -> tuple[dict[int, bytes], dict[int, str]]:
         """The JSON of these messages, and for those that have none, the reason.
 
-        Blocks for the first message of each schema. Raises UnavailableError if the registry fails.
+        Blocks for the first message of each schema. Raises UnavailableError if the registry fails,
+        and StreamprocError if it is too old.
         """
         decoded, reasons, unknown = {}, {}, set()
         for at, message in messages.items():
@@ -62,7 +67,7 @@ class SchemaRegistry:
             except _UnknownSchemaError:
                 unknown.add(frame)
                 reasons[at] = "the Schema Registry does not have its schema"
-            except UnavailableError:
+            except (UnavailableError, StreamprocError):
                 raise
             except Exception as error:  # the decoders raise errors of every kind for damaged input
                 reasons[at] = f"it does not fit its schema ({type(error).__name__})"
@@ -85,15 +90,41 @@ class SchemaRegistry:
 
 
 def _blaming_the_registry(request: Callable[..., Any]) -> Callable[..., Any]:
-    def ask(*arguments: Any, **named: Any) -> Any:
+    def ask(client: SchemaRegistryClient, *arguments: Any, **named: Any) -> Any:
         try:
-            return request(*arguments, **named)
+            return request(client, *arguments, **named)
         except Exception as error:
-            if isinstance(error, SchemaRegistryError) and error.error_code == _NO_SUCH_SCHEMA:
+            if isinstance(error, SchemaRegistryError) and (
+                error.error_code == _NO_SUCH_SCHEMA
+                or (error.http_status_code in _NO_SUCH_PATH and _is_a_registry(client))
+            ):
                 raise _UnknownSchemaError from None
             raise UnavailableError("the Schema Registry", str(error)[:200]) from error
 
     return ask
+
+
+def _is_a_registry(client: SchemaRegistryClient) -> bool:
+    try:
+        SchemaRegistryClient.get_schema(client, _UNUSED_ID)
+    except Exception as error:
+        return isinstance(error, SchemaRegistryError) and error.error_code == _NO_SUCH_SCHEMA
+    return True
+
+
+def _or_as_written(read: Callable[..., Any]) -> Callable[..., Any]:
+    """Avro's timestamps go beyond Python's. The largest long often stands for "never"."""
+
+    def lenient(data: Any, *schemas: Any) -> Any:
+        try:
+            return read(data, *schemas)
+        except (OverflowError, ValueError):
+            return data
+
+    return lenient
+
+
+LOGICAL_READERS.update({kind: _or_as_written(read) for kind, read in LOGICAL_READERS.items()})
 
 
 class _Client(SchemaRegistryClient):

@@ -149,7 +149,7 @@ class Collector:
         """A deleted row may have nothing left but its key."""
         values = shapes.leaves(row)
         post = self._overridden(shapes.columns_of(tuple(values)).draft([*values.values()]), row)
-        if post.id is None and post.text:
+        if post.id is None and post.text and not self._overrides.get("id"):
             post = checked(post, self._options.day_first)
         self.batch.delete(Deletion(deleted_id(post.id)))
 

@@ -1,11 +1,13 @@
-"""Settle from the beginning of a JSON file what no single post in it can show."""
+"""Settle from the beginning of a JSON file or topic what no single post in it can show."""
 
 import io
 import logging
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
+from typing import Any
 
 from streamproc.posts.checks import BATCH_BYTES
 from streamproc.posts.formats.columns.choice import choose
@@ -13,6 +15,7 @@ from streamproc.posts.formats.json.documents import Scanner
 from streamproc.posts.formats.json.objects import Collector
 from streamproc.posts.formats.json.shapes import columns_of
 from streamproc.posts.formats.source import Source
+from streamproc.posts.platforms.twitter import Json
 from streamproc.posts.record import Batch, ReadOptions, UnreadableError
 from streamproc.posts.times import shows_day_first
 
@@ -36,24 +39,48 @@ def settled(options: ReadOptions, head: bytes) -> ReadOptions:
     )
 
 
+class IdSample:
+    """Judges by the first objects whether the field that its name suggests is each post's own."""
+
+    def __init__(self, options: ReadOptions) -> None:
+        self._collector = Collector(replace(options, keep=(), day_first=True), Batch())
+        self._objects = self._collector.unknown = list[Json]()
+        self.room = _OBJECTS
+
+    def add(self, values: Iterable[Any]) -> None:
+        for value in islice(values, self.room):
+            self.room -= 1
+            with suppress(UnreadableError):
+                self._collector.add(value)
+        self._collector.batch = Batch()
+
+    def shared(self) -> tuple[str, str] | None:
+        """That field if different posts share it, with a better one or else ""."""
+        if not self._objects:
+            return None
+        names = tuple(self._objects[0])
+        by_name = columns_of(names).places
+        sample = [[each.get(name) for name in names] for each in self._objects]
+        chosen = {role: by_name.get(role) for role in ("text", "author")}
+        columns = choose(names, sample, chosen)
+        id = columns.places.get("id")
+        if "id" not in by_name or id == by_name["id"]:
+            return None
+        if all(row[by_name["id"]] in (None, "") for row in sample) and id is None:
+            return None
+        return names[by_name["id"]], "" if id is None else names[id]
+
+
 def _id_field(options: ReadOptions, head: bytes) -> str | None:
-    """Another field, or "" for none, if different posts share the one that its name suggests."""
-    collector = Collector(replace(options, keep=(), day_first=True), Batch())
-    objects = collector.unknown = []
+    sample = IdSample(options)
     values = filter(None, Scanner(Source(io.BytesIO(head[:_BYTES]))).values())
-    for _, _, value, _ in islice(values, _OBJECTS):
-        with suppress(UnreadableError):
-            collector.add(value)
-    if not objects:
+    sample.add(value for _, _, value, _ in values)
+    if not (found := sample.shared()):
         return None
-    names = tuple(objects[0])
-    by_name = columns_of(names).places
-    sample = [[each.get(name) for name in names] for each in objects]
-    id = choose(names, sample, {role: by_name.get(role) for role in ("text", "author")}).places.get(
-        "id"
+    shared, better = found
+    log.info(
+        "Different posts share %r, so ids come from %s.",
+        shared,
+        repr(better) if better else "their content",
     )
-    if "id" not in by_name or id == by_name["id"]:
-        return None
-    taken = "their content" if id is None else repr(names[id])
-    log.info("Different posts share %r, so ids come from %s.", names[by_name["id"]], taken)
-    return "" if id is None else names[id]
+    return better
