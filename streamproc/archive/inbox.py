@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from streamproc.archive.database import locked
+from streamproc.archive.database import has_archive, locked
 from streamproc.posts.output import replacing
 
 if TYPE_CHECKING:
@@ -36,6 +36,11 @@ def deliver(state: Path, records: Sequence[msgspec.Struct]) -> None:
 
 def waiting(state: Path) -> list[Path]:
     return sorted((state / _FOLDER).glob("[0-9]*.jsonl"))
+
+
+def expects_archive(state: Path) -> bool:
+    """Whether the folder has an archive, or labels that are waiting for one."""
+    return has_archive(state) or bool(waiting(state))
 
 
 def take_in(state: Path, archive: "Archive") -> None:

@@ -3,10 +3,12 @@
 import time
 from collections.abc import Callable, Hashable
 from functools import lru_cache
+from pathlib import Path
 
 import msgspec
 
 from streamproc.archive.archive import Archive
+from streamproc.archive.inbox import expects_archive
 from streamproc.archive.relabelling import POSTS_AT_ONCE
 from streamproc.archive.search import Query
 from streamproc.archive.terms import ArchiveStatus
@@ -32,12 +34,20 @@ class Past:
     def __init__(
         self,
         repository: RedisRepository,
-        archive: Archive | None,
+        state: Path | Archive | None,
         labeller: Callable[[str], Labeller],
     ) -> None:
-        self.archive, self._repository, self._labeller = archive, repository, labeller
+        self._state, self._repository, self._labeller = state, repository, labeller
+        self._archive = state if isinstance(state, Archive) else None
         self._sampled: tuple[tuple[Hashable, list[Post]], Archive] | None = None
         self._moments = lru_cache(_COUNTS_KEPT)(_moments)
+
+    @property
+    def archive(self) -> Archive | None:
+        """Looked for again and again, since a run may make it after the server has started."""
+        if not self._archive and isinstance(self._state, Path) and expects_archive(self._state):
+            self._archive = Archive(self._state)
+        return self._archive
 
     def posts(self, model: Model) -> Archive:
         """A small term is relabelled here and now, so that a correction shows at once. A large one

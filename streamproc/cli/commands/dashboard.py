@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -61,8 +61,7 @@ def dashboard(
 
     from streamproc.archive import inbox
     from streamproc.archive.archive import Archive
-    from streamproc.archive.database import has_archive
-    from streamproc.pipeline.child import ChildProcess
+    from streamproc.child import ChildProcess
     from streamproc.store.database import Database
     from streamproc.store.recovery.opening import require_state
     from streamproc.store.setup import read_setup
@@ -72,8 +71,6 @@ def dashboard(
     folder, redis, follows = _places(state, redis, bool(connect))
     connect = connect if follows else None
     own, database_at = folder or common.DEFAULT_STATE, lru_cache(1)(Database)
-    if not (connect or has_archive(own) or inbox.waiting(own)):
-        folder = None
     token = os.environ.get("STREAMPROC_TOKEN")
     server = Server(host, port, token, unsure_below, folder, connect)
 
@@ -85,20 +82,20 @@ def dashboard(
         require_state(database)
         if not folder:
             return asyncio.run(server.serve_until_signal(current, None))
-        kafka = None
+        job: tuple[Any, ...] = "streamproc.web.archiving:follow_folder", folder, database
         if connect:
             if common.is_flag("kafka"):
                 connect()  # so that a wrong address is told at once
             workers = read_setup(database).kafka
             topic = output_topic or (workers.topics["output"] if workers else "labels")
-            kafka = connect, topic, group or (workers.group if workers else "streamproc")
-        with closing(Archive(own)) as archive:
-            inbox.take_in(own, archive)  # what a killed run has left
-        # With no run alive, nothing else would relabel the archive after a correction.
-        set_up = own, kafka, database.url, prefix
-        follower = ChildProcess("archive", "streamproc.web.archiving", set_up, json_logs)
+            group = group or (workers.group if workers else "streamproc")
+            job = "streamproc.web.archiving:follow_kafka", folder, database, connect, topic, group
+        if connect or inbox.expects_archive(folder):
+            with closing(Archive(folder)) as archive:
+                inbox.take_in(folder, archive)  # what a killed run has left
+        follower = ChildProcess("archive", json_logs)
         try:
-            asyncio.run(server.serve_until_signal(current, follower.keep_running))
+            asyncio.run(server.serve_until_signal(current, lambda: follower.keep_running(*job)))
         finally:
             follower.stop()
 

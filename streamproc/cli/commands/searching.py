@@ -172,10 +172,10 @@ def _print_why(found: "Why") -> None:
 
 def note_past(state: Path, database: "Database", term: str) -> None:
     """After a correction, relabels the term's archived posts if there are any, and says so."""
-    from streamproc.archive.database import has_archive
+    from streamproc.archive.inbox import expects_archive
     from streamproc.pipeline.archiving.present import open_archive
 
-    if has_archive(state):
+    if expects_archive(state):
         with open_archive(state, database, [term]) as archive:
             _note_status(term, archive.status(term))
 

@@ -29,7 +29,8 @@ _FEWEST_POSTS, _TIMES_AS_COMMON, _STANDARD_ERRORS = 3, 2, 4
 # The word's frequency in the language at large counts as this many earlier posts.
 _PRIOR_POSTS = 20
 _LONGEST_PHRASE, _PHRASE_FROM = 4, 0.6
-_ALIKE_FROM = 0.4  # the Jaccard similarity of two posts' words
+# Jaccard similarities: of two posts' words, and of the posts that hold two phrases.
+_ALIKE_FROM, _SAME_POSTS_FROM = 0.4, 0.9
 
 
 class Phrase(Struct):
@@ -55,20 +56,31 @@ def contrast(model: Model, posts: Sequence[Post], earlier: Sequence[Post]) -> Co
         return Contrast([], [])
     before = [post.whole_text for post in earlier]
     corpus = _against(corpus, Words(before))
-    columns = modified_tf_idf(corpus, 2 * MOST_PHRASES, _PER_ROUND, _REMOVED_PER_ROUND).tolist()
+    columns = modified_tf_idf(corpus, 3 * MOST_PHRASES, _PER_ROUND, _REMOVED_PER_ROUND).tolist()
     texts = [post.whole_text for post in corpus.posts]
-    phrases, holders, used = list[Phrase](), list[Bools](), set[int]()
+    found, used = list[tuple[Phrase, Bools]](), set[int]()
     for column in columns:
-        if column not in used and len(phrases) < MOST_PHRASES:
+        if column not in used and len(found) < MOST_PHRASES:
             places = _phrase_around(corpus, column)
             used.update(corpus.columns_of(places).tolist())
             text = " ".join(corpus.spell(corpus.columns_of(places)))
             searcher = Searcher(Text(text))
             now, then = (searcher.finds(each, ()) for each in (texts, before))
             search = f'"{text}"' if len(places) > 1 else text
-            phrases.append(Phrase(text, _share(now), _share(then), search))
-            holders.append(now)
-    return Contrast(phrases, _typical(corpus, columns, holders))
+            _keep(found, Phrase(text, _share(now), _share(then), search), now)
+    found.sort(key=lambda each: each[0].share_before - each[0].share)
+    typical = _typical(corpus, columns, [holders for _, holders in found])
+    return Contrast([phrase for phrase, _ in found], typical)
+
+
+def _keep(found: list[tuple[Phrase, Bools]], phrase: Phrase, holders: Bools) -> None:
+    """Of phrases that stand in the same posts, as those of a much copied one do, the longest."""
+    for at, (other, others) in enumerate(found):
+        if (holders & others).sum() >= _SAME_POSTS_FROM * (holders | others).sum():
+            if len(phrase.text) > len(other.text):
+                found[at] = phrase, holders
+            return
+    found.append((phrase, holders))
 
 
 def _against(corpus: Corpus, earlier: Words) -> Corpus:
@@ -82,6 +94,9 @@ def _against(corpus: Corpus, earlier: Words) -> Corpus:
     error = np.sqrt(pooled * (1 - pooled) * (1 / size + 1 / size_before)) if size_before else 0
     stands_out = (now >= _FEWEST_POSTS) & (now / size >= _TIMES_AS_COMMON * background)
     stands_out &= now / size - background >= _STANDARD_ERRORS * error
+    words = corpus.matches.words
+    # A handle mostly says who was retweeted, and not what about.
+    stands_out &= np.isin(corpus.keys, words.key[words.characters.tag[words.start] != ord("@")])
     return replace(corpus, background=background, can_be_keyword=corpus.can_be_keyword & stands_out)
 
 
@@ -89,7 +104,7 @@ def _phrase_around(corpus: Corpus, column: int) -> Ints:
     """The places of one use of the word, with the neighbours that most of its uses have."""
     words = corpus.matches.words
     uses = np.flatnonzero(words.key == corpus.keys[column])
-    needed, span = _PHRASE_FROM * len(uses), [0, 0]
+    needed, span = max(_PHRASE_FROM * len(uses), _FEWEST_POSTS), [0, 0]
     for side, step in ((1, 1), (0, -1)):
         while span[1] - span[0] + 1 < _LONGEST_PHRASE:
             inner = uses + span[side]

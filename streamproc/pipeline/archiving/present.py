@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 
 from streamproc.archive import inbox
 from streamproc.archive.archive import Archive
-from streamproc.archive.database import has_archive
 from streamproc.archive.terms import ArchiveStatus
 from streamproc.errors import StreamprocError
 from streamproc.store.database import Database
@@ -51,7 +50,7 @@ class ModelFollower:
 
 
 def require_archive(state: Path) -> None:
-    if not (has_archive(state) or inbox.waiting(state)):
+    if not inbox.expects_archive(state):
         raise StreamprocError(
             f"{state} has no archive. Give the --state of an embedded run that keeps one or, "
             "on Kafka, of `streamproc archive`."
