@@ -86,7 +86,7 @@ def accuracy(term: Term, seed: int, lower: bool = False) -> dict[str, float]:
     return meaning_f1(term, fit(term.term, term.stream, Settings(seed=seed)))
 
 
-def joining(term: Term, new: list[Post], seed: int) -> dict[str, float]:
+def joining(term: Term, new: list[Post], seed: int, later_file: bool = True) -> dict[str, float]:
     """The main meaning is named on half of the other posts. Then the rest come with the `new`."""
     settings, ids = Settings(seed=seed), {post.id for post in new}
     old = [post for post in term.judged if post.id not in ids]
@@ -97,11 +97,9 @@ def joining(term: Term, new: list[Post], seed: int) -> dict[str, float]:
     [(sense, _)] = Counter(each.sense for each in label(model, main) if each.sense).most_common(1)
     model = edited(model, [Name(sense, NAME)])
     from_file = edited(Model(term.term), [exported(model, {})])
-    models = {
-        "before": model,
-        "at a refit": fit(term.term, old + new, settings, model),
-        "on a later file": fit(term.term, later + new, settings, from_file),
-    }
+    models = {"before": model, "at a refit": fit(term.term, old + new, settings, model)}
+    if later_file:
+        models["on a later file"] = fit(term.term, later + new, settings, from_file)
     return {key: fmean(each.name == NAME for each in label(m, new)) for key, m in models.items()}
 
 

@@ -36,6 +36,7 @@ from streamproc.senses.settings import Settings
 from streamproc.store.samples.backlog import Backlog
 
 NEW_POSTS_ALLOWED = 300
+BUSY_SAMPLE, BUSY_ROUNDS = 200, 6
 FOUND_FROM = 0.7  # the F1 at which a meaning counts as found
 
 
@@ -89,6 +90,20 @@ def steady(gold: Gold, seed: int) -> dict[str, float]:
     return {"unseen posts that keep their sense": fmean(kept)}
 
 
+def busy(gold: Gold, seed: int) -> dict[str, float]:
+    """As `steady`, where several times the sample's size comes between two refits."""
+    posts, settings = gold.shuffled(seed + 1), Settings(seed=seed, sample_size=BUSY_SAMPLE)
+    unseen, stream = posts[:BUSY_SAMPLE], posts[BUSY_SAMPLE:]
+    model, sample, senses = Model(gold.term), Sample(), []
+    for start in range(0, len(stream), 3 * BUSY_SAMPLE)[:BUSY_ROUNDS]:
+        new = Sample(stream[start : start + 3 * BUSY_SAMPLE])
+        sample = next_sample(model, sample, new, BUSY_SAMPLE, seed=start)
+        model = refit(model, sample.posts, settings)
+        senses.append([each.sense for each in label(model, unseen)])
+    kept = [old == new for pair in pairwise(senses) for old, new in zip(*pair, strict=True) if old]
+    return {"unseen posts that keep their sense": fmean(kept)}
+
+
 def new_meaning(gold: Gold, seed: int) -> dict[str, float]:
     """Half the commonest meaning's posts come alone, and then the rest mixed with the second's."""
     chance = random.Random(seed)
@@ -134,7 +149,8 @@ def main() -> None:
     if arguments.posts:
         posts = read_posts(arguments.posts)
         streams = [Gold(term, holding(term, posts), {}) for term in arguments.term]
-        show(f"{arguments.posts.name}, steady", [steady(stream, 0) for stream in streams])
+        runs = [(stream, seed) for stream in streams for seed in range(arguments.seeds)]
+        show(f"{arguments.posts.name}, busy", [busy(*run) for run in runs])
     for path in arguments.gold:
         runs = [(gold, seed) for gold in ambiguous(path) for seed in range(arguments.seeds)]
         for case in (live, steady, new_meaning):
