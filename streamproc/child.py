@@ -141,13 +141,14 @@ def _serve() -> None:
         if not wants_reply:
             pkgutil.resolve_name(function)(*arguments)
             return
+        result = fault = None
         try:
-            reply = pkgutil.resolve_name(function)(*arguments), None
+            result = pkgutil.resolve_name(function)(*arguments)
         except Exception as error:
             error.add_note(traceback.format_exc())
-            reply = None, error
+            fault = error
         with suppress(BrokenPipeError):
-            replies.write(pickle.dumps(reply))
+            replies.write(pickle.dumps((result, fault)))
             replies.flush()
 
 

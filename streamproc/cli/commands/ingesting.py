@@ -40,6 +40,7 @@ def ingest(
     """
     import asyncio
 
+    from streamproc.pipeline.kafka.ingest.files import FileIngester
     from streamproc.pipeline.kafka.ingest.ingest import Ingester
     from streamproc.services.feeds.feed import FEEDS
 
@@ -49,20 +50,24 @@ def ingest(
     if len(sources) > 1 and not set(sources).isdisjoint(FEEDS):
         raise click.UsageError("Give one feed, or only files.")
     with naming_refusals():
-        ingester = Ingester(connect(), topic)
         if sources[0] in FEEDS:
-            asyncio.run(ingester.follow(sources[0], feed_url, reading))
+            feed = Ingester(connect(), topic)
+            asyncio.run(feed.follow(sources[0], feed_url, reading))
+            sent, skipped = feed.sent, 0
         else:
-            progress = Progress()
-            files = ((read_files([path], reading), not os.path.isfile(path)) for path in sources)
+            ingester, progress = FileIngester(connect(), topic), Progress()
+            files = (
+                (os.path.abspath(x), read_files([x], reading), not os.path.isfile(x))
+                for x in sources
+            )
             try:
                 for _ in ingester.send_files(files, again):
                     progress.show("Sending", f"{ingester.sent + ingester.skipped:,} records")
             finally:
                 progress.end()
-    click.echo(f"Sent {ingester.sent:,} records to {topic}.", err=True)
-    if ingester.skipped:
+            sent, skipped = ingester.sent, ingester.skipped
+    click.echo(f"Sent {sent:,} records to {topic}.", err=True)
+    if skipped:
         click.echo(
-            f"Left out {ingester.skipped:,} that it was sent before: --again sends those too.",
-            err=True,
+            f"Left out {skipped:,} that it was sent before: --again sends those too.", err=True
         )

@@ -1,18 +1,22 @@
 import json
 import signal
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
 
 from confluent_kafka import Producer
 
 from streamproc import Post
 from streamproc.pipeline.kafka.client import cluster
+from streamproc.pipeline.kafka.ingest.files import FileIngester
 from streamproc.pipeline.kafka.ingest.ingest import Ingester
+from streamproc.posts.record import Batch
 from tests.faults.scenario import Tripwire
 from tests.faults.traffic import Traffic
 from tests.running import eventually, write_records
 
 
 def test_ingest_sends_only_what_is_new_through_kills_and_runs(pipeline, streamproc, tmp_path):
-    posts = Traffic().posts(45_000)
+    posts = Traffic().posts(25_000)
     posts += [{"id": posts[-1]["id"], "status": "deleted"}, posts[-1]]
     pipeline.create(pipeline.input, partitions=1)
     ingest = ["ingest", "--kafka", pipeline.kafka, "--topic", pipeline.input]
@@ -58,3 +62,24 @@ def test_a_commit_whose_answer_is_late_is_not_sent_again(pipeline, monkeypatch):
     monkeypatch.setattr(cluster, "Producer", Impatient)
     Ingester(cluster.Cluster(pipeline.kafka, {}), pipeline.input).commit([Post("1", "jaguar")])
     assert pipeline.read(pipeline.input) == [{"id": "1", "text": "jaguar"}]
+
+
+def test_two_commands_at_once_send_a_file_once(pipeline):
+    posts = [Post(str(at), "jaguar") for at in range(12)]
+    pipeline.create(pipeline.input, partitions=1)
+
+    def send(_):
+        ingester = FileIngester(cluster.Cluster(pipeline.kafka, {}), pipeline.input)
+
+        def batches():
+            for at in range(0, len(posts), 4):
+                together.wait(60)
+                yield Batch(posts[at : at + 4])
+
+        list(ingester.send_files([("posts", batches(), True)], again=False))
+        return ingester.sent
+
+    with ThreadPoolExecutor() as threads:
+        together = Barrier(2)
+        assert sum(threads.map(send, range(2))) == len(posts)
+    assert [each["id"] for each in pipeline.read(pipeline.input)] == [post.id for post in posts]

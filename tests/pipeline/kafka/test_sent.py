@@ -1,36 +1,85 @@
 from collections import Counter
+from itertools import compress
 
-import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from xxhash import xxh3_64_intdigest
 
-from streamproc.pipeline.kafka.ingest.sent import DIGEST, SentRecords
+from streamproc.pipeline.kafka.ingest.sent import FileSending, SentRecords, digests_of
+from streamproc.posts.record import Deletion, Post
 
-FILE = st.lists(st.integers(0, 5), max_size=12)
-
-
-def send(files, topic, size, most=None):
-    """Appends to the topic, and stops as if killed after `most` transactions."""
-    known = SentRecords([np.array(topic, DIGEST)])
-    for file in files:
-        known.begin_file()
-        for start in range(0, len(file), size):
-            if most is not None and (most := most - 1) < 0:
-                return topic
-            part = np.array(file[start : start + size], DIGEST)
-            topic += part[known.take_new(part)].tolist()
-    return topic
+FILE = st.lists(st.builds(Post, st.sampled_from("123"), st.sampled_from("AB")), max_size=8)
 
 
-@given(
-    st.lists(FILE, min_size=1, max_size=3),
-    st.lists(st.tuples(st.integers(1, 5), st.integers(0, 5))),
-)
+class Topic:
+    def __init__(self):
+        self.records, self.notes = [], []
+
+    def send(self, files, size=100, most=10**9):
+        """Stops as if killed after `most` transactions. Returns what it has sent."""
+        known, before = SentRecords("id"), len(self.records)
+        for note in self.notes:
+            known.take_in(*note)
+        for records, notes in self._transactions(known, files, size):
+            if (most := most - 1) < 0:
+                break
+            self.records += records
+            for note in notes:
+                self.notes.append(note)
+                known.take_in(*note)
+        return self.records[before:]
+
+    def _transactions(self, known, files, size):
+        for path, records in files.items():
+            file = FileSending(known, path)
+            for start in range(0, len(records), size):
+                digests = digests_of(part := records[start : start + size])
+                new = list(compress(part, is_new := file.lacking(digests)))
+                yield new, list(known.notes(new, digests[is_new], 24))
+                file.passed(part, digests)
+            back = file.take_changed_back()
+            yield back, [*known.notes(back, digests_of([]), 24), *file.end_notes()]
+
+
+def texts(records):
+    return {post.id: post.text for post in records}
+
+
+@given(st.lists(FILE, min_size=1, max_size=3), st.lists(st.tuples(*[st.integers(1, 5)] * 2)))
 def test_any_number_of_kills_gives_the_messages_of_one_whole_run(files, kills):
-    whole, topic = send(files, [], 100), []
+    named, topic = {str(at): file for at, file in enumerate(files)}, Topic()
+    whole = Topic().send(named)
     assert whole[: len(files[0])] == files[0]
-    assert Counter(whole) == {x: max(file.count(x) for file in files) for x in set().union(*files)}
+    assert texts(whole) == texts(post for file in files for post in file)
     for size, most in kills:
-        send(files, topic, size, most)
-    assert send(files, topic, 3) == whole
-    assert send(files, topic, 4) == whole
+        topic.send(named, size, most)
+    topic.send(named, 3)
+    assert Counter(map(repr, topic.records)) == Counter(map(repr, whole))
+    assert texts(topic.records) == texts(whole)
+    assert topic.send(named, 4) == []
+
+
+@pytest.mark.parametrize("paths", ["abc", "aaa"])
+def test_an_edit_and_its_undoing_are_both_sent(paths):
+    topic = Topic()
+    for path, text in zip(paths, "ABA", strict=True):
+        assert topic.send({path: [Post("1", text)]}) == [Post("1", text)]
+
+
+def test_an_old_file_that_has_grown_undoes_no_edit():
+    topic, more = Topic(), Post("2", "new")
+    topic.send({"old": [Post("1", "A")], "edits": [Post("1", "B")]})
+    assert topic.send({"old": [Post("1", "A"), more]}) == [more]
+
+
+def test_an_account_s_second_deletion_is_sent():
+    topic = Topic()
+    first, second = (Deletion.of_account("ann", f"2026-05-0{day}T00:00:00Z") for day in "12")
+    assert topic.send({"a": [first], "b": [second], "c": [first]}) == [first, second]
+
+
+def test_the_digests_of_the_last_release_still_hold():
+    topic, contents = Topic(), [b"1\0None\0A", b"2"]
+    topic.notes = [(b"1 id", xxh3_64_intdigest(x).to_bytes(8, "little")) for x in contents]
+    assert topic.send({"a": [Post("1", "A"), Deletion("2"), Post("3", "C")]}) == [Post("3", "C")]

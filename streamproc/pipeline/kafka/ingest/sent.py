@@ -1,50 +1,146 @@
-"""Which records of files a topic has been sent, by a digest of each."""
+"""Which records of files a topic has been sent, as the notes in its digest topic say.
 
-from collections.abc import Iterable, Sequence
+A note's key is its kind and the topic's id. Each kind's name has its format's number.
+"""
+
+from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
+from xxhash import xxh3_64, xxh3_64_intdigest
 
 from streamproc.posts.record import Deletion, Post
+from streamproc.text.arrays import Codes, Keys
+from streamproc.text.window import Window, hashes
 
-DIGEST = np.dtype("<u8")
-Digests = NDArray[np.uint64]
+Records = Sequence[Post | Deletion]
+Note = tuple[bytes, bytes]
 
-
-def digests_of(records: Sequence[Post | Deletion]) -> Digests:
-    """An edited post is a new record. The same post with other fields kept is not."""
-    contents = (
-        f"{each.id}\0{each.time}\0{each.text}" if isinstance(each, Post) else each.id
-        for each in records
-    )
-    return np.fromiter(
-        (xxh3_64_intdigest(each.encode()) for each in contents), DIGEST, len(records)
-    )
+# A digest of each record that was new, each sent post's version, and how a file ended.
+_DIGESTS, _VERSIONS, _FILES = b"1", b"versions-1", b"files-1"
+_ROWS = {
+    _DIGESTS: np.dtype("<u8"),
+    _VERSIONS: np.dtype([("id", "<u8"), ("version", "<u4")]),
+    _FILES: np.dtype([("path", "<u8"), ("records", "<u8"), ("digest", "<u8")]),
+}
+_ALL = 2**62
 
 
 class SentRecords:
-    """A record that one file holds three times is sent until the topic has had it three times.
+    """What the notes that it has taken in say."""
 
-    So a file that is sent in several attempts gives the same messages as one that is sent in one.
+    def __init__(self, topic_id: str) -> None:
+        self._topic_id = topic_id.encode()
+        self.copies, self.versions = Window(_ALL), Window(_ALL)
+        self.files: dict[int, tuple[int, int]] = {}
+
+    def take_in(self, key: bytes, value: bytes) -> None:
+        kind, _, topic_id = key.partition(b" ")
+        if topic_id != self._topic_id or kind not in _ROWS:
+            return
+        rows = np.frombuffer(value, _ROWS[kind])
+        if kind == _DIGESTS:
+            self.copies.add(rows, _occurrences(rows, self.copies))
+        elif kind == _VERSIONS:
+            self.versions.add(rows["id"], rows["version"])
+        else:
+            self.files |= {path: (size, digest) for path, size, digest in rows.tolist()}
+
+    def notes(self, sent: Records, new: Keys, most_bytes: int) -> Iterator[Note]:
+        """For sending these records. `new` are the digests of those that the topic lacked."""
+        posts = [each for each in sent if isinstance(each, Post)]
+        versions = np.empty(len(posts), _ROWS[_VERSIONS])
+        versions["id"], versions["version"] = _versions(posts)
+        for kind, rows in ((_DIGESTS, new.astype(_ROWS[_DIGESTS])), (_VERSIONS, versions)):
+            step = most_bytes // rows.itemsize
+            for at in range(0, len(rows), step):
+                yield b"%b %b" % (kind, self._topic_id), rows[at : at + step].tobytes()
+
+    def file_note(self, path: int, end: tuple[int, int]) -> Note:
+        return b"%b %b" % (_FILES, self._topic_id), np.array((path, *end), _ROWS[_FILES]).tobytes()
+
+
+class FileSending:
+    """Decides which of one file's records the topic is sent.
+
+    A record that the file holds three times is sent until the topic has had it three times. So a
+    file that is sent in several attempts gives the same messages as one that is sent in one.
+
+    A post that the topic has had may have been edited since. Then the file's last version of it is
+    a change back, unless it is in the stretch that this very file had when it was last sent.
     """
 
-    def __init__(self, digests: Iterable[Digests]) -> None:
-        self._sent, self._new = np.zeros(0, DIGEST), list(digests)
-        self.begin_file()
+    def __init__(self, sent: SentRecords, path: str) -> None:
+        self._sent, self._path = sent, xxh3_64_intdigest(path.encode(errors="surrogateescape"))
+        self._last_end = sent.files.get(self._path, (0, 0))
+        self._seen, self._size, self._digest = Window(_ALL), 0, xxh3_64()
+        self._outdated: dict[str, Post] = {}
 
-    def begin_file(self) -> None:
-        self._sent, self._new = np.concatenate([self._sent, *self._new]), []
-        self._sent.sort(kind="stable")  # nearly in order already, which this kind makes use of
-        self._matched = np.zeros(len(self._sent), np.uint32)
+    def lacking(self, digests: Keys) -> list[bool]:
+        """For the file's next records."""
+        return list((_occurrences(digests, self._seen) > self._sent.copies.get(digests)).tolist())
 
-    def take_new(self, digests: Digests) -> NDArray[np.bool_]:
-        """Marks those of the file's next records that the topic lacks, and notes them as sent."""
-        firsts = np.searchsorted(self._sent, digests)
-        copies = np.searchsorted(self._sent, digests, "right") - firsts
-        is_new: NDArray[np.bool_] = copies == 0
-        for at in np.flatnonzero(copies).tolist():
-            is_new[at] = self._matched[firsts[at]] >= copies[at]
-            self._matched[firsts[at]] += 1
-        self._new.append(digests[is_new])
-        return is_new
+    def passed(self, records: Records, digests: Keys) -> None:
+        """Once those of the next records that were lacking have been sent."""
+        self._seen.add(digests, _occurrences(digests, self._seen))
+        cut = self._last_end[0] - self._size
+        for part in (slice(cut), slice(cut, None)) if 0 < cut < len(records) else (slice(None),):
+            posts = [each for each in records[part] if isinstance(each, Post)]
+            for post in posts if self._outdated else ():
+                self._outdated.pop(post.id, None)
+            last = list({post.id: post for post in posts}.values())
+            self._outdated |= {post.id: post for post in self.differing(last)}
+            self._size += len(digests[part])
+            self._digest.update(digests[part].tobytes())
+            if self._end() == self._last_end:
+                self._outdated.clear()
+
+    def is_past_last_end(self) -> bool:
+        return self._size >= self._last_end[0]
+
+    def take_changed_back(self) -> list[Post]:
+        posts, self._outdated = list(self._outdated.values()), {}
+        return posts
+
+    def differing(self, posts: Sequence[Post]) -> list[Post]:
+        """Those of which the topic has last been sent another version."""
+        ids, versions = _versions(posts)
+        latest = self._sent.versions.get(ids)
+        return list(compress(posts, (latest > 0) & (latest != versions)))
+
+    def end_notes(self) -> list[Note]:
+        return (
+            [] if self._end() == self._last_end else [self._sent.file_note(self._path, self._end())]
+        )
+
+    def _end(self) -> tuple[int, int]:
+        return self._size, self._digest.intdigest()
+
+
+def digests_of(records: Records) -> Keys:
+    """An edited post is a new record, and so is an account's deletion at another time. The same
+    post with other fields kept is not."""
+    return hashes(
+        f"{each.id}\0{each.time}\0{each.text}"
+        if isinstance(each, Post)
+        else f"{each.id}\0{each.time}"
+        if each.time
+        else each.id
+        for each in records
+    )
+
+
+def _versions(posts: Sequence[Post]) -> tuple[Keys, Codes]:
+    """The hash of each id, and one of the post that is never 0."""
+    contents = hashes([f"{post.time}\0{post.whole_text}" for post in posts])
+    return hashes([post.id for post in posts]), contents.astype(np.uint32) | np.uint32(1)
+
+
+def _occurrences(digests: Keys, before: Window) -> Codes:
+    """For each digest, how often it has come so far, this time included."""
+    order = np.argsort(digests, kind="stable")
+    found, ordered = before.get(digests), digests[order]
+    found[order] += (np.arange(len(order)) - np.searchsorted(ordered, ordered) + 1).astype(
+        np.uint32
+    )
+    return found
