@@ -102,7 +102,7 @@ def draw(
     return Draw(
         model.term,
         sense,
-        handles(model)[sense],
+        next(each.name for each in model.senses if each.id == sense),
         meaning_of(model, sense),
         [stratum for stratum, _ in strata],
         [(post.id, place) for post, place in drawn],

@@ -18,9 +18,9 @@ from prometheus_client.utils import floatToGoString
 from streamproc.pipeline.worker.health import LATENCY_BUCKETS, Health
 from streamproc.senses.summary import UNSURE
 from streamproc.store.database import Database
-from streamproc.store.ledger.rises import rising_now
 from streamproc.store.monitoring.audits import read_watched
 from streamproc.store.monitoring.overview import label_counts, named_counts, sense_names
+from streamproc.store.monitoring.rises import rising_now
 from streamproc.store.monitoring.status import read_status
 
 _TOTALS = {

@@ -105,8 +105,8 @@ def test_a_sense_with_no_name_is_given_to_the_judge_by_its_keywords(senses):
     [cat] = senses.label("A jaguar hunting prey in the rainforest jungle")
 
     def judge(term, meanings, posts):
-        assert "as in posts about" in meanings[cat.sense]
-        return [cat.sense if post.id.startswith("cat") else "car" for post in posts]
+        assert "as in posts about" in meanings[cat.name]
+        return [cat.name if post.id.startswith("cat") else "car" for post in posts]
 
     assert senses.audit("jaguar", POSTS, judge, cat.sense).recall.value > 0.9
     assert senses.quality("jaguar") is None

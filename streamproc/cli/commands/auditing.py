@@ -1,6 +1,8 @@
 """The `audit` command: measures a feed on a random sample that is judged blind."""
 
 from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -8,11 +10,13 @@ import click
 from streamproc.cli import asking
 from streamproc.cli.commands.reading import read_files, read_options
 from streamproc.cli.options import common
+from streamproc.cli.options.archive import archive_options
 from streamproc.cli.options.teacher import judge_options
 from streamproc.cli.printing import note, one_line, print_json, print_table
 from streamproc.posts.record import Post, ReadOptions
 
 if TYPE_CHECKING:
+    from streamproc.api import Senses
     from streamproc.audit.auditor import Auditor
     from streamproc.audit.draw import Draw
     from streamproc.audit.pool import Pool
@@ -38,7 +42,8 @@ _EXAMPLES = 5
 @click.option("--seed", type=click.IntRange(0), default=0, help="Another gives another sample.")
 @common.json_option
 @common.unsure_option
-@common.place_options
+@archive_options
+@click.option("--model", metavar="FILE", help="A saved model.")
 @judge_options
 @read_options
 def audit(
@@ -55,7 +60,10 @@ def audit(
     seed: int,
     as_json: bool,
     unsure_below: float,
-    place: common.Place,
+    state: Path,
+    redis: str | None,
+    prefix: str,
+    model: str | None,
     teacher: "TeacherOptions | None",
     reading: ReadOptions,
 ) -> None:
@@ -65,21 +73,28 @@ def audit(
     a sheet is given.
     """
     from streamproc.audit.auditor import Auditor, finish
+    from streamproc.audit.pool import within
     from streamproc.audit.sheet import read_sheet, write_sheet
+    from streamproc.posts.times import parse_time
 
     answers = answers if common.is_flag("answers") else None  # `label` has a setting of that name
     if sum(map(common.is_flag, ("sheet", "answers", "teacher_url"))) > 1:
         raise click.UsageError("Give only one of --sheet, --answers and --teacher.")
     if sheet and teach:
         raise click.UsageError("Give --teach when the sheet comes back, with --answers.")
+    place = _place(state, redis, prefix, model)
     with place.senses(unsure_below, save=True) as senses:
-        repository, model = senses.repository, senses.model(term)
+        repository, current = senses.repository, senses.model(term)
         if answers:
-            filled = read_sheet(repository, model.term, answers)
+            filled = read_sheet(repository, current.term, answers)
             result = finish(repository, *filled, judge or "the people who filled in a sheet")
         else:
-            auditor = Auditor(repository, model, sense, seed)
-            pool = _pool(auditor, files, reading, unsure_below, since, until)
+            auditor = Auditor(repository, current, sense, seed)
+            since, until = (time and parse_time(time, reading.day_first) for time in (since, until))
+            if files:
+                pool = auditor.pool(within(read_files(files, reading), since, until), unsure_below)
+            else:
+                pool = _archived(senses, auditor, state, since, until)
             if sheet:
                 drawn, posts = auditor.draw(pool, questions)
                 write_sheet(repository, drawn, posts, sheet, [*files, *common.files_given("model")])
@@ -103,19 +118,36 @@ def audit(
             note("The answers have taught the model, so measuring it again takes a new audit.")
 
 
-def _pool(
-    auditor: "Auditor",
-    files: Sequence[str],
-    reading: ReadOptions,
-    unsure_below: float,
-    since: str | None,
-    until: str | None,
-) -> "Pool":
-    from streamproc.audit.pool import within
-    from streamproc.posts.times import parse_time
+def _place(state: Path, redis: str | None, prefix: str, model: str | None) -> common.Place:
+    """Unlike for other commands, `state` may be beside `redis`: on Kafka it has the archive."""
+    from streamproc.archive.archive import Archive
+    from streamproc.archive.database import has_archive
 
-    since, until = (time and parse_time(time, reading.day_first) for time in (since, until))
-    return auditor.pool(within(read_files(files, reading), since, until), unsure_below)
+    is_embedded, chosen = (state / "redis.url").exists(), common.nearest("redis", "model")
+    if chosen and (common.is_flag(chosen) or not (is_embedded and common.is_flag("state"))):
+        is_live = chosen == "redis"
+        return common.Place(None, redis if is_live else None, None if is_live else model, prefix)
+    if not is_embedded and has_archive(state):
+        with closing(Archive(state)) as archive:
+            if not ((followed := archive.source()) and followed["redis"]):
+                raise click.UsageError("Say where the senses are, with --redis.")
+        return common.Place(None, followed["redis"], None, followed["prefix"])
+    return common.Place(None if state == common.DEFAULT_STATE else state, None, None, prefix)
+
+
+def _archived(
+    senses: "Senses", auditor: "Auditor", state: Path, since: str | None, until: str | None
+) -> "Pool":
+    from streamproc.archive.auditing import archived_pool
+    from streamproc.archive.search import Query
+    from streamproc.pipeline.archiving.present import open_archive
+    from streamproc.store.models.repository import RedisRepository
+
+    if not isinstance(senses.repository, RedisRepository):
+        raise click.UsageError("A saved model has no archive: name the FILEs to draw posts from.")
+    term = auditor.model.term
+    with open_archive(state, senses.repository.database, [term], wait=True) as archive:
+        return archived_pool(archive, Query(term, since=since, until=until), auditor)
 
 
 def _ask(drawn: "Draw", posts: Sequence[Post], keyboard: asking.Keyboard) -> dict[str, bool]:
