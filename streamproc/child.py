@@ -21,6 +21,7 @@ from streamproc.logs import start_logging
 
 log = logging.getLogger("streamproc.child")
 _STOP_SECONDS = 5  # a learner may need most of it to save a teacher's reply
+Job = tuple[str, *tuple[object, ...]]  # a function and its arguments
 
 
 class ChildEndedError(Exception):

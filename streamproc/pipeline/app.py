@@ -12,7 +12,7 @@ import logging
 import signal
 import tempfile
 import threading
-from collections.abc import AsyncIterable, Callable, Sequence
+from collections.abc import AsyncIterable, Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from faust.app.base import BootStrategy
 from mode import CrashingSupervisor
 from redis import RedisError
 
-from streamproc.pipeline.child import ChildProcess
+from streamproc.child import ChildProcess, Job
 from streamproc.pipeline.transport import Delivery
 from streamproc.pipeline.worker.heartbeat import Heartbeat
 from streamproc.pipeline.worker.worker import Labelled, Worker
@@ -45,7 +45,7 @@ class Parts:
     worker: Worker
     heartbeat: Heartbeat
     rises: RiseWatcher
-    children: Sequence[ChildProcess]
+    children: Mapping[ChildProcess, Job]
     services: Sequence[AbstractAsyncContextManager[object]]
     stop: Callable[[], None]
     at_end: Callable[[threading.Event], None]
@@ -109,8 +109,8 @@ async def _run(parts: Parts, thread: ThreadPoolExecutor, folder: str) -> None:
 
     @app.timer(1.0)  # type: ignore[untyped-decorator]
     async def supervise() -> None:
-        for child in parts.children:
-            child.keep_running()
+        for child, job in parts.children.items():
+            child.keep_running(*job)
 
     @app.timer(1.0)  # type: ignore[untyped-decorator]
     async def heartbeat() -> None:

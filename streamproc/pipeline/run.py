@@ -1,16 +1,16 @@
 """Puts a worker together, on Kafka or embedded, and runs it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from streamproc.child import ChildProcess, Job
 from streamproc.learning import saving
 from streamproc.learning.editor import Editor
 from streamproc.learning.transfer import adopt
 from streamproc.pipeline.archiving.follower import finish_embedded
-from streamproc.pipeline.child import ChildProcess
 from streamproc.pipeline.embedded.outputs import (
     DEAD_LETTERS,
     Outputs,
@@ -45,6 +45,8 @@ from streamproc.store.requirements import check_redis
 from streamproc.store.samples.candidates import Candidates
 from streamproc.store.setup import Setup
 
+_LEARNER = "streamproc.pipeline.learner.learner:run_learner"
+_FOLLOWER = "streamproc.pipeline.archiving.follower:follow_embedded"
 # Makes the web server that runs beside a worker.
 Serve = Callable[[Database, Health], AbstractAsyncContextManager[object]]
 
@@ -88,10 +90,7 @@ def run_embedded(
     if outputs.output:
         refuse_input_as_output(str(outputs.output), [source.name if source.repeatable else "-"])
         outputs.output.touch()
-    set_up = outputs.state, database.url, database.prefix
-    follower = ChildProcess(
-        "archive", f"{__package__}.embedded.archiving", set_up, options.json_logs
-    )
+    follower = {ChildProcess("archive", options.json_logs): (_FOLLOWER, outputs.state, database)}
     with closing(source), private_files(), holding_files(state, wait=True):
         outputs.journal.undo()
         remember_output(state, database, outputs.output)
@@ -106,7 +105,7 @@ def run_embedded(
                 worker,
                 options,
                 serve,
-                children=[follower] if outputs.has_archive else [],
+                children=follower if outputs.has_archive else {},
                 services=[source] if isinstance(source, AbstractAsyncContextManager) else [],
                 stop=None if source.repeatable else source.end,
                 compact=compactor.compact,
@@ -127,19 +126,16 @@ def _run(
     options: WorkerOptions,
     serve: Serve | None,
     *,
-    children: Sequence[ChildProcess] = (),
+    children: Mapping[ChildProcess, Job] = {},
     services: Sequence[AbstractAsyncContextManager[object]] = (),
     stop: Callable[[], None] | None = None,
     compact: Callable[[], None] | None = None,
 ) -> None:
     database = worker.ledger.database
-    set_up = database.url, database.prefix, options
-    learner = ChildProcess(
-        "learner", "streamproc.pipeline.learner.learner", set_up, options.json_logs
-    )
-    heartbeat, children = Heartbeat(database, worker.health), [learner, *children]
+    learner, job = ChildProcess("learner", options.json_logs), (_LEARNER, database, options)
+    heartbeat, children = Heartbeat(database, worker.health), {learner: job, **children}
     try:
-        learner.keep_running()
+        learner.keep_running(*job)
         # Imported only now, so that the learner starts up meanwhile.
         from streamproc.pipeline.app import Parts, run_app
 

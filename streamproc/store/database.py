@@ -75,11 +75,6 @@ class Database:
         parts = urlsplit(self.url)
         return parts.netloc.rpartition("@")[2] or parts.path
 
-    def check(self) -> bool:
-        from streamproc.store.recovery.opening import check_state
-
-        return check_state(self)
-
     def stored_format(self) -> str | None:
         """None if the prefix holds no state."""
         found = self.redis.get(self.key("format"))

@@ -10,7 +10,7 @@ from streamproc.store.models.routes import report_route
 from streamproc.store.models.teacher import Budget
 from streamproc.store.private import visit_state
 from streamproc.store.recovery.preparation import claim
-from tests.running import records, write_records
+from tests.running import demo_posts, records, write_records
 
 RUN = ("run", "--input=posts.jsonl", "--drain", "--no-archive")
 
@@ -61,3 +61,13 @@ def test_help_starts_with_the_everyday_options_and_leaves_none_out(streamproc):
     assert shown.index("\n  --meaning ") < shown.index("\n  --port ") < shown.index("\n  --kafka ")
     flags = [flag for option in cli.commands["run"].params for flag in option.opts]
     assert [flag for flag in flags if flag not in shown] == []
+
+
+def test_a_small_drain_with_a_meaning_waits_for_a_model_of_its_posts(streamproc, tmp_path):
+    posts = [post for post in demo_posts() if "jaguar" in post["text"].lower()][:95]
+    write_records(tmp_path / "posts.jsonl", posts)
+    labels = records(streamproc(*RUN, "--meaning=jaguar: car = the maker of luxury cars").stdout)
+    with visit_state(tmp_path / ".streamproc") as database:
+        model = RedisRepository(database).model("jaguar")
+    assert model.sample_size > 60
+    assert {label["model"] for label in labels} == {model.version}

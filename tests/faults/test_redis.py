@@ -8,8 +8,11 @@ from contextlib import ExitStack
 import pytest
 from redis import Redis
 
+from streamproc import Senses
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.connecting import observed_repository
 from streamproc.senses.corrections.edits import Mute, Name, Pin, Send
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.requirements import COMMANDS
 from tests.faults.scenario import LONG, Scenario, says
 from tests.faults.test_kafka import delete
@@ -96,8 +99,9 @@ def test_no_id_is_used_again_when_the_changelog_is_lost_too(scenario, own_redis,
     scenario.flush()
     scenario.drain()
     back_up(own_redis, tmp_path / "backup")
+    unchecked = Senses(RedisRepository(scenario.senses().repository.database))
     with pytest.raises(StreamprocError, match="start a worker first"):
-        scenario.senses().correct("jaguar", Pin("guitar", "fender"))
+        unchecked.correct("jaguar", Pin("guitar", "fender"))
 
     scenario.redis.flushall()
     delete(scenario, f"{scenario.output}.changelog")
@@ -109,6 +113,33 @@ def test_no_id_is_used_again_when_the_changelog_is_lost_too(scenario, own_redis,
     new = {each["sense"] for each in labels if meaning_of(each) in scenario.traffic.meanings}
     assert len(new) == 2
     assert new.isdisjoint(["jaguar-1", "jaguar-2"])
+
+
+def test_a_correction_after_a_backup_is_restored_builds_on_the_changelog(
+    scenario, own_redis, tmp_path
+):
+    scenario.send(200)
+    scenario.flush()
+    scenario.drain()
+    back_up(own_redis, tmp_path / "backup")
+    for author in ("first", "second"):
+        scenario.senses().correct("jaguar", Mute(author))
+    restore(own_redis, tmp_path / "backup")
+
+    def unreachable():
+        raise StreamprocError("Cannot reach Kafka")
+
+    cut_off = Senses(observed_repository(scenario.senses().repository.database, unreachable))
+    with pytest.raises(StreamprocError, match="Nothing was changed"):
+        cut_off.correct("jaguar", Mute("refused"))
+    scenario.senses().correct("jaguar", Mute("third"), Pin("guitar", "fender"))
+    scenario.redis.flushall()
+    scenario.drain()
+    assert sorted(scenario.senses().model("jaguar").corrections.muted) == [
+        "first",
+        "second",
+        "third",
+    ]
 
 
 def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(

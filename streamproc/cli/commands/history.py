@@ -1,18 +1,14 @@
-"""The commands for what is kept of terms: the terms themselves, their history and their file."""
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+"""The commands for the history of a term's corrections and models, and for their file."""
 
 import click
 
-from streamproc.cli.commands.past import wait_for_past
+from streamproc.cli.commands.correcting import show_past
+from streamproc.cli.commands.terms import terms
 from streamproc.cli.options import common
-from streamproc.cli.options.kafka import kafka_options
 from streamproc.cli.options.trials import Trial, trial_options
-from streamproc.cli.printing import note, one_line, print_json, print_table, with_escapes
+from streamproc.cli.printing import one_line, print_json, print_table, with_escapes
 
-if TYPE_CHECKING:
-    from streamproc.pipeline.kafka.client.cluster import Cluster
+__all__ = ["terms"]
 
 
 @click.command()
@@ -26,6 +22,8 @@ def undo(term: str, number: int | None, trial: Trial, place: common.Place) -> No
         effect = senses.undo(term, number, dry_run=trial.dry_run)
     verb = "Would undo" if trial.dry_run else "Undid"
     trial.show(effect, before=f"{verb} correction {effect.number}: {effect.summary}")
+    if not trial.dry_run:
+        show_past(place, effect.term)
 
 
 @click.command()
@@ -38,62 +36,8 @@ def rollback(term: str, version: int | None, trial: Trial, place: common.Place) 
     with place.senses(save=not trial.dry_run) as senses:
         effect = senses.roll_back(term, version, dry_run=trial.dry_run)
     trial.show(effect, after="The model is frozen until you run `streamproc freeze TERM --off`.")
-
-
-@click.command()
-@click.option("--add", metavar="TERM", multiple=True, help="Repeatable.")
-@click.option("--remove", metavar="TERM", multiple=True, help="Repeatable.")
-@click.option(
-    "--since",
-    metavar="TIME",
-    help="Also learn from, label and count the added terms' posts that the input still holds from "
-    "this time on, such as 2026-05-01.",
-)
-@kafka_options
-@common.place_options
-def terms(
-    add: tuple[str, ...],
-    remove: tuple[str, ...],
-    since: str | None,
-    connect: Callable[[], "Cluster"] | None,
-    place: common.Place,
-) -> None:
-    """List the tracked terms, and add or remove some without a restart.
-
-    With --since it lists nothing, and waits until the past is in. The labels go where the run's
-    do. If it is stopped, the next worker goes on with that.
-    """
-    from streamproc.posts.times import parse_time
-
-    if since and (place.model or not add):
-        raise click.UsageError("--since goes with --add, on a run or on workers.")
-    start = parse_time(since) if since else None
-    with place.senses(save=bool(add or remove), connect=connect) as senses:
-        added = list(dict.fromkeys(map(senses.add_term, add)))
-        for term in remove:
-            senses.remove_term(term)
-        if added and not place.model:
-            _take_in(added, start, place, connect)
-        for term in () if since else senses.terms():
-            click.echo(one_line(term))
-
-
-def _take_in(
-    terms: list[str],
-    since: str | None,
-    place: common.Place,
-    connect: Callable[[], "Cluster"] | None,
-) -> None:
-    from streamproc.store.past.requests import ask_for_past, keeps_past
-
-    with place.database() as database:
-        if not keeps_past(database):
-            note("Only new posts will count, since a pipe or a live feed keeps no past.")
-        elif not since:
-            note("Only new posts will count. To take in the past too, do it again with --since.")
-        else:
-            labels = wait_for_past(database, ask_for_past(database, terms, since), place, connect)
-            note(f"Published {labels:,} labels of past posts.")
+    if not trial.dry_run:
+        show_past(place, effect.term)
 
 
 @click.group()
@@ -140,3 +84,5 @@ def import_corrections(file: str, trial: Trial, place: common.Place) -> None:
         effects = senses.import_corrections(read_toml(file), dry_run=trial.dry_run)
     for effect in effects:
         trial.show(effect)
+        if not trial.dry_run:
+            show_past(place, effect.term)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 from click.core import ParameterSource
 
-from streamproc.cli.commands.past import wait_for_past
 from streamproc.cli.commands.reading import read_options
 from streamproc.cli.options import common
 from streamproc.cli.options.kafka import group_option, kafka_options, naming_refusals, topic_options
@@ -49,11 +48,9 @@ def relabel(
     Topics, the group and the flags for reading posts are the last worker's, unless you give them.
     """
     from streamproc.api import Senses
-    from streamproc.pipeline.embedded.relabel import relabel_embedded
-    from streamproc.pipeline.kafka.relabel import relabel as relabel_on_kafka
+    from streamproc.pipeline import relabelling
     from streamproc.posts.times import parse_time
     from streamproc.store.models.repository import RedisRepository
-    from streamproc.store.past.requests import ask_for_past
     from streamproc.store.recovery.opening import require_state
 
     if not (connect and place.redis) and (place.redis or common.is_flag("kafka")):
@@ -65,16 +62,15 @@ def relabel(
         spelt = [senses.model(term).term for term in terms]
         if connect and place.redis:
             setup = _setup(database, topics, group, unsure_below, reading)
-            counts = relabel_on_kafka(database, connect(), spelt, start, setup)
+            counts = relabelling.relabel(database, connect(), spelt, start, setup)
         else:
-            counts = relabel_embedded(place.state or common.DEFAULT_STATE, database, spelt, start)
+            counts = relabelling.relabel(
+                database, place.state or common.DEFAULT_STATE, spelt, start
+            )
         for count in counts:
             total += count
             progress.show("Relabelling", f"{total:,} labels")
-        progress.end()
-        if not place.redis:  # the archive has no posts of a spelling that was added
-            asked = ask_for_past(database, spelt or senses.terms(), start)
-            total += wait_for_past(database, asked, place, None)
+    progress.end()
     click.echo(f"Published {total:,} labels again.", err=True)
 
 

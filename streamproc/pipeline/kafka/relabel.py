@@ -18,16 +18,16 @@ from streamproc.store.setup import Setup, read_setup
 _WAIT_SECONDS = 0.05
 
 
-def relabel(
+def relabel_on_kafka(
     database: Database,
     cluster: Cluster,
-    terms: Sequence[str] = (),
-    since: str | None = None,
-    setup: Setup | None = None,
+    terms: Sequence[str],
+    since: str | None,
+    setup: Setup | None,
 ) -> Iterator[int]:
     """Goes from `since` up to what the workers have counted. Yields each step's label count.
 
-    `terms` are spelt as tracked, and none means all. The `setup` is the last worker's by default.
+    The `setup` is the last worker's by default.
     Blocks. Raises KafkaException, or StreamprocError if no message could be read as a post.
     """
     setup = setup or read_setup(database)
@@ -37,7 +37,7 @@ def relabel(
     topic, output = setup.kafka.topics["input"], setup.kafka.topics["output"]
     workers = read_setup(database, topic).kafka
     logged = workers is not None and workers.topics["output"] == output
-    request, told = Request(topic, [*(terms or repository.tracked())], since, relabels=True), 0
+    request, told = Request(topic, list(terms), since, relabels=True), 0
     with (
         requests.lease(topic, wait=True) as token,
         closing(TopicPast(database, cluster, setup)) as source,

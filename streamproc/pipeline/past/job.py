@@ -92,6 +92,13 @@ class PastJob:
         def is_current(stream: str) -> bool:
             return Coverage(self._database).is_current(stream, terms, edition)
 
+        if not (
+            self._request.relabels
+            or self._source.is_shared
+            or Coverage(self._database).differing(terms, edition)
+        ):
+            self._record(Sweep(edition, {}))  # the file is not needed, and may have gone
+            return
         while (spans := self._source.spans(self._request.since, is_current)) is None:
             yield False
         self._record(Sweep(edition, spans))

@@ -20,8 +20,7 @@ class Relabel(Call):
     def answer(self, live: Live) -> object:
         from confluent_kafka import KafkaException
 
-        from streamproc.pipeline.embedded.relabel import relabel_embedded
-        from streamproc.pipeline.kafka.relabel import relabel
+        from streamproc.pipeline.relabelling import relabel
 
         terms, since = [live.senses.model(self.term).term], self.since and parse_time(self.since)
         source, archive = live.source, live.past.archive
@@ -32,6 +31,6 @@ class Relabel(Call):
                 raise StreamprocError(f"Kafka stopped it: {error.args[0].str()}") from error
         if not (source.is_embedded() and source.state and archive):
             raise StreamprocError("This server cannot relabel: use `streamproc relabel`.")
-        labels = sum(relabel_embedded(source.state, live.database, terms, since))
+        labels = sum(relabel(live.database, source.state, terms, since))
         inbox.take_in(source.state, archive)  # no run may be there to do it
         return {"labels": labels}
