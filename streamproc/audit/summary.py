@@ -20,7 +20,7 @@ def summary_of(audit: Audit, first_model: int) -> str:
         models = f"models {first_model} to {audit.model}"
     sentences = [
         f'Of {audit.posts:,} posts with "{audit.term}"{period}, about {count.value:,.0f} '
-        f"({count.low:,.0f} to {count.high:,.0f}) mean {audit.name}, and {feed}.",
+        f'({count.low:,.0f} to {count.high:,.0f}) have the meaning "{audit.name}", and {feed}.',
         f"The ranges are 95% intervals for the labels of {models}, from a stratified random sample "
         f"of {audit.judged:,} posts judged blind by {audit.judge}"
         + (f" ({audit.skipped:,} more got no answer)." if audit.skipped else "."),

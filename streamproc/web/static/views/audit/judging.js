@@ -45,7 +45,6 @@ export function Judging({ term, draw, setDraw }) {
           <small>${Math.min(answers.length + 1, posts.length)} of ${posts.length}</small>
         </header>
         <small dir="auto">${draw.meaning}</small>
-        <progress max=${posts.length} value=${answers.length} aria-label="Posts judged" />
         <div class="question" aria-live="polite">
           ${
             question

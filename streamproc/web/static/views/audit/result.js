@@ -60,7 +60,9 @@ export function Examples({ term, draw: { audit, posts, answers }, outdated }) {
       !outdated &&
       html`<${Panel} title="Teach with these answers">
         <small>The feed may get better, but it takes a new audit to say how good it is then.</small>
-        <button onClick=${() => correct(term, edits).catch(complain)}>Teach</button>
+        <div class="tools">
+          <button onClick=${() => correct(term, edits).catch(complain)}>Teach</button>
+        </div>
       <//>`
     }
   `;
