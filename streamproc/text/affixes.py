@@ -51,4 +51,4 @@ def is_negated(codes: Codes, end: Ints) -> Bools:
 
 
 def is_apostrophe(codes: Codes) -> Bools:
-    return np.isin(codes, _APOSTROPHES, kind="sort")
+    return np.asarray((codes[:, None] == _APOSTROPHES).any(axis=1))

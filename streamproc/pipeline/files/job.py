@@ -16,6 +16,7 @@ from streamproc.senses.corrections.senses import find_sense
 from streamproc.senses.counts.recounting import Draw
 from streamproc.senses.labelling.label import UNSURE, UNSURE_BELOW, Label
 from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.labelling.passed_over import PassedOverCounter
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
 from streamproc.senses.recent_deletions import RecentDeletions
@@ -102,13 +103,14 @@ class FileJob:
         labeller = Labeller(map(repository.model, repository.tracked()), self.unsure_below)
         router = self._router(labeller.models) if self.only else None
         counts, draw, deletions = Counter[tuple[str, str | None]](), Draw(), list[Deletion]()
-        deleted = RecentDeletions()
+        deleted, passed_over = RecentDeletions(), PassedOverCounter()
         posts = unmatched = kept = 0
         for batch in self._counted(batches, "Labelling"):
             matches = labeller.matcher.match(deleted.admit(batch))
             labels = labeller.label_matches(matches).labels
             posts, unmatched = posts + len(batch.posts), unmatched + matches.unmatched()
             counts.update(map(attrgetter("term", "sense"), labels))
+            passed_over.add(matches, batch.deletions)
             if self.will_be_saved:
                 draw.add(matches, labels)
             written = router.route(labels)[_OUTPUT] if router else labels
@@ -123,6 +125,8 @@ class FileJob:
                 deletions.clear()
         repository.count(_by_term(counts), draw.by_term, self.unsure_below)
         repository.erase(deletions)
+        for term in repository.tracked():
+            repository.terms[term].passed_over = passed_over.counts(term)
         return Outcome(repository, posts, unmatched, counts, kept)
 
     def _router(self, models: Sequence[Model]) -> Router:
