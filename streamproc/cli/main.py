@@ -33,7 +33,7 @@ _SECTIONS = {
         correcting.delete correcting.drop_teacher history.corrections
     """,
     "Rely on it": """
-        correcting.route history.terms correcting.alias correcting.freeze history.rollback
+        correcting.route terms.terms correcting.alias correcting.freeze history.rollback
         relabelling.relabel archiving.archive
     """,
 }
