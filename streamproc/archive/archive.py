@@ -150,7 +150,7 @@ class Archive:
         """
         from streamproc.archive.relabelling import relabel_some
 
-        with self._patience(wait), locked(self._folder, wait) if self._folder else nullcontext():
+        with self._patience(wait), self._alone(wait):
             return relabel_some(self._database, labeller)
         return False
 
@@ -198,15 +198,22 @@ class Archive:
 
     def tidy(self) -> None:
         """Drops the oldest arrivals past the limits, and clears erased text from the log."""
-        from streamproc.archive.limits import enforce_limits
+        from streamproc.archive.limits import enforce_limits, is_past_limits
 
         with plain_errors():
-            self._log_has_erased |= enforce_limits(self._database, int(time.time()))
+            if is_past_limits(self._database, now := int(time.time())):
+                self._log_has_erased = True
+                with self._alone(wait=True):
+                    enforce_limits(self._database, now)
             if self._log_has_erased:
                 # This waits for readers, and a long count must not hold new labels up.
                 with waiting_briefly(self._database):
                     outcome = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
                     self._log_has_erased = bool(outcome[0])
+
+    def _alone(self, wait: bool) -> AbstractContextManager[None]:
+        """For work that takes many transactions, and that two processes would do twice."""
+        return locked(self._folder, wait) if self._folder else nullcontext()
 
     def _patience(self, wait: bool) -> AbstractContextManager[None]:
         return nullcontext() if wait else waiting_briefly(self._database)

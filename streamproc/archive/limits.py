@@ -2,7 +2,8 @@
 
 import math
 import sqlite3
-from itertools import takewhile
+from bisect import bisect_left
+from itertools import accumulate, takewhile
 
 from streamproc.archive import index
 from streamproc.archive.database import notes, set_notes, transaction
@@ -19,28 +20,38 @@ _DELETIONS_SHARE, _BYTES_A_DELETION = 0.1, 64
 _MERGES_PER_REBUILD = 250
 
 
-def enforce_limits(database: sqlite3.Connection, now: int) -> bool:
-    """Returns whether it dropped anything. Other writers get a turn every few thousand rows."""
-    limits = {"megabytes": MOST_MEGABYTES, "days": MOST_DAYS} | notes(database, "limit ")
-    room, arrived_before = limits["megabytes"] * 10**6, now - limits["days"] * 86_400
-    has_dropped = False
+def is_past_limits(database: sqlite3.Connection, now: int) -> bool:
+    room, arrived_before = _limits(database, now)
+    return _size(database) > room or _last_expired(database, arrived_before) > 0
+
+
+def enforce_limits(database: sqlite3.Connection, now: int) -> None:
+    """For one process at a time. Other writers get a turn every few thousand rows."""
+    room, arrived_before = _limits(database, now)
     while through := _last_expired(database, arrived_before):
         _drop(database, through)
-        has_dropped = True
-    if has_dropped or _size(database) > room:
+    _release_free_pages(database)
+    if _FILLED_TO * _size(database) > room:
+        # Far over, so the measure must be right: a kill may have come between a drop and its purge.
+        _purge_index(database)
         _release_free_pages(database)
-    while (size := _size(database)) > room:
-        had_posts = _make_room(database, size, room)
-        has_dropped = True
-        if not had_posts:
-            break
-    return has_dropped
+    has_posts = True
+    while has_posts and (size := _size(database)) > room:
+        has_posts = _make_room(database, size, room)
+
+
+def _limits(database: sqlite3.Connection, now: int) -> tuple[int, int]:
+    """The most bytes, and the time before which arrivals are too old."""
+    limits = {"megabytes": MOST_MEGABYTES, "days": MOST_DAYS} | notes(database, "limit ")
+    return limits["megabytes"] * 10**6, now - limits["days"] * 86_400
 
 
 def _last_expired(database: sqlite3.Connection, arrived_before: int) -> int:
     """The last of the oldest few arrivals that are too old, or too far back for the index."""
     numbered_before = newest_arrival(database) - index.MOST_ROWS // 2
-    oldest = database.execute("SELECT arrival, arrived FROM labels LIMIT ?", (_ROWS_AT_ONCE,))
+    oldest = database.execute(
+        "SELECT arrival, arrived FROM labels ORDER BY arrival LIMIT ?", (_ROWS_AT_ONCE,)
+    )
     expired = takewhile(lambda row: row[0] < numbered_before or row[1] < arrived_before, oldest)
     through = max((arrival for arrival, _ in expired), default=0)
     oldest.close()
@@ -51,17 +62,17 @@ def _make_room(database: sqlite3.Connection, size: int, room: int) -> bool:
     """Drops the share of the rows by which the file is too large, or fewer if they are long.
 
     How much that frees shows only after the index is merged, so it drops at most half at a time.
+    False if there was nothing to drop.
     """
     share = min(1 - _FILLED_TO * room / size, 0.5)
     newest = newest_arrival(database)
     (first,) = database.execute("SELECT coalesce(min(arrival), 1) FROM labels").fetchone()
     last, excess = first + math.ceil(share * (newest - first + 1)) - 1, share * size
-    query = "SELECT arrival, length(record) FROM labels WHERE arrival <= ? LIMIT ?"
+    query = "SELECT arrival, length(record) FROM labels WHERE arrival <= ? ORDER BY arrival LIMIT ?"
     while excess > 0 and (rows := database.execute(query, (last, _ROWS_AT_ONCE)).fetchall()):
-        for arrival, length in rows:  # noqa: B007
-            if (excess := excess - length) <= 0:
-                break
-        _drop(database, arrival)
+        freed = list(accumulate(length for _, length in rows))
+        _drop(database, rows[min(bisect_left(freed, excess), len(rows) - 1)][0])
+        excess -= freed[-1]
     with transaction(database, writes=True):
         database.execute(
             "DELETE FROM deletions WHERE number <= (SELECT max(number) FROM deletions) - ?",

@@ -1,5 +1,6 @@
 import gzip
 import random
+import re
 import sqlite3
 import time
 from collections import Counter
@@ -163,8 +164,8 @@ def test_deleted_and_edited_text_is_nowhere_in_the_folder(archive, tmp_path):
         add(archive, *(label(n, f"word{n}end " * chance.choice([1, 9, 700])) for n in posts))
         gone |= (some := set(chance.sample(range(posts.stop), 200)))
         add(archive, *(deletion(n) if n % 2 else label(n, "edited") for n in some))
-    stored = stored_bytes(tmp_path)
-    assert {n for n in range(3000) if b"word%dend" % n not in stored} == gone
+    stored = set(map(int, set(re.findall(rb"word(\d+)end", stored_bytes(tmp_path)))))
+    assert set(range(3000)) - stored == gone
 
 
 def test_a_deleted_account_loses_its_earlier_posts_whenever_they_come(archive):

@@ -2,6 +2,7 @@ import csv
 import signal
 from collections import Counter
 
+from streamproc import Senses, edits
 from tests.running import demo_posts, eventually, records, write_records
 
 
@@ -28,9 +29,11 @@ def test_an_embedded_runs_archive_follows_its_output_and_its_corrections(streamp
     labels = records((tmp_path / "labels.jsonl").read_text())
     assert in_order(records(streamproc("posts", "JAGUAR").stdout)) == in_order(labels)
 
+    (tmp_path / "old.jsonl").write_bytes((tmp_path / "labels.jsonl").read_bytes())
     gone, edited = posts[0], posts[1] | {"text": "no longer about the name"}
     write_records(tmp_path / "more.jsonl", [{"id": gone["id"], "status": "deleted"}, edited])
     streamproc(*run[:4], "more.jsonl", "--drain", "--keep", "row", "-o", "labels.jsonl")
+    streamproc("archive", "old.jsonl")
     stored = b"".join(path.read_bytes() for path in tmp_path.glob(".streamproc/archive*.*"))
     assert [post["text"].encode()[:30] in stored for post in posts[:3]] == [False, False, True]
 
@@ -49,6 +52,9 @@ def test_an_embedded_runs_archive_follows_its_output_and_its_corrections(streamp
     assert as_published(records(streamproc("posts", "jaguar").stdout)) == as_published(labels[2:])
     streamproc("posts", "jaguar", "--limit", "1", "-o", "one.csv")
     assert (tmp_path / "one.csv").read_text().splitlines()[0].endswith('"row"')
+    streamproc("pin", "jaguar", "fiona", "rainforest")
+    pinned = records(streamproc("posts", "jaguar", "--sense", "fiona", "--search", "rainf*").stdout)
+    assert len(pinned) == sum("rainforest" in x["text"].lower() for x in labels[2:]) > 0
     assert "It has: jaguar" in streamproc("posts", "puma", status=1).stderr
 
 
@@ -69,3 +75,7 @@ def test_the_archive_of_a_topic_has_each_label_once_through_a_kill(pipeline, str
     kept = records(streamproc("posts", "jaguar", "--state", "kept").stdout)
     assert len(kept) == len(posts) - 1
     assert as_published(kept) == as_published(published)
+
+    Senses.connect(*pipeline.place[1::2]).correct("jaguar", edits.Mute(posts[1]["author"]))
+    kept = records(streamproc("posts", "jaguar", "--state", "kept").stdout)
+    assert {x["author"] for x in kept if x.get("muted")} == {posts[1]["author"]}

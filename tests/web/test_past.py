@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import socket
 from collections import Counter
 from datetime import datetime, timedelta
@@ -120,6 +121,18 @@ def test_without_an_archive_the_sample_is_searched(without_archive):
     assert page["sampled"]
     assert found
     assert all("forest" in label["text"].lower() for label in found)
+
+
+def test_a_comparison_and_a_rise_count_what_the_chart_does(run):
+    view = run.api.get("term", term="jaguar", span="week")
+    sense = max(view["labels"], key=view["labels"].get)
+    feeds = json.dumps([{"term": "jaguar", "sense": sense}, {"term": "JAGUAR"}])
+    compared = run.api.get("compare", feeds=feeds, span="week", format="csv")
+    part, whole = compared["feeds"]
+    assert (part["posts"], whole["posts"]) == (view["labels"][sense], sum(view["labels"].values()))
+    assert compared["table"].count('"total"') == 2
+    why = run.api.get("why", term="jaguar", span="week")
+    assert (why["posts"], why["before"]) == (whole["posts"], whole["before"])
 
 
 def test_a_move_reaches_past_posts_by_itself_and_subscribers_by_relabelling(run):

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import pytest
 
@@ -6,8 +7,9 @@ from streamproc import Senses
 from streamproc.archive.archive import Archive
 from streamproc.archive.search import Query
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.archiving.present import open_archive
 from streamproc.pipeline.embedded.relabel import relabel_embedded
-from streamproc.senses.corrections.edits import Exclude, Pin, Send
+from streamproc.senses.corrections.edits import Alias, Exclude, Pin, Send
 from streamproc.store.database import FORMAT
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import own_state, visit_state
@@ -71,6 +73,33 @@ def test_past_posts_move_between_routes_and_later_edits_follow(streamproc, tmp_p
         ("enters", "labelled"),
         ("enters", "deleted"),
     ]
+
+
+def test_a_copy_relabels_its_own_files_and_a_removed_spelling_leaves_its_route(
+    streamproc, tmp_path
+):
+    state, copy = tmp_path / ".streamproc", tmp_path / "copy"
+    posts = [{"id": "short", "text": "jag zzz"}, {"id": "whole", "text": "jaguar zzz"}]
+    write_records(tmp_path / "posts.jsonl", posts)
+    with own_state(state) as database:
+        database.redis.set(database.key("format"), FORMAT)
+        senses = Senses(RedisRepository(database))
+        senses.correct(
+            senses.add_term("jaguar"), Alias("jag"), Pin("car", "zzz"), Send("car", "cars")
+        )
+    streamproc(*RUN, "--drain")
+    original = (tmp_path / "labels.jsonl").read_bytes()
+
+    shutil.copytree(state, copy)
+    with visit_state(copy) as database:
+        Senses(RedisRepository(database)).correct("jaguar", Alias("jag", remove=True))
+        with open_archive(copy, database, ["jaguar"]) as archive:
+            assert (archive.status("jaguar").posts, archive.status("jaguar").differing) == (1, 1)
+            list(relabel_embedded(copy, database))
+            assert (archive.status("jaguar").posts, archive.status("jaguar").differing) == (1, 0)
+    routed = {x["id"]: x["status"] for x in records((copy / "routes/cars.jsonl").read_text())}
+    assert routed == {"short": "deleted", "whole": "labelled"}
+    assert (tmp_path / "labels.jsonl").read_bytes() == original
 
 
 def test_with_no_archive_it_says_so(tmp_path):
