@@ -34,7 +34,7 @@ def script(page):
 
 
 @pytest.mark.parametrize(
-    "name", ["getting-started", "one-meaning", "python", "archive", "corrections"]
+    "name", ["getting-started", "one-meaning", "audit", "python", "archive", "corrections"]
 )
 def test_a_guide_works_from_top_to_bottom(name, kafka, tmp_path):
     own = uuid.uuid4().hex
