@@ -11,6 +11,7 @@ from narwhals.exceptions import DuplicateError
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.checks import BATCH_POSTS
+from streamproc.posts.formats.columns.cells import without_bytes
 from streamproc.posts.formats.columns.choice import overrides
 from streamproc.posts.formats.columns.names import listed
 from streamproc.posts.formats.tables.table import Table
@@ -146,7 +147,7 @@ def _values(column: nw.Series[Any]) -> list[Any]:
     missing = column.is_null() | column.is_nan() if column.dtype.is_float() else column.is_null()
     for at in missing.arg_true().to_list():
         values[at] = None
-    return values
+    return without_bytes(values)
 
 
 def _is_complete(ids: nw.Series[Any]) -> bool:

@@ -2,8 +2,10 @@
 
 import json
 import shutil
+import uuid
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -54,6 +56,19 @@ def test_the_index_that_pandas_writes_is_no_part_of_a_post(read, name, first, su
     assert (len({post.id for post in posts}), posts[0].text) == (4, first)
 
 
+def test_an_unnamed_column_may_also_come_last(read):
+    assert column(read("text,\na jaguar,0\na puma,1\n", "a.csv"), "text") == ["a jaguar", "a puma"]
+
+
+@pytest.mark.parametrize("ids", [[7, 9], [uuid.UUID(int=2**127 + n) for n in (1, 2)]])
+def test_parquet_has_its_index_as_ids_and_its_bytes_as_text(read, ids):
+    stored = [getattr(id, "bytes", id) for id in ids]
+    frame = pd.DataFrame({"id": stored, "text": ["café".encode(), b"a puma"]})
+    batch = read(frame.set_index("id").to_parquet())
+    assert column(batch, "id") == list(map(str, ids))
+    assert column(batch, "text") == ["café", "a puma"]
+
+
 @pytest.mark.parametrize("name", ["nodexl.csv", "nodexl-row-ids.csv"])
 def test_an_edge_list_has_the_ids_and_authors_of_its_links(name):
     batch = case(name)
@@ -84,9 +99,17 @@ def test_a_time_of_day_beside_a_date_belongs_to_it(options, start):
     assert batch.posts[0].text.endswith("que el anterior")
 
 
-def test_a_duration_beside_a_date_is_no_time_of_day(read):
-    [post] = read("text,date,duration\na jaguar,2026-03-25,03:25\n", "a.csv").posts
-    assert post.time == "2026-03-25T00:00:00Z"
+@pytest.mark.parametrize(
+    ("names", "cells", "time"),
+    [
+        ("date,duration", "2026-03-25,03:25", "00:00"),
+        ("hrs,date", "03:25,2026-03-25", "03:25"),
+        ("date,time", "46106,03:25", "03:25"),
+    ],
+)
+def test_a_clock_is_on_either_side_of_any_date_and_a_duration_is_none(read, names, cells, time):
+    [post] = read(f"text,{names}\na jaguar,{cells}\n", "a.csv").posts
+    assert post.time == f"2026-03-25T{time}:00Z"
 
 
 def test_a_whatsapp_chat_has_whole_messages_with_authors_and_times(labels):
@@ -223,6 +246,12 @@ def test_json_in_a_string_payload_is_read(text_column):
     batch = case("connect-string-payload.jsonl", text_column=text_column)
     assert (column(batch, "id"), batch.posts[0].text) == (["1", "2", "3"], CAR)
     assert (column(batch, "author"), column(batch, "time")) == (USERS, MINUTES)
+
+
+def test_a_string_payload_is_a_text_unless_it_is_broken_json(read):
+    lines = [json.dumps({"schema": {}, "payload": each}) for each in (CAR, '{"text": "cut')]
+    batch = read("\n".join(lines))
+    assert (column(batch, "text"), len(batch.dead_letters)) == ([CAR], 1)
 
 
 def test_a_cloudevents_time_serves_where_the_post_has_none():

@@ -63,7 +63,7 @@ def _messages(blocks: Iterable[Block]) -> Iterator[Row | None]:
                     time = " ".join(stamp["time"].split()) if stamp["day"] else None
                     row = Row(number, end, [time, who[1] or who[2], line[who.end() :]])
             elif row and len(row.cells[2]) <= MAX_TEXT:
-                row.cells[2] += f"\n{line}"
+                row.cells[2] = f"{row.cells[2].rstrip(' ')}\n{line}"
             if row and line:
                 is_damaged = "\ufffd" in line and "\ufffd".encode() not in raw
                 problem = NOT_UTF8 if is_damaged else row.problem

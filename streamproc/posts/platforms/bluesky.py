@@ -73,7 +73,7 @@ class Commit(Struct, gc=False):
 
 class Event(Struct, gc=False):
     did: Part | None = None
-    time_us: int | None = None
+    time_us: int | float | str | None = None
     commit: Commit | None = None
     payload: Commit | None = None
     account: Account | None = None

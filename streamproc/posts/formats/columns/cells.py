@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
 _NO_VALUE = {"", "na", "n/a", "#n/a", "nan", "nat", "null", "none", "-", "<na>"}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+\d\d")
@@ -26,6 +27,20 @@ def is_empty(cells: Sequence[Any]) -> bool:
         if cell is not None and (not isinstance(cell, str) or cell.strip()):
             return False
     return True
+
+
+def without_bytes(values: list[Any]) -> list[Any]:
+    """A column's values. Some writers store text as bytes, and a UUID is 16 of them."""
+    if not isinstance(next(filter(None, values), None), bytes):
+        return values
+    sizes = {len(each) for each in values if isinstance(each, bytes)}
+    are_uuids = sizes == {16} and any(_is_binary(each) for each in values)
+    return [
+        (str(UUID(bytes=each)) if are_uuids else each.decode(errors="replace"))
+        if isinstance(each, bytes)
+        else each
+        for each in values
+    ]
 
 
 def exact_id(cell: Any) -> Any:
@@ -55,6 +70,10 @@ def exact_text(cell: str) -> str:
         with suppress(UnicodeError):
             return literal[2].encode().decode("unicode_escape").encode("latin-1").decode()
     return cell
+
+
+def _is_binary(value: Any) -> bool:
+    return isinstance(value, bytes) and "\ufffd" in value.decode(errors="replace")
 
 
 def _unquoted(cell: str) -> str:

@@ -174,18 +174,19 @@ class _Judge:
             self._places["time"] = places[0]
 
     def _completed(self, moment: Moment) -> Moment:
-        """With what only the values show: that the year comes first, or a time of day follows."""
-        days, after = self._values(moment.day), moment.day + 1
+        """With what only the values show: that the year comes first, or where the clock is."""
+        days = self._values(moment.day)
         if evidence.has_year_first(days):
             moment = moment._replace(century="20")
-        has_clock_beside = (
-            moment.clock is None
-            and after < len(self._names)
-            and _LENGTHS.isdisjoint(words_of(self._names[after]))
-            and evidence.are_times_of_day(self._values(after))
-            and evidence.are_days(days)
-        )
-        return moment._replace(clock=after) if has_clock_beside else moment
+        for at in (moment.day + 1, moment.day - 1) if moment.clock is None else ():
+            if (
+                0 <= at < len(self._names)
+                and _LENGTHS.isdisjoint(words_of(self._names[at]))
+                and evidence.are_times_of_day(self._values(at))
+                and evidence.are_days(days)
+            ):
+                return moment._replace(clock=at)
+        return moment
 
     def _complete_text(self) -> None:
         if "text" not in self._places:

@@ -117,11 +117,11 @@ def is_dated(values: Values) -> bool:
 
 
 def are_days(values: Values) -> bool:
-    return _share(_filled(values)[:20], lambda value: precision(value) == Precision.DAY) == 1
+    return _share(_filled(values)[:20], lambda value: precision(value) == Precision.DAY) > 0.7
 
 
 def are_times_of_day(values: Values) -> bool:
-    return _share(_filled(values), lambda value: _TIME_OF_DAY.fullmatch(str(value))) == 1
+    return _share(_filled(values), lambda value: _TIME_OF_DAY.fullmatch(str(value))) > 0.9
 
 
 def status_in(value: Any) -> re.Match[str] | None:
@@ -131,7 +131,7 @@ def status_in(value: Any) -> re.Match[str] | None:
 
 
 def are_links_to_posts(values: Values) -> bool:
-    return _share(values[:_ENOUGH], status_in) > 0.9
+    return _share(values[:_ENOUGH], status_in) > 0.7
 
 
 def has_year_first(values: Values) -> bool:

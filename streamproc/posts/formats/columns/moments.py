@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from streamproc.posts.formats.columns.names import name_key, words_of
+from streamproc.posts.times import first_time
 
 _DAYS = {"date", "datum", "fecha", "дата"}
 _CLOCKS = {"time", "zeit", "uhrzeit", "hora", "время"}
@@ -32,6 +33,8 @@ class Moment(NamedTuple):
             date = str(value or "").removesuffix(" 00:00:00")
             if not _TIME_OF_DAY.match(str(row[clock])):
                 return (row[clock], value) if row[clock] else (value,)
+            if date.isdecimal() and len(date) < 9:  # A spreadsheet's number of the day.
+                date = (first_time(date) or date)[:10]
             if ":" not in date:
                 value = f"{date} {row[clock]}"
             offset = offset if zone is None else str(row[zone] or "")

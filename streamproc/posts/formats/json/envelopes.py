@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple
 
 from streamproc.posts.checks import MAX_NESTING
-from streamproc.posts.formats.json.decoding import embedded
+from streamproc.posts.formats.json.decoding import decode, embedded
 from streamproc.posts.formats.json.shapes import columns_of, leaves
 from streamproc.posts.platforms.twitter import Json
 
@@ -80,5 +80,6 @@ def _change_of(item: Json) -> Envelope | None:
 
 
 def _contents(item: Json, key: str) -> Any:
-    item[key] = found = embedded(item[key])
+    is_json = isinstance(item[key], str) and item[key].startswith('{"')
+    item[key] = found = decode(item[key]) if is_json else embedded(item[key])
     return {"text": found} if isinstance(found, str) else found

@@ -39,10 +39,12 @@ def find_header(rows: Iterable[Row | None], score: Score) -> Header | None:
     scores = [score(names_in(row.cells)) for row in top]
     index = scores.index(max(scores))
     if scores[index] < CERTAIN:
-        # One known word may as well be a title or a value. The header is then the first full row.
+        # One known word may as well be a title or a value, except in a first row that is at least
+        # half full. The header is then the first full row.
         widths = [_width(row.cells) for row in top]
         common = max(widths, key=lambda width: (widths.count(width), width))
-        if common > 1 or not scores[index]:
+        is_first_and_wide = index == 0 and 2 * widths[0] >= common
+        if not (scores[index] and (common == 1 or is_first_and_wide)):
             index = next(at for at, width in enumerate(widths) if width >= common)
     return Header(top[index], scores[index], index, top[index + 1 :])
 
