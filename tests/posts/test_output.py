@@ -100,7 +100,7 @@ def test_a_star_gives_each_input_column_a_column(streamproc, tmp_path):
     streamproc("read", "in.csv", "--keep", "*", "--id-column", "key", "-o", "out.csv")
     [row] = csv.DictReader((tmp_path / "out.csv").read_text("utf-8-sig").splitlines())
     kept = {"key": "7", "input_text": "hello", "likes": "3", "likes_4": "4", "other_fields": ""}
-    assert dict([*row.items()][8:]) == kept
+    assert dict([*row.items()][9:]) == kept
 
 
 def test_a_field_that_comes_after_the_header_is_not_lost(tmp_path):
