@@ -1,7 +1,7 @@
 """Read a user's small table of something other than posts, such as answers."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from streamproc.posts.files import OLD_EXCEL, ZIP, decode_text, on_disk, opened
@@ -21,15 +21,18 @@ Line = tuple[int, dict[str, Any]]
 HeadedRows = tuple[list[str], Iterator[Row]]
 
 
-def read_rows(path: str, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+def read_rows(
+    path: str, required: Sequence[str], ignored: Collection[str] = ()
+) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield (line number, row) for JSON, CSV or a workbook that has the `required` columns.
 
     Keys are in lower case without spaces or punctuation, and a missing value is "". Unlike a file
-    of posts, this one must be right throughout: a broken line raises StreamprocError.
+    of posts, this one must be right throughout: a broken line raises StreamprocError. The
+    `ignored` columns are dropped before any check.
     """
     with opened(path) as source:
         for line, found in _lines(source, path, required):
-            row = {name_key(name): value for name, value in found.items()}
+            row = {key: v for name, v in found.items() if (key := name_key(name)) not in ignored}
             if "id" in row:
                 row["id"] = exact_id(row["id"])
                 if isinstance(row["id"], float):
