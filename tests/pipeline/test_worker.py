@@ -14,6 +14,7 @@ from streamproc.pipeline.worker import screening, worker
 from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Deletion, Post, ReadOptions
 from streamproc.senses.corrections.edits import Pin, Send
+from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.labelling.routes import Withdrawal
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.monitoring.status import read_status
@@ -252,3 +253,45 @@ def test_a_deleted_post_with_no_term_has_no_mentions_published_either(rig):
     rig.worker.linker = Linker()
     rig.send({"id": "1", "status": "deleted"}, post("1", "Brazil"), post("2", "Peru"))
     assert rig.transport.results[0].mentions == [Links("2", []), Deletion("1")]
+
+
+def break_matching(monkeypatch, step, is_bad):
+    original = getattr(TermMatcher, step)
+
+    def broken(matcher, given):
+        return 1 / 0 if is_bad(matcher, given) else original(matcher, given)
+
+    monkeypatch.setattr(TermMatcher, step, broken)
+
+
+@pytest.mark.parametrize(
+    ("step", "is_bad"),
+    [
+        ("__init__", lambda _, models: any(model.term == "bad" for model in models)),
+        ("match", lambda matcher, _: "bad" in matcher.terms),
+    ],
+)
+def test_a_term_that_cannot_be_labelled_stops_no_other(rig, monkeypatch, caplog, step, is_bad):
+    break_matching(monkeypatch, step, is_bad)
+    rig.senses.add_term("bad")
+    rig.send(post("1", "bad jaguar"))
+    rig.restart()
+    rig.send(post("2", "bad apple"))
+    assert [each["term"] for each in rig.output()] == ["jaguar", "apple"]
+    assert "bad gets no labels" in caplog.text
+
+
+def test_a_post_that_cannot_be_labelled_becomes_a_dead_letter(rig, monkeypatch):
+    break_matching(monkeypatch, "match", lambda _, posts: any("bad" in x.text for x in posts))
+    deletion = {"id": "3", "status": "deleted"}
+    rig.send(post("1", "bad jaguar"), post("2", "jaguar"), deletion, post("3", "jaguar"))
+    assert told(rig.output()) == ["jaguar", "deleted"]
+    (letter,) = rig.transport.results[0].dead_letters
+    assert (letter.id, letter.reason) == ("1", "labelling it failed with ZeroDivisionError")
+    assert rig.counts("totals") == {
+        "posts": 2,
+        "labels": 1,
+        "suppressed": 1,
+        "deletions": 1,
+        "dead_letters": 1,
+    }

@@ -3,12 +3,9 @@
 import click
 
 from streamproc.cli.commands.correcting import show_past
-from streamproc.cli.commands.terms import terms
 from streamproc.cli.options import common
 from streamproc.cli.options.trials import Trial, trial_options
 from streamproc.cli.printing import one_line, print_json, print_table, with_escapes
-
-__all__ = ["terms"]
 
 
 @click.command()

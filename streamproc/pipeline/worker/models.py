@@ -2,12 +2,13 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.transport import OutOfStepError, Transport
-from streamproc.senses.events import Event
+from streamproc.pipeline.worker.isolation import OTHER_FAULTS, failing, rehearse
+from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
@@ -32,6 +33,7 @@ class LiveModels:
         self.by_term: dict[str, Model] = {}
         self.labeller, self.router = Labeller([], options.unsure_below), Router([])
         self._revision, self._token, self._checked, self._saved = 0, "", 0.0, 0.0
+        self._set_aside: dict[str, int] = {}  # each term with the version that failed
 
     def resume(self) -> None:
         """Makes sure of Redis, and restores from the changelog whatever it has lost."""
@@ -70,7 +72,14 @@ class LiveModels:
         if revision == self._revision and now - self._saved < _SAVE_SECONDS:
             return
         # Read first, so that the changelog and the events are never behind these models.
-        self.labeller.follow(self._repository.tracked(), self._repository.model)
+        try:
+            self._follow()
+        except OTHER_FAULTS:
+            raise
+        except Exception:
+            if not self.set_failing_aside():
+                raise
+            self._follow()
         if self._transport.changelog:
             self._transport.changelog.save()
         outbox.announce(database, self._transport.announce)
@@ -79,6 +88,27 @@ class LiveModels:
         forget_other_routes(database, self.router.rows([]))
         self._revision, self._saved = revision, now
 
+    def set_failing_aside(self) -> bool:
+        """Leaves out each term that cannot be labelled, until its model changes. False if none."""
+        tracked = self._usable()
 
-def announce(repository: RedisRepository, publish: Callable[[Sequence[Event]], None]) -> None:
-    outbox.announce(repository.database, publish)
+        def attempt(terms: Sequence[str]) -> None:
+            labeller = Labeller([])
+            labeller.follow({term: tracked[term] for term in terms}, self._repository.model)
+            rehearse(labeller, [Post("", f"a {term} b") for term in terms])
+
+        found = failing(list(tracked), attempt)
+        for term, error in found.items():
+            log.error(
+                "%s gets no labels until its model changes. Once it does, `terms --add` with "
+                "--since brings in what it has missed", term, exc_info=error,
+            )  # fmt: skip
+            self._set_aside[term], self._saved = tracked[term], -_SAVE_SECONDS
+        return bool(found)
+
+    def _usable(self) -> dict[str, int]:
+        tracked = self._repository.tracked()
+        return {term: own for term, own in tracked.items() if self._set_aside.get(term) != own}
+
+    def _follow(self) -> None:
+        self.labeller.follow(self._usable(), self._repository.model)

@@ -24,6 +24,7 @@ from streamproc.pipeline.transport import (
     UnavailableError,
 )
 from streamproc.pipeline.worker.health import Health
+from streamproc.pipeline.worker.isolation import OTHER_FAULTS, without_failing_posts
 from streamproc.pipeline.worker.models import LiveModels
 from streamproc.pipeline.worker.offering import Offering
 from streamproc.pipeline.worker.screening import Screened, screen
@@ -132,40 +133,55 @@ class Worker:
         return None
 
     def label(self, delivery: Delivery) -> Labelled | None:
-        started, deletions = time.monotonic(), delivery.batch.deletions
+        """A term that makes this fail is set aside, and such a post becomes a dead letter."""
         with self._outlasting_faults():
-            # 1. Erase deleted posts, leave the others for the learner, and wait for overdue models.
-            self.remembered.refresh(placements=True)
-            matcher, screened = self.models.labeller.matcher, self._screen(delivery)
-            self.offering.erase(deletions)
-            self._passed_over.note(screened.matches, deletions, screened.is_deleted)
-            if delivery.published:
-                self.offering.offer_recounted(screened.lasting)
-            elif delivery.checkpoints:
-                self.offering.offer(screened.lasting, self._keep_alive)
-            if self.models.labeller.matcher is not matcher:
-                screened = self._screen(delivery)
-
-            # 2. Label, and work out all that the batch publishes and counts.
-            while delivery.published and delivery.published.load_more():
-                self.offering.note_recount()
-                self.health.beat("recounting")
-                self._keep_alive()
-            tallied = label_and_tally(delivery, screened, self.models.labeller, self._counter)
-            posts = screened.matches.posts
-            placed = place(self.remembered.placements, screened, tallied.labels, self.models.router)
-            links = self.linker.link(posts) if self.linker else []
-            results = Results(
-                labels=[*placed.labels, *deletions],
-                routed={name: [*records, *deletions] for name, records in placed.routed.items()},
-                mentions=[*links, *deletions] if self.linker else (),
-                dead_letters=[*delivery.dead_letters, *screened.refused],
-            )
-            additions = [placed.addition, self.remembered.addition(deletions)]
-            counts, edition = (tallied.totals, tallied.tallies), self._edition()
-            entry = Entry(delivery.checkpoints, *counts, additions, delivery.starts, edition)
-            return Labelled(delivery, results, entry, posts, links, started)
+            while True:
+                try:
+                    return self._label(delivery)
+                except OTHER_FAULTS:
+                    raise
+                except Exception:
+                    if self.models.set_failing_aside():
+                        self.models.refresh()
+                    elif rest := without_failing_posts(delivery, self.models.labeller):
+                        delivery = rest
+                    else:
+                        raise
         return None
+
+    def _label(self, delivery: Delivery) -> Labelled:
+        started, deletions = time.monotonic(), delivery.batch.deletions
+        # 1. Erase deleted posts, leave the others for the learner, and wait for overdue models.
+        self.remembered.refresh(placements=True)
+        matcher, screened = self.models.labeller.matcher, self._screen(delivery)
+        self.offering.erase(deletions)
+        self._passed_over.note(screened.matches, deletions, screened.is_deleted)
+        if delivery.published:
+            self.offering.offer_recounted(screened.lasting)
+        elif delivery.checkpoints:
+            self.offering.offer(screened.lasting, self._keep_alive)
+        if self.models.labeller.matcher is not matcher:
+            screened = self._screen(delivery)
+
+        # 2. Label, and work out all that the batch publishes and counts.
+        while delivery.published and delivery.published.load_more():
+            self.offering.note_recount()
+            self.health.beat("recounting")
+            self._keep_alive()
+        tallied = label_and_tally(delivery, screened, self.models.labeller, self._counter)
+        posts = screened.matches.posts
+        placed = place(self.remembered.placements, screened, tallied.labels, self.models.router)
+        links = self.linker.link(posts) if self.linker else []
+        results = Results(
+            labels=[*placed.labels, *deletions],
+            routed={name: [*records, *deletions] for name, records in placed.routed.items()},
+            mentions=[*links, *deletions] if self.linker else (),
+            dead_letters=[*delivery.dead_letters, *screened.refused],
+        )
+        additions = [placed.addition, self.remembered.addition(deletions)]
+        counts, edition = (tallied.totals, tallied.tallies), self._edition()
+        entry = Entry(delivery.checkpoints, *counts, additions, delivery.starts, edition)
+        return Labelled(delivery, results, entry, posts, links, started)
 
     def commit(self, batch: Labelled) -> None:
         delivery, entry = batch.delivery, batch.entry
