@@ -27,6 +27,7 @@ NOT_UTF8 = "not valid UTF-8 (for a file in another encoding, pass --encoding)"
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 STATUS_LINK = re.compile(r"(?:/(?P<author>\w+))?/status(?:es)?/(?P<id>\d+)")
+_ATTACHMENTS = get_args(Attachment)
 _HASHTAG = re.compile(r"#(\w+)")
 _encode = msgspec.json.Encoder().encode
 
@@ -44,13 +45,16 @@ def checked(post: Post, day_first: bool | None) -> Post:
         raise UnreadableError(f"the text is longer than {MAX_TEXT:,} characters")
     post.author = _name(post.author, "author")
     post.time = first_time(post.time, day_first)
-    post.lang = _detail(post.lang)
-    post.url = _detail(post.url)
-    post.reply_to = _detail(post.reply_to)
-    post.author_id = _detail(post.author_id)
+    if post.lang is not None:
+        post.lang = _detail(post.lang)
+    if post.url is not None:
+        post.url = _detail(post.url)
+    if post.reply_to is not None:
+        post.reply_to = _detail(post.reply_to)
+    if post.author_id is not None:
+        post.author_id = _detail(post.author_id)
     if post.attached is not None:
-        found = post.attached if isinstance(post.attached, dict) else {}
-        post.attached = attached({kind: [found.get(kind)] for kind in get_args(Attachment)})
+        post.attached = _attached(post.attached)
     post.id = _id(post)
     if post.fields:
         post.fields = _storable(post.fields)
@@ -63,19 +67,15 @@ def checked(post: Post, day_first: bool | None) -> Post:
     return post
 
 
-def attached(pieces: dict[Attachment, Iterable[Any]]) -> Attached | None:
-    """Joins the pieces of each kind, leaving out those that are empty or no text."""
-    joined = {
-        kind: APART.join([each for each in some if each and type(each) is str])[:MAX_ATTACHED]
-        for kind, some in pieces.items()
-    }
-    return {kind: text for kind, text in joined.items() if text} or None
+def joined(pieces: Iterable[str | None]) -> str:
+    """One kind of attachment, such as the alt texts of a post's images."""
+    return APART.join(filter(None, pieces))[:MAX_ATTACHED]
 
 
-def unseen_tags(tags: Iterable[Any], text: str) -> list[str]:
+def unseen_tags(tags: Iterable[str], text: str) -> str:
     """The tags that a service lists for a post, other than those in its text."""
     written = set(_HASHTAG.findall(text.casefold()))
-    return [f"#{tag}" for tag in tags if type(tag) is str and tag and tag.casefold() not in written]
+    return joined(f"#{tag}" for tag in tags if tag and tag.casefold() not in written)
 
 
 def repeatable_id(text: str, author: str | None = None, time: str | None = None) -> str:
@@ -98,6 +98,15 @@ def describe(value: Any) -> str:
     return "null" if value is None else names.get(type(value), "a number")
 
 
+def _attached(found: Any) -> Attached | None:
+    parts = found.items() if isinstance(found, dict) else ()
+    return {
+        kind: text[:MAX_ATTACHED]
+        for kind, text in parts
+        if kind in _ATTACHMENTS and text and type(text) is str
+    } or None
+
+
 def _id(post: Post) -> str:
     found: Any = post.id
     if (name := _name(found, "id")) is not None:
@@ -106,7 +115,7 @@ def _id(post: Post) -> str:
         if link := STATUS_LINK.search(post.url or ""):
             return link["id"]
         _warn_of_rounded_ids()
-    return repeatable_id(post.text, post.author, post.time)
+    return repeatable_id(post.whole_text, post.author, post.time)
 
 
 def _name(value: Any, role: str) -> str | None:
@@ -127,7 +136,7 @@ def _name(value: Any, role: str) -> str | None:
 def _detail(value: Any) -> str | None:
     """A field that a post can do without: an unusable one is left out."""
     try:
-        return None if value is None else _name(value, "field")
+        return _name(value, "field")
     except UnreadableError:
         return None
 

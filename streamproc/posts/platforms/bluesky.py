@@ -1,18 +1,20 @@
 """Posts from Bluesky: Jetstream events of both versions, and the app's post views."""
 
-from collections.abc import Iterable
+from operator import attrgetter
 from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
 
-from streamproc.posts.checks import MAX_NAME, MAX_TEXT, attached, unseen_tags
-from streamproc.posts.record import Attached, Attachment, Deletion, Post, UnreadableError
+from streamproc.posts.checks import MAX_NAME, MAX_TEXT, joined, unseen_tags
+from streamproc.posts.record import Attached, Deletion, Post, UnreadableError
 from streamproc.posts.times import first_time
 
 COLLECTION = "app.bsky.feed.post"
 # An account that is only deactivated keeps its posts: it also is while it moves to another server.
 _GONE = ("deleted", "takendown", "suspended")
+
+_alt_of = attrgetter("alt")
 
 # Short enough for an id or link made of two of them to be within the limit.
 Part = Annotated[str, Meta(max_length=MAX_NAME // 2 - 50)]
@@ -142,17 +144,16 @@ def _post(uri: str, record: Record | None, author: str, seen: Any, url: str) -> 
 
 
 def _attached(record: Record) -> Attached | None:
-    pieces: dict[Attachment, Iterable[Any]] = {}
+    found: Attached = {}
     if embed := record.embed and (record.embed.media or record.embed):
         if card := embed.external:
-            pieces["card"] = card.title, card.description
-        elif images := embed.images or embed.items:
-            pieces["alt"] = [image.alt for image in images]
-        elif embed.alt:
-            pieces["alt"] = [embed.alt]
-    if record.tags:
-        pieces["tags"] = unseen_tags(record.tags, record.text or "")
-    return attached(pieces) if pieces else None
+            if text := joined((card.title, card.description)):
+                found["card"] = text
+        elif text := joined(map(_alt_of, embed.images or embed.items or (embed,))):
+            found["alt"] = text
+    if record.tags and (text := unseen_tags(record.tags, record.text or "")):
+        found["tags"] = text
+    return found or None
 
 
 def _drop_malformed_attachments(record: Any) -> None:

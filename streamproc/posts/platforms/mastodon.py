@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from streamproc.posts.checks import attached, unseen_tags
+from streamproc.posts.checks import joined, unseen_tags
 from streamproc.posts.record import Attached, Post
 
 # Servers send a small, cleaned subset of HTML, which needs no parser.
@@ -34,20 +34,22 @@ def from_status(status: dict[str, Any]) -> Post:
 
 def _attached(status: dict[str, Any], text: str) -> Attached | None:
     """A quoted post is left out: it is another post, which may be deleted by itself."""
-    card, poll = [status.get("card")], _each([status.get("poll")], "options")
-    return attached(
-        {
-            "alt": _each(status.get("media_attachments"), "description"),
-            "card": _each(card, "title") + _each(card, "description"),
-            "poll": _each(poll[0], "title") if poll else (),
-            "tags": unseen_tags(_each(status.get("tags"), "name"), text),
-        }
-    )
+    found: Attached = {}
+    if media := status.get("media_attachments"):
+        found["alt"] = joined(_texts(media, "description"))
+    if card := status.get("card"):
+        found["card"] = joined(_texts([card], "title") + _texts([card], "description"))
+    if isinstance(poll := status.get("poll"), dict):
+        found["poll"] = joined(_texts(poll.get("options"), "title"))
+    if tags := status.get("tags"):
+        found["tags"] = unseen_tags(_texts(tags, "name"), text)
+    return found or None
 
 
-def _each(objects: Any, key: str) -> list[Any]:
-    found = objects if isinstance(objects, list) else ()
-    return [each.get(key) for each in found if isinstance(each, dict)]
+def _texts(objects: Any, key: str) -> list[str]:
+    """A post can do without these, so malformed ones are left out."""
+    some = objects if isinstance(objects, list) else ()
+    return [each[key] for each in some if isinstance(each, dict) and type(each.get(key)) is str]
 
 
 def plain_text(content: str) -> str:

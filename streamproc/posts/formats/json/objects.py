@@ -100,7 +100,7 @@ class Collector:
 
     def _add_object(self, item: Json, depth: int) -> None:
         has_text = "text" in item
-        if not SIGNS.isdisjoint(item) and (envelope := envelope_of(item)):
+        if not item.keys().isdisjoint(SIGNS) and (envelope := envelope_of(item)):
             self._add_contents(envelope, item, depth)
         elif self._envelope.deletes:
             self._delete_row(item)
@@ -157,9 +157,13 @@ class Collector:
         """The field that the user named, in the record or else in its envelope."""
         return lookup(item, name, self._outside)
 
+    def _has_named_text(self, item: Json) -> bool:
+        name = self._overrides.get("text")
+        return bool(name and isinstance(self._named(item, name), str))
+
     def _unwrapped(self, item: Json) -> Any:
         """What an envelope holds, or None if this object is not one."""
-        if isinstance(self._named(item, self._overrides.get("text", "")), str):
+        if self._has_named_text(item):
             return None
         for contents in (reddit.things_in, youtube.comments_in, telegram.messages_in):
             if (inner := contents(item)) is not None:
@@ -188,9 +192,10 @@ class Collector:
         return lists[0] if len(lists) == 1 else None
 
     def _has_text(self, item: Json) -> bool:
-        if isinstance(self._named(item, self._overrides.get("text", "")), str):
-            return True
-        return "text" in shapes.columns_of(tuple(shapes.leaves(item))).places
+        return (
+            self._has_named_text(item)
+            or "text" in shapes.columns_of(tuple(shapes.leaves(item))).places
+        )
 
     def _by_names(self, item: Json) -> Post:
         values = shapes.leaves(item)
@@ -219,10 +224,12 @@ class Collector:
         if isinstance(record, Deletion):
             self.batch.delete(msgspec.structs.replace(record, id=deleted_id(record.id)))
         elif record is not None:
-            name = self._overrides.get("text")
-            if name and self._named(source, name) in (ABSENT, None):
-                raise UnreadableError(f"no {name!r} among the fields {listed(source)}")
-            if self._overridden(record, source).text == UNCHANGED:
+            if self._overrides:
+                name = self._overrides.get("text")
+                if name and self._named(source, name) in (ABSENT, None):
+                    raise UnreadableError(f"no {name!r} among the fields {listed(source)}")
+                self._overridden(record, source)
+            if record.text == UNCHANGED:
                 return
             if self._options.keep:
                 kept = self.keeper.pick(source, record.fields, self._outside)
@@ -254,8 +261,6 @@ def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:
         return twitter.from_snscrape
     if "content" in item and isinstance(item.get("account"), dict):
         return mastodon.from_status
-    if twitter.is_from_java(item):
-        return twitter.from_java
     if "text" in item or "full_text" in item:
         user = item.get("user")
         if "id_str" in item or (isinstance(user, dict) and "screen_name" in user):
@@ -264,6 +269,8 @@ def _service_reader(item: Json) -> Callable[[Json], Post | None] | None:
             return twitter.from_v2
     elif isinstance(item.get("legacy"), dict):
         return twitter.from_web
+    if twitter.is_from_java(item):
+        return twitter.from_java
     if telegram.is_message(item):
         return telegram.from_message
     if slack.is_message(item):
