@@ -1,9 +1,11 @@
 """Runs streamproc and its peers side by side on a file of posts, and prints the ratios.
 
     python -m benchmarks.speed POSTS TERMS --background OTHER_POSTS [--only kafka model]
+                               [--baseline FOLDER]
 
 The peers are installed in an environment of their own, under .venv/. Kafka and Redis are started
-as for the tests. The firehose needs --background: posts on no topic.
+as for the tests. The firehose needs --background: posts on no topic. --baseline is a checkout of
+an earlier release, which the runs that are timed by the clock are compared with. It needs Linux.
 """
 
 import argparse
@@ -23,7 +25,8 @@ from streamproc.posts.record import ReadOptions
 from tests.servers.kafka import broker_address
 from tests.servers.redis import redis_server
 
-ON_FILES, ON_KAFKA = ["learn", "model", "refit", "small"], ["kafka", "firehose", "latency"]
+ON_FILES = ["learn", "model", "commands", "embeddings", "refit", "small"]
+ON_KAFKA = ["first_run", "kafka", "firehose", "latency"]
 
 
 def main():
@@ -36,6 +39,7 @@ def main():
     )
     parser.add_argument("--size", type=int, default=1_000_000, help="posts in a long run")
     parser.add_argument("--peers", type=Path, default=Path(".venv/peers"))
+    parser.add_argument("--baseline", type=lambda folder: Path(folder).resolve())
     given = parser.parse_args()
     if "firehose" in given.only and not given.background:
         parser.error("the firehose needs --background")
@@ -44,7 +48,7 @@ def main():
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         inputs = posts_in(given.posts), read_terms(given.terms), posts_in(given.background)
-        bench = Bench(*inputs, given.size, folder, python_with_peers(given.peers))
+        bench = Bench(*inputs, given.size, folder, python_with_peers(given.peers), given.baseline)
         for name in [name for name in ON_FILES if name in given.only]:
             getattr(files, name)(bench)
         if wanted := [name for name in ON_KAFKA if name in given.only]:

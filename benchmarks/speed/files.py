@@ -4,11 +4,11 @@ import statistics
 import time
 
 from benchmarks.speed import workloads
-from benchmarks.speed.bench import STREAMPROC, cost
+from benchmarks.speed.bench import STREAMPROC, against_baseline, cost
 from streamproc import Senses
 from streamproc.learning.refit import refit as refit_model
 
-_EMBEDDED_POSTS = 4_000
+_EMBEDDED_POSTS, _REPEATS = 4_000, 7
 
 
 def model(bench):
@@ -18,12 +18,35 @@ def model(bench):
         for posts in (bench.posts_file, bench.long_file)
     )
     peer = bench.peer("job.py", "label", bench.long_file, bench.peer_model, output)
-    print(f"label --model, {bench.size:,} posts: {long.cpu:.1f} CPU s")
-    print(f"  scikit-learn: {peer.cpu:.1f} CPU s, a ratio of {peer.cpu / long.cpu:.2f}")
+    print(f"label --model, {bench.size:,} posts: {long.all_cpu:.1f} CPU s")
+    print(f"  scikit-learn: {peer.all_cpu:.1f} CPU s, a ratio of {peer.all_cpu / long.all_cpu:.2f}")
     print(f"  {long.megabytes:.0f} MB, against {short.megabytes:.0f} MB on {len(bench.posts):,}")
 
 
 def learn(bench):
+    arguments = [bench.posts_file, "--terms-file", bench.terms_file, "-o", bench.folder / "l.jsonl"]
+    runs = [cost(*STREAMPROC, "label", *arguments, source=each) for each in bench.sources]
+    against_baseline(f"label with learning, {len(bench.posts):,} posts", [x.wall for x in runs])
+    print("  CPU s of all processes:", " against ".join(f"{run.all_cpu:.1f}" for run in runs))
+
+
+def commands(bench):
+    """Each release has a state of its own, from the demo's posts."""
+    term, states = "jaguar", [bench.folder / f"state-{at}" for at in range(len(bench.sources))]
+    releases = list(zip(bench.sources, states, strict=True))
+    for source, state in releases:
+        posts = ["--input", source / "streamproc/demo_posts.jsonl", "--term", term]
+        cost(*STREAMPROC, "run", *posts, "--state", state, "--drain", source=source)
+    for command in (["senses"], ["posts", term], ["explain", term, "A new jaguar engine"]):
+        rounds = [
+            [cost(*STREAMPROC, *command, "--state", state, source=x).wall for x, state in releases]
+            for _ in range(_REPEATS)
+        ]
+        medians = map(statistics.median, zip(*rounds, strict=True))
+        against_baseline(f"{command[0]} on a small state", medians)
+
+
+def embeddings(bench):
     """The peer's cost is linear in posts, so it is timed on two small parts and projected."""
     own = bench.learning
     parts = []
@@ -34,8 +57,8 @@ def learn(bench):
         parts.append((len(some), used.cpu))
     slope, start = statistics.linear_regression(*zip(*parts, strict=True))
     peer = start + slope * len(bench.posts)
-    print(f"label with learning, {len(bench.posts):,} posts: {own.cpu:.1f} CPU s")
-    print(f"  MiniLM + k-means, projected: {peer:.0f} CPU s, a ratio of {peer / own.cpu:.1f}")
+    print(f"label with learning, {len(bench.posts):,} posts: {own.all_cpu:.1f} CPU s")
+    print(f"  MiniLM + k-means, projected: {peer:.0f} CPU s, a ratio of {peer / own.all_cpu:.1f}")
 
 
 def refit(bench):
@@ -53,13 +76,13 @@ def small(bench):
     term = max(bench.terms, key=lambda term: len(senses.repository.sample(term)))
     posts = senses.repository.sample(term)[:500]
     few = workloads.write(bench.folder / "few.jsonl", posts)
-    commands = {
+    timed = {
         "--help": ["--help"],
         "label, 500 posts": ["label", few, "--term", term],
         "demo": ["demo"],
         f"senses, {len(bench.terms)} terms": ["senses", "--model", bench.model],
     }
-    for name, arguments in commands.items():
+    for name, arguments in timed.items():
         runs = [cost(*STREAMPROC, *arguments) for _ in range(3)]
         print(f"{name}: {statistics.median(run.wall for run in runs):.2f} s")
     seconds = []

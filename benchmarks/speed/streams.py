@@ -13,7 +13,7 @@ from confluent_kafka.admin import AdminClient, NewTopic
 from redis import Redis
 
 from benchmarks.speed import workloads
-from benchmarks.speed.bench import PEERS, STREAMPROC, cost
+from benchmarks.speed.bench import PEERS, STREAMPROC, against_baseline, cost
 
 _PEERS = ("bare_loop", "on_quix", "on_bytewax")
 _START_UP_POSTS = 1_000
@@ -43,6 +43,16 @@ class Streams:
             for name, rate in peers.items():
                 print(f"  {name}: {rate:,.0f}, a ratio of {whole / rate:.2f}")
 
+    def first_run(self):
+        """A worker that knows nothing yet drains a backlog of half the size."""
+        bench, seconds = self.bench, []
+        posts = workloads.lengthened(bench.posts, bench.size // 2)
+        topic = self._ingested(workloads.write(bench.folder / "half.jsonl", posts))
+        for source in bench.sources:
+            command = self._command(uuid4().hex, bench.terms_file, topic, self._topic())
+            seconds.append(cost(*command, "--drain", source=source).wall)
+        against_baseline(f"a worker's first run, {bench.size // 2:,} posts", seconds)
+
     def firehose(self):
         bench = self.bench
         terms = workloads.more_terms(bench.terms, 1_000)
@@ -50,11 +60,12 @@ class Streams:
         topics = self._filled(workloads.write(bench.folder / "firehose.jsonl", posts))
         bare = self._peer_rate("bare_loop", topics)
         for tracked in (bench.terms, terms):
-            own, _ = self._own_rate(bench.write_terms(tracked), topics)
+            own, beside = self._own_rate(bench.write_terms(tracked), topics)
             print(
                 f"firehose, {len(tracked):,} terms: {own:,.0f} posts a worker CPU-second,", end=" "
             )
-            print(f"{own / bare:.0%} of the bare loop's {bare:,.0f}")
+            print(f"{own / bare:.0%} of the bare loop's {bare:,.0f}", end="; ")
+            print(f"with all processes, {own / (1 + sum(beside)) / bare:.0%}")
 
     def latency(self):
         source, target, sent = self._topic(), self._topic(), {}
@@ -79,7 +90,9 @@ class Streams:
         print(f"99th percentile {tail:.0f} ms, over {self._fits() - fits} refits")
 
     def close(self):
-        for deleted in self._admin.delete_topics(self._topics).values() if self._topics else ():
+        """Workers name their other topics after their output."""
+        own = [x for x in self._admin.list_topics().topics if x.startswith(tuple(self._topics))]
+        for deleted in self._admin.delete_topics(own).values() if own else ():
             deleted.result()
 
     def _send_steadily(self, topic, sent):
@@ -115,7 +128,7 @@ class Streams:
                 runs.append(cost(STREAMPROC[0], PEERS / "bare_loop.py", *arguments))
             else:
                 runs.append(self.bench.peer(f"{name}.py", *arguments, self.bench.peer_model))
-        return (self.bench.size - _START_UP_POSTS) / (runs[1].cpu - runs[0].cpu)
+        return (self.bench.size - _START_UP_POSTS) / (runs[1].all_cpu - runs[0].all_cpu)
 
     def _worker(self, terms_file, source, target):
         """The first call learns the models that every run then starts from."""
@@ -123,7 +136,10 @@ class Streams:
             self._prefix = uuid4().hex
             posts = self._ingested(self.bench.posts_file)
             cost(*self._worker(self.bench.terms_file, posts, self._topic()), "--drain")
-        places = ["--kafka", self.broker, "--redis", self.redis, "--prefix", self._prefix]
+        return self._command(self._prefix, terms_file, source, target)
+
+    def _command(self, prefix, terms_file, source, target):
+        places = ["--kafka", self.broker, "--redis", self.redis, "--prefix", prefix]
         topics = ["--input-topic", source, "--output-topic", target, "--group", target]
         return [*STREAMPROC, "run", "--terms-file", terms_file, *places, *topics]
 
