@@ -2,11 +2,18 @@
 
 import random
 
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from streamproc import Post
 from streamproc.archive.comparing import compare, table_rows
 from streamproc.archive.search import Query
 from streamproc.archive.why import why
+from streamproc.learning.topics.contrast import contrast
 from streamproc.senses.counts.periods import Period, start_of
 from streamproc.senses.model import Model
+from streamproc.text.query import parse
+from streamproc.text.searching import Searcher
 from tests.archive.records import ALL, add, ids, label
 
 WORDS = [
@@ -86,3 +93,26 @@ def test_a_rise_is_explained_by_its_own_words_and_by_posts_that_are_not_copies(a
 
     ordinary = why(archive, Model("jaguar"), ALL, Period(since=day(2), until=day(3)))
     assert (ordinary.words, ordinary.typical) == ([], [])
+
+
+PIECES = [
+    "jaguar",
+    "recall",
+    "#BigCat",
+    "@ann",
+    "🐆",
+    "배터리가",
+    "手机",
+    "İz",
+    "don't",
+    "the " * 90,
+]
+TEXTS = st.lists(st.sampled_from(PIECES) | st.text(max_size=5), max_size=6).map(" ".join)
+
+
+@settings(max_examples=50)
+@given(st.lists(TEXTS, max_size=4), st.lists(TEXTS, max_size=3))
+def test_every_phrase_can_be_searched_for_whatever_the_posts(texts, earlier):
+    posts = [Post(str(at), text) for at, text in enumerate(texts * 20)]
+    for phrase in contrast(Model("jaguar"), posts, [Post("0", x) for x in earlier]).phrases:
+        assert Searcher(parse(phrase.search)).finds(texts, ()).any()

@@ -57,13 +57,13 @@ def contrast(model: Model, posts: Sequence[Post], earlier: Sequence[Post]) -> Co
     before = [post.whole_text for post in earlier]
     corpus = _against(corpus, Words(before))
     columns = modified_tf_idf(corpus, 3 * MOST_PHRASES, _PER_ROUND, _REMOVED_PER_ROUND).tolist()
-    texts = [post.whole_text for post in corpus.posts]
+    texts, words = [post.whole_text for post in corpus.posts], corpus.matches.words
     found, used = list[tuple[Phrase, Bools]](), set[int]()
     for column in columns:
-        if column not in used and len(found) < MOST_PHRASES:
+        if corpus.keys[column] not in used and len(found) < MOST_PHRASES:
             places = _phrase_around(corpus, column)
-            used.update(corpus.columns_of(places).tolist())
-            text = " ".join(corpus.spell(corpus.columns_of(places)))
+            used.update(words.key[places].tolist())
+            text = " ".join(words.lower(places))
             searcher = Searcher(Text(text))
             now, then = (searcher.finds(each, ()) for each in (texts, before))
             search = f'"{text}"' if len(places) > 1 else text

@@ -69,12 +69,11 @@ def bring_up_to_date(
     follower = ModelFollower(archive, database)
     follower.follow(terms)
     for term in terms:
-        while (
-            0 < (status := archive.status(term)).waiting <= (math.inf if wait else MOST_WAITED_FOR)
-        ):
-            show(term, status)
+        while 0 < archive.term(term).waiting <= (math.inf if wait else MOST_WAITED_FOR):
             if not follower.relabel_some(term):
                 break
+            if (status := archive.status(term)).waiting:
+                show(term, status)
 
 
 @contextmanager
