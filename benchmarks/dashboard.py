@@ -70,7 +70,7 @@ def cpu_seconds(process):
         with suppress(psutil.NoSuchProcess):
             if "valkey" in child.name():
                 seconds["redis"] += sum(child.cpu_times()[:2])
-            elif "spawn_main" in " ".join(child.cmdline()):
+            elif "streamproc.child calls" in " ".join(child.cmdline()):
                 seconds["api"] += sum(child.cpu_times()[:2])
     return seconds
 

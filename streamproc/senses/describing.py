@@ -5,21 +5,32 @@ from collections.abc import Mapping, Sequence
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.effect import senses_given
+from streamproc.senses.labelling.passed_over import commonest
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository
 from streamproc.senses.summary import TermSummary, summarise
 
 
-def describe(repository: Repository, model: Model, exact_shares: bool = True) -> TermSummary:
-    """Exact shares take labelling the sample, if the term has corrections."""
-    labels = Counter[str]()
-    for sense, count in repository.label_counts(model.term).items():
-        labels[model.heir(sense)] += count
+def describe(
+    repository: Repository,
+    model: Model,
+    exact_shares: bool = True,
+    labels: Mapping[str, int] | None = None,
+) -> TermSummary:
+    """Exact shares take labelling the sample, if the term has corrections.
+
+    `labels` are counts by sense id, such as an archive's, to use in place of the repository's.
+    """
+    counts = Counter[str]()
+    for sense, count in (repository.label_counts(model.term) if labels is None else labels).items():
+        counts[model.heir(sense)] += count
     # Topics know nothing of the posts that pins and answers decide.
     sample = repository.sample(model.term) if exact_shares and model.corrections.senses else []
     shares = _shares(model, sample, repository.weights(model.term)) if sample else None
     examples = repository.posts(model.term, {post for t in model.topics for post in t.examples})
-    return summarise(model, examples, labels, shares, repository.is_live)
+    summary = summarise(model, examples, counts, shares, repository.is_live)
+    summary.passed_over = commonest(model, repository.passed_over(model.term))
+    return summary
 
 
 def _shares(model: Model, sample: Sequence[Post], weights: Mapping[str, float]) -> dict[str, float]:

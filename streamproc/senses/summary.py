@@ -42,6 +42,8 @@ class TermSummary(Struct):
     """`model` is None until the term has had enough posts to learn from.
 
     A live system counts labels as they were published, so its `counts_predate_corrections`.
+    `passed_over` has the commonest longer words that hold the term, such as #fordfiesta, each with
+    the number of posts that had it and got no label.
     """
 
     term: str
@@ -54,6 +56,7 @@ class TermSummary(Struct):
     senses: list[SenseSummary]
     corrections: Corrections
     counts_predate_corrections: bool = False
+    passed_over: dict[str, int] = {}
 
 
 def summarise(

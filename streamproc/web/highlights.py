@@ -19,7 +19,12 @@ def highlights(texts: Sequence[str], wanted: Sequence[Collection[str]]) -> list[
     for phrase, post, start, end in zip(hits.phrase, *(c.tolist() for c in columns), strict=True):
         if phrases[phrase] in wanted[post]:
             found[post].append((start, end))
-    return [_apart(_as_given(own, text)) for own, text in zip(found, texts, strict=True)]
+    return list(map(as_highlights, found, texts))
+
+
+def as_highlights(spans: Highlights, text: str) -> Highlights:
+    """From places in the cleaned text, in any order."""
+    return _apart(_as_given(spans, text))
 
 
 def _as_given(spans: Highlights, text: str) -> Highlights:

@@ -74,6 +74,11 @@ class Live:
     def figures(self, model: Model, period: Period) -> Figures:
         return self.past.figures(model, period)
 
+    def deleted(self, posts: Sequence[Post]) -> set[str]:
+        """Redis remembers the recent deletions, and an archive those of its whole time."""
+        archive = self.past.archive
+        return self._repository.deleted(posts) | (archive.deleted(posts) if archive else set())
+
     def latest(self, model: Model, count: int) -> list[Post]:
         """Newest first. An answer puts its post at the end of the sample, which is not news."""
         answered = model.corrections.answered_texts

@@ -10,6 +10,7 @@ from msgspec.structs import asdict
 from streamproc.api import Senses
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.counts.periods import Period
+from streamproc.senses.describing import describe
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Graph, Model
 from streamproc.senses.settings import MIN_POSTS
@@ -67,7 +68,10 @@ class Views:
     def term(self, term: str, period: Period) -> View:
         model, history = self._senses.model(term), self._senses.history(term)
         figures = self._activity.figures(model, period)
-        return {**asdict(self._senses.describe(term)), **figures, "history": history[-_EVENTS:]}
+        totals = figures if period == Period() else self._activity.figures(model, Period())
+        summary = describe(self._senses.repository, model, labels=totals["labels"])
+        summary.counts_predate_corrections &= not figures.get("archive")
+        return {**asdict(summary), **figures, "history": history[-_EVENTS:]}
 
     def feeds(self) -> View:
         """Every term's senses, the busiest term first, with the one that the user has described."""
@@ -98,10 +102,10 @@ class Views:
         return {"model": model.version, "keywords": keywords, "edges": _strongest(model.graph)}
 
 
-def highlighted(labels: Sequence[Label], words: Sequence[str] = ()) -> list[View]:
-    """With `marks` on these words, or else on each label's evidence."""
+def highlighted(labels: Sequence[Label]) -> list[View]:
+    """With `marks` on each label's evidence."""
     texts = [each.whole_text for each in labels]
-    found = highlights(texts, [words or each.evidence for each in labels])
+    found = highlights(texts, [each.evidence for each in labels])
     return [to_builtins(each) | {"marks": own} for each, own in zip(labels, found, strict=True)]
 
 

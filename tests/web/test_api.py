@@ -202,7 +202,9 @@ def test_the_dashboard_follows_a_restarted_run_and_leaves_no_process_when_killed
             eventually(lambda: "pear" in api.send("api/overview").text)
 
             children = psutil.Process(process.pid).children()
-            (viewing,) = [each for each in children if "spawn_main" in " ".join(each.cmdline())]
+            (viewing,) = [
+                each for each in children if "streamproc.child calls" in " ".join(each.cmdline())
+            ]
             viewing.kill()
             eventually(lambda: api.send("api/terms", {}).status == 200)
             children = psutil.Process(process.pid).children()

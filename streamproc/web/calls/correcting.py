@@ -5,12 +5,15 @@ from typing import Annotated, ClassVar
 from msgspec import Meta
 from msgspec.structs import replace
 
-from streamproc.senses.corrections.edits import AnyEdit, Describe, edited
+from streamproc.errors import StreamprocError
+from streamproc.posts.times import parse_time
+from streamproc.senses.corrections.edits import Answer, AnyEdit, Describe, edited
 from streamproc.senses.corrections.effect import Effect
 from streamproc.senses.corrections.record import OTHER
 from streamproc.senses.labelling.matches import spellings
 from streamproc.senses.model import Model
 from streamproc.senses.wanted import wanted_sense
+from streamproc.store.past.requests import ask_for_past
 from streamproc.text.terms import check_terms, distinct_terms
 from streamproc.web.calls.call import Call, Process
 from streamproc.web.highlights import highlights
@@ -30,8 +33,11 @@ class Correct(_Learning):
     dry_run: bool = False
 
     def answer(self, live: Live) -> object:
-        effect = live.senses.correct(self.term, *self.edits, dry_run=self.dry_run)
-        return _shortened(effect)
+        # An answer would bring a deleted post's text back into the sample.
+        posts = [edit.post for edit in self.edits if isinstance(edit, Answer) and edit.sense]
+        if posts and live.deleted(posts):
+            raise StreamprocError("That post has been deleted, so it cannot be answered.")
+        return _shortened(live.senses.correct(self.term, *self.edits, dry_run=self.dry_run))
 
 
 class Undo(_Learning):
@@ -40,18 +46,20 @@ class Undo(_Learning):
     dry_run: bool = False
 
     def answer(self, live: Live) -> object:
-        effect = live.senses.undo(self.term, self.number, dry_run=self.dry_run)
-        return _shortened(effect)
+        return _shortened(live.senses.undo(self.term, self.number, dry_run=self.dry_run))
 
 
 class Terms(_Learning):
     add: Annotated[list[str], Meta(max_length=MOST_CHANGES)] = []
     remove: Annotated[list[str], Meta(max_length=MOST_CHANGES)] = []
     meanings: Annotated[dict[str, dict[str, str]], Meta(max_length=MOST_CHANGES)] = {}
+    past: bool = False
+    since: str | None = None
 
     def answer(self, live: Live) -> object:
         senses = live.senses
         # Every mistake is found before anything changes.
+        since = parse_time(self.since) if self.since else None
         leaving = {senses.model(term).term for term in self.remove}
         coming = [term.strip() for term in (*self.add, *self.meanings)]
         check_terms(distinct_terms([*(set(senses.terms()) - leaving), *coming]))
@@ -64,10 +72,11 @@ class Terms(_Learning):
 
         for term in leaving:
             senses.remove_term(term)
-        for term in coming:
-            senses.add_term(term)
+        tracked = list(dict.fromkeys(map(senses.add_term, coming)))
         for term, own in edits.items():
             senses.correct(term, *own)
+        if tracked and (self.past or since):
+            ask_for_past(live.database, tracked, since)
         return {"terms": senses.terms()}
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from streamproc.store.models.routes import failed_routes
+from streamproc.store.past.requests import keeps_past, past_progress
 from streamproc.web.calls.call import Call, PeriodCall
 from streamproc.web.calls.replies import Reply
 from streamproc.web.live import Live
@@ -22,6 +23,12 @@ class Overview(PeriodCall):
         view = live.views.overview(self.search, self.offset, self.limit, self.period())
         return view | {
             "can_relabel": live.source.can_relabel(),
+            "keeps_past": keeps_past(live.database),
+            "past": {
+                term: progress
+                for term, progress in past_progress(live.database).items()
+                if progress.state != "done"
+            },
             "failed_routes": failed_routes(live.database),
         }
 

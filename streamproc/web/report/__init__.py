@@ -10,22 +10,22 @@ import msgspec
 from streamproc.api import Senses
 from streamproc.posts.output import replacing
 from streamproc.posts.record import Deletion
-from streamproc.senses.counts.periods import Period
+from streamproc.senses.counts.periods import UNDATED, Moments, Period
 from streamproc.senses.counts.timeline import (
-    UNDATED,
-    Moments,
     TimelineCounter,
     by_moment,
     coarsened,
 )
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import Model
+from streamproc.senses.wanted import wanted_sense
 from streamproc.store.monitoring.status import Status, TermStatus
 from streamproc.web.counts import Figures, figures_of
+from streamproc.web.report.comparing import comparison
 from streamproc.web.report.narrowing import narrow
 from streamproc.web.report.page import page_with
 from streamproc.web.report.posts import HeldPosts
-from streamproc.web.views import Views, highlighted
+from streamproc.web.views import View, Views, highlighted
 
 _MOST_ENTRIES = 50_000
 
@@ -67,7 +67,17 @@ class Report:
             if self._filtered:
                 narrow(card, summary, graph, labels)
             own[term] = {"summary": summary, "graph": graph, "posts": labels}
-        data = {"written_at": time.time(), "overview": overview, "terms": own}
+        feeds = [
+            {"term": card["term"], "senses": card["senses"], "wanted": _wanted(senses, card)}
+            for card in overview["terms"]
+        ]
+        data = {
+            "written_at": time.time(),
+            "overview": overview,
+            "terms": own,
+            "feeds": {"terms": feeds},
+            "comparison": comparison(senses, {term: self.moments(term) for term in terms}, feeds),
+        }
         with replacing(path) as file:
             file.write(page_with(msgspec.json.encode(data).decode()).encode())
 
@@ -83,6 +93,11 @@ class Report:
 
     def has_entities(self) -> bool:
         return False
+
+
+def _wanted(senses: Senses, card: View) -> str | None:
+    wanted = wanted_sense(senses.model(card["term"]))
+    return wanted.id if wanted and wanted in card["senses"] else None
 
 
 def _folded(timeline: Counter[str]) -> Counter[str]:

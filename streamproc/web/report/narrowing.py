@@ -25,7 +25,7 @@ def narrow(card: View, summary: View, graph: View, posts: list[View]) -> None:
         if sense.id in kept
     ]
     said = [sense for sense in summary["corrections"].senses if sense.id in kept]
-    summary.update(corrections=Corrections(senses=said), history=[])
+    summary.update(corrections=Corrections(senses=said), history=[], passed_over={})
 
     staying = [at for at, keyword in enumerate(graph["keywords"]) if keyword["sense"] in kept]
     places = {old: new for new, old in enumerate(staying)}

@@ -53,7 +53,7 @@ function App() {
       <span class="brand"><img src=${ICON} alt="" />streamproc</span>
       <nav class="tabs" aria-label="Views">
         <a href="#" aria-current=${view === "overview"}>Overview</a>
-        ${view === "compare" && html`<a href=${link({ compare: compared.current })} aria-current=${view === "compare"}>Compare</a>`}
+        ${stream && html`<a href=${link({ compare: compared.current })} aria-current=${view === "compare"}>Compare</a>`}
         ${stream?.has_entities && html`<a href=${link({ entities: "" })} aria-current=${view === "entities"}>Entities</a>`}
       </nav>
       <${Health} stream=${stream} error=${error} />

@@ -49,6 +49,7 @@ def test_entities_are_ranked_and_a_hashtag_has_a_cloud(page, run):
     expect(panel(page, "Most mentioned").locator("canvas")).to_be_visible()
     page.get_by_label("Hashtag or author").fill("#BIGDAY")
     button(page, "Show").click()
+    expect(page.get_by_role("heading", name="Entities seen with #BIGDAY")).to_be_visible()
     cloud = page.get_by_role("group", name="Entities of #bigday")
     expect(cloud.locator("text")).to_have_text([title for title, _ in entities])
 
@@ -59,6 +60,7 @@ def test_terms_are_added_with_their_meaning_and_removed_by_keyboard_alone(page, 
     expect(page.get_by_label("Term", exact=True)).to_be_focused()
     page.keyboard.type("AC/DC, subway")
     expect(page.get_by_label("What do you mean by “subway”?")).to_be_visible()
+    expect(page.get_by_text("only new posts will count")).to_be_visible()
     for _ in range(4):
         page.keyboard.press("Tab")
     page.keyboard.type("the sandwich chain")
@@ -88,9 +90,11 @@ def test_every_view_fits_a_dark_phone_in_any_font_and_fetches_only_from_its_serv
     page.add_init_script(WIDEST_FONT)
     for place, shown in {
         "": ".term-card canvas",
+        "compare=&span=hour": ".halves canvas",
         "entities=": ".mentions canvas",
         "term=apple": ".keywords canvas",
         "term=apple&view=posts": ".results .post",
+        "term=apple&view=posts&span=hour": ".why",
         "term=apple&view=review": ".question .post",
         "term=apple&view=history": ".entries li",
     }.items():

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.running import demo_posts, eventually, records
 from tests.web.client import client_of
-from tests.web.page.steps import button, dialog, later_label, link, panel, submit
+from tests.web.page.steps import button, dialog, held, later_label, link, panel, submit
 
 
 def texts(page):
@@ -139,12 +139,58 @@ def test_on_kafka_a_feed_is_browsed_corrected_relabelled_and_downloaded(page, pi
     page.get_by_label("Its name").fill("woods")
     button(dialog(page), "Preview").click()
     submit(page, "Pin")
-    button(page, "Relabel past posts").click()
+    expect(page.locator(".standing")).to_contain_text("from what subscribers were sent")
+    button(page, "Relabel").click()
     submit(page, "Relabel")
-    expect(page.locator(".notice")).to_contain_text("Relabelled")
+    expect(page.locator(".notice")).to_contain_text(re.compile(r"Sent \d+ new label"))
+    expect(page.locator(".standing")).to_have_count(0)
 
     woods = {label["id"] for label in pipeline.read() if label.get("name") == "woods"}
     assert woods >= {each["id"] for each in published if " rainforest " in each["text"]} != set()
     page.locator(".legend").get_by_role("link", name="woods").click()
     expect(page.get_by_role("heading", name=f"{len(woods)} posts")).to_be_visible()
     assert set(downloaded(page)) == woods
+
+
+def test_a_query_is_waited_for_and_a_broken_one_is_refused_with_its_cause(page, run):
+    query = '(forest OR "big cat") -jungle'
+    found = run.api.get("search", term="jaguar", search=query)["total"]
+    page.goto(f"{run.api.url}#term=jaguar&view=posts")
+    expect(texts(page)).to_have_count(50)
+    field = page.get_by_label("Words to find")
+    field.fill("(forest OR")
+    field.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("Cannot search: OR needs a word after it.")
+    expect(button(page, "Download CSV")).to_have_count(0)
+
+    with held(page, "search", "counts"):
+        field.fill(query)
+        field.press("Enter")
+        expect(page.get_by_role("heading", name="Counting…")).to_be_visible()
+        expect(page.get_by_role("progressbar", name="Waiting")).to_be_visible()
+        expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.get_by_role("heading", name=f"{found} posts")).to_be_visible()
+    expect(texts(page)).to_have_count(found)
+
+
+def test_an_open_list_drops_a_deleted_post_which_cannot_be_answered(page, run):
+    time = "2026-05-01T21:00:00Z"
+    doomed = {"id": "doomed", "text": "My apple pie 🥧☀️ 张", "author": "baker", "time": time}
+    run.feed([doomed])
+    eventually(lambda: run.api.get("search", term="apple", search="@baker 张")["total"])
+    page.goto(f"{run.api.url}#term=apple&view=posts")
+    expect(texts(page).first).to_have_text(doomed["text"])
+    others = texts(page).all_text_contents()[1:]
+    run.feed([{"delete": {"status": {"id_str": "doomed"}}}])
+    expect(texts(page)).to_have_text(others)
+    edit = {"action": "answer", "post": doomed, "sense": "food"}
+    assert "deleted" in run.api.send("api/correct", {"term": "apple", "edits": [edit]}).text
+
+
+def test_a_download_is_named_after_its_sense(page, run):
+    sense = run.api.get("term", term="python")["senses"][0]["id"]
+    run.correct("python", action="name", sense=sense, name="big/small snake")
+    page.goto(f"{run.api.url}#term=python&view=posts&sense={sense}")
+    with page.expect_download() as download:
+        button(page, "Download CSV").click()
+    assert download.value.suggested_filename == "python-big-small-snake.csv"

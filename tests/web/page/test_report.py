@@ -1,8 +1,13 @@
 import re
 from collections import Counter
+from itertools import compress, cycle
 
 from playwright.sync_api import expect
 
+from streamproc import Senses, StreamprocError
+from streamproc.text.query import parse
+from streamproc.text.searching import Searcher
+from streamproc.web.report import Report
 from tests.running import demo_posts, records, write_records
 from tests.web.client import MARKUP
 from tests.web.page.steps import button, link, term_link
@@ -45,3 +50,51 @@ def test_shares_are_of_all_posts_when_only_a_few_have_a_time(page, streamproc, t
     expect(page.locator(".time-chart")).to_have_count(0)
     link(page, f"{len(labels) - 3} undated posts").click()
     expect(page.get_by_role("heading", name=f"{len(labels) - 3} posts")).to_be_visible()
+
+
+TEXTS = [
+    "Apple recalls a battery", "#AppleRecall in the U.S. 🍎☀️", "Crème brûlée &amp; pineapple",
+    "애플이 배터리를 리콜했다", "我喜欢苹果手机", "@BBCNews: apple's fine https://example.com/battery",
+]  # fmt: skip
+QUERIES = [
+    "apple", "recall*", "apple -battery", "recall OR settlement", '"recalls a"', "“a bat”*",
+    '"a bat*"', "NOT (apple OR creme)", "apple AND NOT NOT fine", "CREME & brulee", "amp", "☀",
+    "@ann", '"@bbcnews"', "news", "배터리", "苹果", "u.s.", "(apple", "apple)", "apple OR",
+    '"apple', "a*e", "AND", "!!",
+]  # fmt: skip
+
+
+def test_a_reports_search_finds_what_the_archives_finds_and_says_what_it_lacks(page, tmp_path):
+    def found_by_archive(query):
+        try:
+            found = Searcher(parse(query)).finds(TEXTS, [post["author"] for post in posts])
+        except StreamprocError:
+            return None
+        return list(compress(TEXTS, found))
+
+    posts = [{"text": text, "author": author} for text, author in zip(TEXTS, cycle(["Ann", "bo"]))]
+    Report().save(Senses.learn([], ["apple"]), tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    found = page.evaluate(
+        """async ([posts, queries]) => {
+          const { searcher } = await import("data/report/search.js");
+          const texts = async (query) => posts.flatMap(searcher(query)).map(({ text }) => text);
+          return Promise.all(queries.map((query) => texts(query).catch(() => null)));
+        }""",
+        [posts, QUERIES],
+    )
+    assert dict(zip(QUERIES, found, strict=True)) == {q: found_by_archive(q) for q in QUERIES}
+    page.goto((tmp_path / "r.html").as_uri() + "#term=apple&view=posts&search=a NEAR/2 b")
+    expect(page.get_by_role("alert")).to_contain_text("a report file does not take NEAR")
+
+
+def test_a_search_in_a_report_that_lacks_some_posts_says_so(page, tmp_path, monkeypatch):
+    monkeypatch.setattr("streamproc.web.report.posts.MOST_POSTS", 20)
+    posts = [{"id": at, "text": f"☀️ 张 😠 day {at}"} for at in range(25)]
+    senses, report = Senses.learn(posts, ["😠"]), Report()
+    report.add(len(posts), senses.label(posts))
+    report.save(senses, tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri() + "#term=😠&view=posts&search=☀️ 张")
+    expect(page.get_by_role("heading", name="20 posts in this report")).to_be_visible()
+    expect(page.get_by_text("This report holds 20 of the term's 25 posts")).to_be_visible()
+    expect(page.locator(".post").first.locator("mark")).to_have_text(["☀️", "张"])

@@ -118,9 +118,11 @@ export function barsOption(timeline, series, columns, width, { shares, lines }) 
   };
   const line = (look) => ({
     type: "line",
-    data: columns.map((column) => (column.end ? countIn(timeline, look, column) : null)),
+    data: columns.map((column) =>
+      column.end ? countIn(timeline, look, column) : column.silence && { value: 0, symbol: "none" },
+    ),
     symbol: look.shape,
-    symbolSize: 7,
+    symbolSize: 6,
     showAllSymbol: true,
     itemStyle: { color: look.colour },
     lineStyle: { type: look.round ? "dashed" : "solid" },

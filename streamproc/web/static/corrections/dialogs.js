@@ -1,10 +1,12 @@
 // A small form for each correction. All take the term's `summary` and its senses' `looks`.
 import { questionsOf } from "../data/address.js";
+import { change } from "../data/api.js";
 import { Check, Dialog, Field } from "../parts/dialog.js";
 import { topicTitle } from "../parts/format.js";
 import { html, useState } from "../vendor/libraries.min.js";
 import { answerEdit } from "./answers.js";
 import { correct } from "./correct.js";
+import { PastChoice, pastOf } from "./past.js";
 import { CorrectionDialog } from "./preview.js";
 
 const LONGEST_NAME = 100;
@@ -171,18 +173,19 @@ export function NewSenseDialog({ summary, post, onAnswered }) {
   `;
 }
 
-export const AliasDialog = (shared) => html`
-  <${CorrectionDialog}
-    ...${shared}
-    title="Another spelling of “${shared.summary.term}”"
-    action="Add"
-    edits=${(form) => [{ action: "alias", ...form }]}
-    direct
-  >
-    <${Field} title="Spelling" name="alias" />
-    <p>New posts that hold it are labelled as if they held the term.</p>
-  <//>
-`;
+export function AliasDialog({ summary: { term }, stream, alias }) {
+  async function submit(form) {
+    await correct(term, [{ action: "alias", alias: form.alias }]);
+    if (form.past) await change("terms", { add: [term], ...pastOf(form) });
+  }
+  return html`
+    <${Dialog} title="Another spelling of “${term}”" action="Add" onSubmit=${submit}>
+      <${Field} title="Spelling" name="alias" defaultValue=${alias} />
+      <p>Posts that hold it are labelled as if they held the term.</p>
+      <${PastChoice} stream=${stream} />
+    <//>
+  `;
+}
 
 export const MuteDialog = ({ author, ...shared }) => html`
   <${CorrectionDialog}

@@ -4,6 +4,7 @@ import { change } from "../data/api.js";
 import { Check, Dialog, Field } from "../parts/dialog.js";
 import { announce } from "../parts/notice.js";
 import { html, useRef, useState } from "../vendor/libraries.min.js";
+import { PastChoice, pastOf } from "./past.js";
 
 const SEPARATOR = /[,;，、،]/;
 const LONGEST_NAME = 100;
@@ -19,7 +20,7 @@ function rowsFor(terms, rows) {
   return terms.map((term) => ({ term, key: rowOf(term)?.key ?? unused++ }));
 }
 
-export function AddTermsDialog() {
+export function AddTermsDialog({ stream }) {
   const [typed, setTyped] = useState("");
   const [whole, setWhole] = useState(false);
   const parts = (whole ? [typed] : typed.split(SEPARATOR)).map((part) => part.trim());
@@ -35,7 +36,11 @@ export function AddTermsDialog() {
       if (name && !description) throw new Error(`Say what “${term}” means, or give no name.`);
       return description ? [[term, { [name]: description }]] : [];
     });
-    await change("terms", { add: terms, meanings: Object.fromEntries(meanings) });
+    await change("terms", {
+      add: terms,
+      meanings: Object.fromEntries(meanings),
+      ...pastOf(form),
+    });
     announce(`Tracking ${new Intl.ListFormat("en").format(terms)}.`);
     location.hash = meanings.length
       ? questionsOf(meanings.map(([term]) => term))
@@ -80,9 +85,7 @@ export function AddTermsDialog() {
           </div>
         `,
       )}
-      <p>
-        A meaning that you describe is labelled from the first post. The others are found later.
-      </p>
+      <${PastChoice} stream=${stream} />
     <//>
   `;
 }
@@ -90,7 +93,8 @@ export function AddTermsDialog() {
 export function RemoveTermDialog({ term }) {
   async function remove() {
     await change("terms", { remove: [term] });
-    const undo = () => change("terms", { add: [term] }).then(() => announce(`Tracking ${term}.`));
+    const undo = () =>
+      change("terms", { add: [term], past: true }).then(() => announce(`Tracking ${term}.`));
     announce(`No longer tracking ${term}.`, { undo });
     location.hash = "";
   }

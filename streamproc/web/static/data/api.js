@@ -1,5 +1,5 @@
 // Where the page's data comes from: the JSON API, or else the report that the page is part of.
-import { useEffect, useState } from "../vendor/libraries.min.js";
+import { useEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { given } from "./address.js";
 import { report } from "./report.js";
 import { fromReport } from "./report/calls.js";
@@ -34,11 +34,11 @@ export function signOut() {
 
 const addressOf = (call, query) => `api/${call}?${new URLSearchParams(given(query))}`;
 
-/** A `poll` is the page's own idea: no one waits for it, and it may get a moment-old reply. */
-export async function get(call, query = {}, poll = false) {
+/** No one waits for a `quiet` call. One that is `shared` may get a reply of a moment ago. */
+export async function get(call, query = {}, { quiet, shared } = {}) {
   if (report) return fromReport(call, query);
-  const options = { headers: poll ? { "Cache-Control": "max-age=2" } : {} };
-  return request(addressOf(call, query), options, { poll });
+  const headers = shared ? { "Cache-Control": "max-age=2" } : {};
+  return request(addressOf(call, query), { headers }, { quiet });
 }
 
 export function post(call, body, manner) {
@@ -69,21 +69,26 @@ const follow = (href, download) =>
   Object.assign(document.createElement("a"), { href, download }).click();
 
 /**
- * A call's latest data and error. The call is made again every `seconds` while the page is in
- * sight, whenever `version` changes, and after each change but those that it `ignores`. Data stays
- * until newer comes, and is the same object if equal. It is `stale` if it is for an earlier query,
- * and `waiting` if it is that or older than a change. A refusal counts only for its own request.
+ * A call's latest data and error. Data stays until newer comes, and is the same object if equal. It
+ * is `stale` if it is for an earlier query, and `waiting` if it is that or older than a change. A
+ * refusal counts only for its own request.
+ *
+ * The call is made again whenever `version` changes, and after each change but those that it
+ * `ignores`. While the page is in sight it is also made every `seconds`, unless it is `paused` for
+ * its data, or is about a term's archive whose `revision` is still the same.
  */
-export function useData(call, query, { seconds, version, ignores, send = get } = {}) {
+export function useData(call, query, options = {}) {
   const [state, setState] = useState({});
-  const asked = JSON.stringify([query, version]);
+  const asked = JSON.stringify([query, options.version]);
+  const latest = useRef();
+  latest.current = { ...options, data: state.data };
   useEffect(() => {
-    let timer;
-    let turn = 0;
-    async function load(poll) {
+    let [timer, turn, loaded] = [null, 0, null];
+    async function load(manner) {
       const [mine, askedAt] = [++turn, performance.now()];
+      const { send = get, revision } = latest.current;
       clearTimeout(timer);
-      const { data, error } = await send(call, query, poll).then(
+      const { data, error } = await send(call, query, manner).then(
         (data) => ({ data }),
         (error) => ({ error }),
       );
@@ -93,25 +98,32 @@ export function useData(call, query, { seconds, version, ignores, send = get } =
         const same = JSON.stringify(data) === JSON.stringify(old.data);
         return { data: same ? old.data : data, asked, askedAt };
       });
-      const wait = error?.passing ? RETRY_SECONDS : seconds;
-      timer = wait && !report && setTimeout(() => document.hidden || load(true), wait * 1000);
+      loaded = { revision, failed: error?.passing };
+      wait();
     }
-    const resume = () => timer && !document.hidden && load();
+    function wait() {
+      const seconds = loaded.failed ? RETRY_SECONDS : latest.current.seconds;
+      if (seconds && !report) timer = setTimeout(poll, seconds * 1000);
+    }
+    function poll() {
+      const { paused, revision, data } = latest.current;
+      const isSettled = revision === undefined ? false : revision === loaded.revision;
+      if (document.hidden || (!loaded.failed && (isSettled || paused?.(data)))) wait();
+      else load({ quiet: true, shared: revision === undefined });
+    }
     function onChange({ detail: sent }) {
-      if (ignores?.(sent)) return;
+      if (latest.current.ignores?.(sent)) return;
       setState((old) => ({ ...old, outdated: true }));
       load();
     }
     load();
     server.addEventListener("change", onChange);
-    document.addEventListener("visibilitychange", resume);
     return () => {
       turn++;
       clearTimeout(timer);
       server.removeEventListener("change", onChange);
-      document.removeEventListener("visibilitychange", resume);
     };
-  }, [call, asked, seconds]);
+  }, [call, asked]);
   const stale = state.asked !== asked;
   const waiting = stale || Boolean(state.outdated);
   const error = waiting && !state.error?.passing ? null : state.error;
@@ -119,14 +131,14 @@ export function useData(call, query, { seconds, version, ignores, send = get } =
 }
 
 /** Its errors have the `status`, and are `passing` if the same call may well work later. */
-async function request(address, options, { poll, patience = GIVE_UP_AFTER } = {}) {
+async function request(address, options, { quiet, patience = GIVE_UP_AFTER } = {}) {
   const token = hasToken() ? { Authorization: `Bearer ${sessionStorage.getItem("token")}` } : {};
   const headers = { ...options.headers, ...token };
   const signal = patience < Infinity ? AbortSignal.timeout(patience) : null;
-  if (!poll) waitFor(1);
+  if (!quiet) waitFor(1);
   const response = await fetch(address, { ...options, headers, signal }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (!poll) waitFor(-1);
+  if (!quiet) waitFor(-1);
   if (response?.ok && answer) {
     if (lastCallFailed) server.dispatchEvent(new Event("back"));
     lastCallFailed = false;

@@ -6,7 +6,7 @@ import { Dialog, Field, openDialog } from "./dialog.js";
 import { DAY, isoTime, stretch } from "./format.js";
 import { Choice } from "./parts.js";
 
-const SPANS = { week: "Last week", day: "Last day", hour: "Last hour" };
+const SPANS = { month: "Last 30 days", week: "Last week", day: "Last day", hour: "Last hour" };
 
 export function PeriodChoice({ place: { span, since, until, undated } }) {
   const own = undated ? "Undated posts" : (since || until) && stretch(since, until);

@@ -1,12 +1,15 @@
 // Every correction, each of which can be undone, beside what the learner has done by itself.
 import { undo } from "../corrections/correct.js";
 import { Preview } from "../corrections/preview.js";
+import { link } from "../data/address.js";
 import { post, useData } from "../data/api.js";
 import { Dialog, openDialog } from "../parts/dialog.js";
-import { counted, moment, topicTitle, whole } from "../parts/format.js";
+import { counted, isoTime, moment, topicTitle, whole } from "../parts/format.js";
 import { Empty, Panel, Pending } from "../parts/parts.js";
 import { Quote } from "../parts/post.js";
 import { html, useEffect, useState } from "../vendor/libraries.min.js";
+
+const RISE_SECONDS = 15 * 60;
 
 export function History({ summary, looks }) {
   const { data, error } = useData("history", { term: summary.term }, { seconds: 5 });
@@ -33,6 +36,7 @@ export function History({ summary, looks }) {
   const event = (each) => html`
     <li key=${each.id}>
       <div><span dir="auto">${told(each, looks)}</span><small>${moment(each.time)}</small></div>
+      ${each.event === "rise" && html`<a class="button" href=${postsOfRise(each)}>Why?</a>`}
     </li>
   `;
   return html`
@@ -89,7 +93,18 @@ function UndoDialog({ summary: { term }, looks, entry }) {
   `;
 }
 
-function told({ event, name, keywords, parent, into, posts, usual }, looks) {
+function postsOfRise({ term, sense, time }) {
+  const until = Date.parse(time) / 1000 + 1;
+  return link({
+    term,
+    view: "posts",
+    sense,
+    since: isoTime(until - RISE_SECONDS),
+    until: isoTime(until),
+  });
+}
+
+function told({ event, name, keywords, parent, into, posts, usual, words }, looks) {
   const called = (id) => `“${looks.get(id)?.name ?? id}”`;
   const what = {
     birth: "was found",
@@ -98,7 +113,7 @@ function told({ event, name, keywords, parent, into, posts, usual }, looks) {
     retirement: "retired",
     rename: "got its name",
     topic: `gained the topic “${topicTitle({ keywords }, 3)}”`,
-    rise: `rose suddenly, to ${counted(posts, "post")} where ${whole(usual)} are usual`,
+    rise: `rose suddenly, to ${counted(posts, "post")} where ${whole(usual)} are usual${words ? `: ${words.join(", ")}` : ""}`,
   }[event];
   return `“${name}” ${what ?? event}`;
 }

@@ -28,7 +28,7 @@ function Post({ label, summary, looks, answers, linkToAuthor }) {
   const toggle = (part) => open(opened === part ? null : part);
   const given = answers.get(label.id);
   const look = lookOf(given ?? label, looks);
-  const now = !given && label.now !== undefined && lookOf({ sense: label.now }, looks);
+  const sent = label.sent && looks.get(label.sent);
 
   function close() {
     open(null);
@@ -69,7 +69,7 @@ function Post({ label, summary, looks, answers, linkToAuthor }) {
       <footer>
         <${SenseName} look=${look} />
         ${given ? html`<${Answered} ...${given} />` : html`<${Confidence} label=${label} />`}
-        ${now && html`<span class="now">today's model says <${SenseName} look=${now} /></span>`}
+        ${label.sent && html`<span class="sent">sent as ${sent ? html`<${SenseName} look=${sent} />` : "a retired sense"}</span>`}
         <${Byline} post=${label} linkTo=${linkToAuthor} />
         ${
           !report &&

@@ -1,5 +1,6 @@
 // The first view: how the stream is doing, and a card for each term.
 import { Legend, SenseChart, Undated } from "../charts/shares.js";
+import { Standing } from "../corrections/relabel.js";
 import { AddTermsDialog } from "../corrections/terms.js";
 import { link, linkWith, periodOf } from "../data/address.js";
 import { useData } from "../data/api.js";
@@ -40,11 +41,13 @@ export function Overview({ place, stream }) {
         !report &&
         html`
           <${PeriodChoice} place=${place} />
-          <button class="primary" onClick=${() => openDialog(AddTermsDialog)}>Add a term</button>
+          <button class="primary" onClick=${() => openDialog(AddTermsDialog, { stream })}>
+            Add a term
+          </button>
         `
       }
     </div>
-    ${data ? html`<${Terms} ...${data} page=${page} period=${period} stale=${stale} />` : html`<${Pending} error=${error} />`}
+    ${data ? html`<${Terms} stream=${data} page=${page} period=${period} stale=${stale} />` : html`<${Pending} error=${error} />`}
   `;
 }
 
@@ -60,17 +63,17 @@ function figuresOf({ totals, workers, lag, posts_per_second, tracked }) {
         .filter(Boolean)
         .join(", "),
     ],
-    ["Labels", whole(totals.labels), counted(tracked, "term")],
+    [report ? "Labels" : "Labels sent", whole(totals.labels), counted(tracked, "term")],
   ];
-  const unknown = workers.length ? "measured on Kafka only" : "no worker";
   const pace = [
     ["Posts a second", whole(posts_per_second), counted(workers.length, "worker")],
-    ["Lag", ...(lag === null ? ["–", unknown] : [whole(lag), "messages waiting"])],
+    lag !== null && ["Lag", whole(lag), "messages waiting"],
   ];
   return report ? counts : [...counts, ...pace];
 }
 
-function Terms({ terms, tracked, matching, posts_needed, page, period, stale }) {
+function Terms({ stream, page, period, stale }) {
+  const { terms, tracked, matching } = stream;
   if (!tracked) {
     return html`<${Empty} title="No term is tracked"
       >Add a name, such as apple or jaguar, to find its meanings.<//
@@ -80,7 +83,7 @@ function Terms({ terms, tracked, matching, posts_needed, page, period, stale }) 
   const pages = Math.ceil(matching / PAGE);
   return html`
     <div class="cards" aria-busy=${stale}>
-      ${terms.map((each) => html`<${TermCard} key=${each.term} ...${each} needed=${posts_needed} period=${period} />`)}
+      ${terms.map((each) => html`<${TermCard} key=${each.term} ...${each} stream=${stream} period=${period} />`)}
     </div>
     <${Pages} of="terms" previous=${page > 1 && page - 1} next=${page < pages && page + 1}>
       Page ${page} of ${whole(pages)}
@@ -98,7 +101,8 @@ export function termFigures(labels, modelAge) {
   ];
 }
 
-function TermCard({ term, posts, model, model_age, senses, labels, timeline, needed, period }) {
+function TermCard({ term, posts, model, model_age, senses, labels, timeline, archive, ...shared }) {
+  const { stream, period } = shared;
   const looks = looksOf(senses);
   const linkTo = (sense) => link({ term, ...period, ...(sense && { view: "posts", sense }) });
   return html`
@@ -110,13 +114,14 @@ function TermCard({ term, posts, model, model_age, senses, labels, timeline, nee
       <${Figures} figures=${termFigures(labels, model_age)} />
       ${
         model === null || !posts
-          ? html`<${Learning} posts=${posts} needed=${needed} />`
+          ? html`<${Learning} posts=${posts} needed=${stream.posts_needed} />`
           : html`
               <${SenseChart} term=${term} timeline=${timeline} looks=${looks} shares />
               <${Undated} term=${term} timeline=${timeline} />
               <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} most=${SENSES_LISTED} />
             `
       }
+      <${Standing} term=${term} archive=${archive} stream=${stream} />
     </article>
   `;
 }

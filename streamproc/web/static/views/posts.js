@@ -1,17 +1,18 @@
 // A term's labelled posts: filter them, chart them, correct them and download them.
 import { Legend, SenseChart, Undated } from "../charts/shares.js";
 import { MuteDialog, RouteDialog } from "../corrections/dialogs.js";
-import { RelabelOffer } from "../corrections/relabel.js";
 import { given, isNarrowed, linkWith } from "../data/address.js";
 import { download, refresh, useData } from "../data/api.js";
 import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
 import { counted, sum, whole } from "../parts/format.js";
 import { complain } from "../parts/notice.js";
-import { Empty, Pages, Panel, Pending } from "../parts/parts.js";
+import { Empty, Pages, Panel, Pending, Problem } from "../parts/parts.js";
 import { html } from "../vendor/libraries.min.js";
 import { Filters, filtersOf } from "./filters.js";
+import { useFound } from "./found.js";
 import { PostList } from "./list.js";
+import { canAskWhy, Why } from "./why.js";
 
 const PAGE = 50;
 const KEYS = {
@@ -22,27 +23,26 @@ const KEYS = {
   u: "take back",
   "/": "search",
 };
-const WHOLE_ARCHIVE = 0.9;
 
-/** An answered post stays where it is, so that the list does not move under the reader. */
-const onlyNewAnswers = (sent) =>
-  sent?.edits?.every(({ action, sense }) => action === "answer" && sense);
-
-export function Posts({ summary, looks, answers, place, stream }) {
+export function Posts({ summary, looks, answers, place }) {
   const { term, sense, author, order } = place;
   const filters = filtersOf(place);
   const query = given({ ...filters, sense, order });
   // The address keeps the way to this page, so that the one before it can be found.
   const trail = place.page?.split("_") ?? [];
   const page = { ...query, after: trail.at(-1), limit: PAGE };
-  const found = useData("search", page, { ignores: onlyNewAnswers });
-  const { data: counts, stale } = useData("counts", filters, { seconds: 3 });
+  const revision = summary.archive?.revision;
+  const found = useFound(page, revision);
+  const { data: counts, stale } = useData("counts", filters, { seconds: 2, revision });
   const chosen = summary.senses.find(({ id }) => id === sense);
   const charted = sense ? new Map([...looks].filter(([id]) => id === sense)) : looks;
   // The address may also give a sense by its name, or by an id that has been merged since.
   const total = !sense
     ? counts && sum(Object.values(counts.labels))
     : (counts?.labels[sense] ?? found.data?.total ?? undefined);
+
+  const isPart = report && isNarrowed(filters) && report.terms[term].posts.length < summary.posts;
+  const heading = counted(total, "post") + (isPart ? " in this report" : "");
 
   const tools =
     !report &&
@@ -66,84 +66,76 @@ export function Posts({ summary, looks, answers, place, stream }) {
     `;
   return html`
     <${Filters} place=${place} />
-    <${Shortfall}
-      sampled=${found.data?.sampled}
-      held=${!stale && !isNarrowed(filters) && counts?.labels}
-      all=${summary.labels}
-    />
-    <div class="split beside">
-      <${Panel}
-        title="Senses"
-        name="facets"
-        busy=${stale}
-        tools=${sense && html`<a href=${linkWith({ sense: null })}>Show all</a>`}
-      >
-        ${
-          counts &&
-          html`<${Legend}
-            labels=${counts.labels}
-            looks=${looks}
-            chosen=${sense}
-            linkTo=${(id) => linkWith({ sense: id === sense ? null : id })}
-          />`
-        }
-      <//>
-      <${Panel}
-        title=${found.error ? "Posts" : stale || total === undefined ? "Counting…" : counted(total, "post")}
-        name="results"
-        tools=${tools}
-      >
-        ${
-          counts &&
-          !place.undated &&
-          html`<${SenseChart}
-              term=${term}
-              timeline=${counts.timeline}
-              looks=${charted}
-              busy=${stale}
+    <${Shortfall} sampled=${found.data?.sampled} isPart=${isPart} summary=${summary} />
+    <${Problem} error=${found.error?.passing ? null : found.error} />
+    ${
+      (!found.error || found.error.passing) &&
+      html`<div class="split beside">
+        <${Panel}
+          title="Senses"
+          name="facets"
+          busy=${stale}
+          tools=${sense && html`<a href=${linkWith({ sense: null })}>Show all</a>`}
+        >
+          ${
+            counts &&
+            html`<${Legend}
+              labels=${counts.labels}
+              looks=${looks}
+              chosen=${sense}
+              linkTo=${(id) => linkWith({ sense: id === sense ? null : id })}
+            />`
+          }
+        <//>
+        <div class="stack">
+          <${Panel} title=${stale || total === undefined ? "Counting…" : heading} tools=${tools}>
+            ${
+              counts &&
+              !place.undated &&
+              html`<${SenseChart}
+                  term=${term}
+                  timeline=${counts.timeline}
+                  looks=${charted}
+                  busy=${stale}
+                />
+                ${!sense && html`<${Undated} term=${term} timeline=${counts.timeline} />`}`
+            }
+          <//>
+          ${canAskWhy(place) && total !== 0 && html`<${Why} query=${{ ...filters, sense }} place=${place} summary=${summary} looks=${looks} />`}
+          <section class="panel results" aria-label="Found posts">
+            <${Results}
+              ...${found}
+              trail=${trail}
+              total=${total}
+              summary=${summary}
+              looks=${looks}
+              answers=${answers}
             />
-            ${!sense && html`<${Undated} term=${term} timeline=${counts.timeline} />`}`
-        }
-        <${Results}
-          ...${found}
-          trail=${trail}
-          total=${total}
-          summary=${summary}
-          looks=${looks}
-          answers=${answers}
-          stream=${stream}
-        />
-      <//>
-    </div>
+          </section>
+        </div>
+      </div>`
+    }
   `;
 }
 
-/** Says so if these are not all of the period's posts. A few are always on their way. */
-function Shortfall({ sampled, held, all }) {
-  const [part, total] = [held, all].map((labels) => sum(Object.values(labels || {})));
-  if (!total || !(sampled || (held && part < WHOLE_ARCHIVE * total))) return null;
+/** Says so if not all of the term's posts are searched. */
+function Shortfall({ sampled, isPart, summary }) {
+  if (sampled) {
+    return html`<p class="note">
+      This server has no archive of the term, so these are only the posts sampled for learning.
+    </p>`;
+  }
+  if (!isPart) return null;
+  const { posts } = report.terms[summary.term];
   return html`<p class="note">
-    ${
-      sampled
-        ? "This server has no archive of the term, so these are only the posts sampled for learning."
-        : `The archive holds ${whole(part)} of this period's ${whole(total)} posts.`
-    }
+    ${`This report holds ${whole(posts.length)} of the term's ${whole(summary.posts)} posts, and only those are searched and counted here.`}
   </p>`;
 }
 
-function Results({ data, error, stale, waiting, trail, stream, total, ...shared }) {
+function Results({ data, error, stale, waiting, trail, total, ...shared }) {
   if (!data) return html`<${Pending} error=${error} />`;
-  const outdated = data.labels.filter(
-    ({ id, now }) => now !== undefined && !shared.answers.has(id),
-  );
   const first = trail.length * PAGE;
   return html`
-    ${
-      outdated.length > 0 &&
-      html`<${RelabelOffer} term=${shared.summary.term} stream=${stream}>
-        Today's model gives another sense to ${outdated.length} of the posts on this page.
-      <//>`
-    }
     ${report && data.total < total && html`<p class="note">This report holds ${whole(data.total)} of these posts.</p>`}
     <div aria-busy=${waiting}>
       ${

@@ -10,7 +10,7 @@ import {
 } from "../corrections/dialogs.js";
 import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
-import { counted, percent, topicTitle } from "../parts/format.js";
+import { counted, percent, sum, topicTitle } from "../parts/format.js";
 import { complain } from "../parts/notice.js";
 import { Removable, SenseName } from "../parts/parts.js";
 import { Quote } from "../parts/post.js";
@@ -21,6 +21,7 @@ const [KEYWORDS, TOPIC_KEYWORDS] = [10, 5];
 /** `posts` is the address of the sense's posts. */
 export function SenseCard({ sense, summary, looks, posts }) {
   const look = looks.get(sense.id);
+  const count = summary.labels[sense.id] ?? 0;
   const said = saidOf(summary, sense);
   const facts = [
     sense.id,
@@ -40,15 +41,12 @@ export function SenseCard({ sense, summary, looks, posts }) {
     <article class="panel sense" aria-label=${sense.id} style=${{ "--sense": look.colour }}>
       <header>
         <h3><${SenseName} look=${look} /></h3>
-        <b>${percent(sense.share)}</b>
+        <b>${percent(count, sum(Object.values(summary.labels)))}</b>
       </header>
-      <div class="facts">
-        <small dir="auto">
-          <a href=${posts}>${counted(summary.labels[sense.id] ?? 0, "post")}</a>
-          ${facts.filter(Boolean).map((fact) => ` · ${fact}`)}
-        </small>
-        <small>of the sample</small>
-      </div>
+      <small dir="auto">
+        <a href=${posts}>${counted(count, "post")}</a>
+        ${facts.filter(Boolean).map((fact) => ` · ${fact}`)}
+      </small>
       ${sense.description && sense.description !== sense.name && html`<p dir="auto">${sense.description}</p>`}
       <ul class="words" aria-label="Keywords">
         ${sense.keywords.slice(0, KEYWORDS).map((keyword) => html`<li dir="auto">${keyword}</li>`)}
@@ -97,7 +95,9 @@ const Topic = ({ topic, sense, onMove }) => html`
   <section class="topic" aria-label=${topic.id}>
     <header>
       <strong dir="auto" title=${topic.id}>${topicTitle(topic, TOPIC_KEYWORDS)}</strong>
-      <small title="Share of this sense">${percent(topic.share, sense.share)}</small>
+      <small title="Share of this sense"
+        >${percent(topic.share, sum(sense.topics.map(({ share }) => share)))}</small
+      >
       ${!report && html`<button aria-label="Move ${topic.id}" onClick=${onMove}>Move</button>`}
     </header>
     <${Examples} posts=${topic.examples} />

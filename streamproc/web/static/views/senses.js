@@ -2,20 +2,19 @@
 import { KeywordGraph } from "../charts/graph.js";
 import { Legend, SenseChart, Undated } from "../charts/shares.js";
 import { MeaningDialog, PinDialog } from "../corrections/dialogs.js";
-import { RelabelOffer } from "../corrections/relabel.js";
 import { link, periodOf } from "../data/address.js";
 import { post, useData } from "../data/api.js";
 import { report } from "../data/report.js";
 import { openDialog } from "../parts/dialog.js";
-import { counted } from "../parts/format.js";
 import { Empty, Learning, Panel, Pending, Problem } from "../parts/parts.js";
 import { LabelledPost } from "../parts/post.js";
 import { html, useEffect, useRef, useState } from "../vendor/libraries.min.js";
 import { PostList } from "./list.js";
-import { Rules } from "./rules.js";
+import { PassedOver, Rules } from "./rules.js";
 import { SenseCard } from "./sense.js";
+import { canAskWhy, Why } from "./why.js";
 
-const [LATEST, COMPARED] = [12, 300];
+const LATEST = 12;
 const TYPING_PAUSE = 200;
 
 export function Senses({ summary, looks, answers, place, stream, stale }) {
@@ -42,12 +41,10 @@ export function Senses({ summary, looks, answers, place, stream, stale }) {
             <${Learning} posts=${summary.posts} needed=${stream.posts_needed} />
           </div>`
     }
-    ${!report && html`<${Outdated} summary=${summary} stream=${stream} />`}
+    ${canAskWhy(place) && html`<${Why} query=${{ term, ...periodOf(place) }} place=${place} ...${shared} />`}
+    <${PassedOver} summary=${summary} stream=${stream} />
     <div class="bar">
-      <h2>
-        Senses${" "}
-        ${summary.sample_size > 0 && html`<small>as today's model sorts a sample of ${counted(summary.sample_size, "post")}</small>`}
-      </h2>
+      <h2>Senses</h2>
       ${
         !report &&
         html`
@@ -56,29 +53,19 @@ export function Senses({ summary, looks, answers, place, stream, stale }) {
         `
       }
     </div>
-    <div class="cards senses">
+    <div class="cards senses" aria-busy=${stale}>
       ${summary.senses.map((sense) => html`<${SenseCard} key=${sense.id} ...${shared} sense=${sense} posts=${linkTo(sense.id)} />`)}
     </div>
     ${
       !report &&
       html`<div class="split ragged">
         <${LatestPosts} ...${shared} answers=${answers} />
-        <div class="stack"><${TryPost} ...${shared} /><${Rules} ...${shared} /></div>
+        <div class="stack">
+          <${TryPost} ...${shared} /><${Rules} ...${shared} stream=${stream} />
+        </div>
       </div>`
     }
   `;
-}
-
-/** Refits move a few posts all the time, so fewer than a fiftieth are not worth a word. */
-function Outdated({ summary: { term, model }, stream }) {
-  const { data } = useData("search", { term, limit: COMPARED }, { version: model });
-  const outdated = data?.labels.filter(({ now }) => now !== undefined).length;
-  return (
-    50 * outdated > data?.labels.length &&
-    html`<${RelabelOffer} term=${term} stream=${stream}>
-      ${`The counts are of labels as they were published. Today's model gives another sense to ${outdated} of the latest ${data.labels.length}.`}
-    <//>`
-  );
 }
 
 /** It stands still while the pointer or the focus is in it, so that a post can be corrected. */

@@ -1,5 +1,6 @@
 // The frame around one term's views: its figures, the period, and the tabs.
 import { useAnswers } from "../corrections/answers.js";
+import { Standing } from "../corrections/relabel.js";
 import { link, periodOf } from "../data/address.js";
 import { useData } from "../data/api.js";
 import { report } from "../data/report.js";
@@ -52,6 +53,7 @@ export function Term({ place, stream }) {
                     >`,
                 )}
               </nav>
+              <${Standing} term=${summary.term} archive=${summary.archive} stream=${stream} />
             </div>
             <${TABS[view][1]}
               summary=${summary}

@@ -7,12 +7,15 @@ import { Panel, Pending } from "../parts/parts.js";
 import { LabelledPost } from "../parts/post.js";
 import { html } from "../vendor/libraries.min.js";
 
-/** Only a period with both ends has a time before it that is as long. */
-export const canAskWhy = ({ span, since, until }) => !report && Boolean(span || (since && until));
+const TYPICAL = 4;
+
+/** Only a period with a start has a time before it that is as long. */
+export const canAskWhy = ({ span, since }) => !report && Boolean(span || since);
 
 /** `query` says which posts are meant, and `place` is the address of those posts. */
-export function Why({ query, place, looks }) {
-  const { data, error, waiting } = useData("why", query);
+export function Why({ query, place, summary, looks }) {
+  const revision = summary.archive?.revision;
+  const { data, error, waiting } = useData("why", query, { seconds: 5, revision });
   const rose = data && data.posts > 1.5 * data.before;
   const volumes =
     data &&
@@ -35,7 +38,7 @@ export function Why({ query, place, looks }) {
                   ${data.words.map((word) => html`<${Word} ...${word} href=${link({ ...place, view: "posts", page: null, search: narrowed(word) })} />`)}
                 </ul>
                 <div class="stack" role="group" aria-label="Typical posts">
-                  ${data.typical.map((label) => html`<${LabelledPost} key=${label.id} label=${label} looks=${looks} />`)}
+                  ${data.typical.slice(0, TYPICAL).map((label) => html`<${LabelledPost} key=${label.id} label=${label} looks=${looks} />`)}
                 </div>
               </div>`
       }

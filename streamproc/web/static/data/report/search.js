@@ -7,32 +7,40 @@ const TOKEN = new RegExp(
   "gu",
 );
 const UNSPACED = String.raw`\p{sc=Han}\p{scx=Hira}\p{scx=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmr}\p{sc=Mymr}`;
-const RUN = String.raw`[[\p{L}\p{Nd}\p{M}]--[${UNSPACED}\uFE0F\u20E3]]+`;
-// A script without spaces goes by the character. Links and HTML entities hold no words.
+// A script without spaces goes by the character.
 const WORD = new RegExp(
-  String.raw`https?://\S+|&#?\w+;|(?<tag>(?<![\p{L}\p{Nd}])[#@][\p{L}\p{Nd}\p{M}_]+)` +
-    String.raw`|(?<word>[${UNSPACED}\p{Extended_Pictographic}\p{Regional_Indicator}]|${RUN})`,
+  String.raw`[${UNSPACED}\p{Extended_Pictographic}\p{Regional_Indicator}]\uFE0F?` +
+    String.raw`|[[\p{L}\p{Nd}\p{M}]--[${UNSPACED}\uFE0F\u20E3]]+`,
   "gv",
 );
-const PART_OF_TAG = new RegExp(
-  String.raw`[${UNSPACED}]|\p{Nd}+|\p{Lu}{2,}(?=\p{Lu}\p{Ll})|\p{Ll}?\p{Lu}*[[\p{L}\p{M}]--[\p{Lu}${UNSPACED}]]*`,
-  "gv",
-);
+const LINK_OR_ENTITY = /(https?:\/\/|\bwww\.)[!-~]+|&#?\w+;/gi;
+const TAG = /((?<![\p{L}\d])[#@][\p{L}\d\p{M}_]+)/u;
+// Where a new word starts in #AppleWatch, #BBCNews or #apple2026, but not in #iPhone.
+const IN_TAG =
+  /(?<=\p{L}\p{Ll})(?=\p{Lu})|(?<=\p{L}\p{Lu})(?=\p{Lu}\p{Ll})|(?<=\d)(?=\D)|(?<=\D)(?=\d)/u;
 
 export const folded = (text) =>
   text
     .normalize("NFKD")
-    .replace(/[\u0300-\u036f]/g, "")
+    .replace(/[\u0300-\u036f\uFE0F]/g, "")
     .normalize()
     .toLowerCase();
 
-/** Each word with its place. Hashtags and handles fall into their parts. */
+/** Each word with its place. */
 function wordsOf(text) {
-  const at = (start, word) => ({ word: folded(word), start, end: start + word.length });
-  return [...text.matchAll(WORD)].flatMap(({ index, groups: { tag, word } }) => {
-    if (!tag) return word ? at(index, word) : [];
-    const parts = [...tag.matchAll(PART_OF_TAG)].filter(([part]) => part);
-    return parts.map((part) => at(index + part.index, part[0]));
+  const pieces = text
+    .replace(LINK_OR_ENTITY, (found) => " ".repeat(found.length))
+    .split(TAG)
+    .flatMap((piece, at) => (at % 2 ? piece.split(IN_TAG) : piece));
+  let offset = 0;
+  return pieces.flatMap((piece) => {
+    const from = offset;
+    offset += piece.length;
+    return [...piece.matchAll(WORD)].map(({ 0: word, index }) => ({
+      word: folded(word),
+      start: from + index,
+      end: from + index + word.length,
+    }));
   });
 }
 
@@ -62,10 +70,8 @@ function phrase(text) {
 
 /** Gives a test of a post, whose outcome is false, or else the places of the words found. */
 function parse(query) {
-  const isPunctuation = (token) => !/[()"“”„＂*|-]|&&/.test(token) && /^[\p{P}+=]+$/u.test(token);
-  const tokens = query
-    .match(TOKEN)
-    .filter((token, _, all) => all.length < 2 || !isPunctuation(token));
+  // Bare punctuation, as in "Tom & Jerry", is passed over.
+  const tokens = query.replace(/(?<=\s)[-–—&+/,.:;!?](?=\s|$)/g, "").match(TOKEN) ?? [];
   let at = 0;
   const takes = (...kinds) => kinds.includes(tokens[at]) && ++at;
 

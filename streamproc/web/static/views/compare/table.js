@@ -1,4 +1,5 @@
 // The totals of the compared feeds, beside those of the period before.
+import { report } from "../../data/report.js";
 import { percent, stretch, whole } from "../../parts/format.js";
 import { SenseName } from "../../parts/parts.js";
 import { html } from "../../vendor/libraries.min.js";
@@ -6,29 +7,27 @@ import { html } from "../../vendor/libraries.min.js";
 const SIGNED = new Intl.NumberFormat(undefined, { style: "percent", signDisplay: "exceptZero" });
 const shareOf = (share) => (share === null ? "–" : percent(share));
 
-const TOTALS = {
-  Posts: ({ posts }) => html`<b>${whole(posts)}</b>`,
-  "Share of voice": ({ share }) => html`<b>${shareOf(share)}</b>`,
-};
-const AGAINST_BEFORE = {
-  "Posts before": ({ before }) => whole(before),
-  "Share before": ({ share_before }) => shareOf(share_before),
-  Change: ({ change, posts }) => (change !== null ? SIGNED.format(change) : posts ? "new" : "–"),
-};
-const AUDITED = {
-  "True count": ({ true_posts: count }) =>
-    count
-      ? html`${whole(count.value)} <small>${whole(count.low)}–${whole(count.high)}</small>`
-      : "–",
-};
+const changeOf = ({ change, posts }) =>
+  change !== null ? SIGNED.format(change) : posts ? "new" : "–";
+const trueCountOf = ({ true_posts: count }) =>
+  count
+    ? html`<span title=${count.judge && `Judged by ${count.judge}`}>
+        ${whole(count.value)} <small>(${whole(count.low)}–${whole(count.high)})</small>
+      </span>`
+    : "–";
 
 export function Table({ rows, before, busy, linkTo, onRemove }) {
   const audited = rows.some(({ true_posts }) => true_posts);
+  const why = (row) =>
+    !report && row.posts > 0 && html`<a href=${linkTo(row)}><small>Why?</small></a>`;
   const columns = Object.entries({
-    ...TOTALS,
-    ...(before && AGAINST_BEFORE),
-    ...(audited && AUDITED),
-  });
+    Posts: ({ posts }) => html`<b>${whole(posts)}</b>`,
+    "Posts before": before && ((row) => whole(row.before)),
+    Change: before && ((row) => html`${changeOf(row)} ${why(row)}`),
+    "Share of voice": ({ share }) => html`<b>${shareOf(share)}</b>`,
+    "Share before": before && (({ share_before }) => shareOf(share_before)),
+    "True count": audited && trueCountOf,
+  }).filter(([, cell]) => cell);
   const relabelled = rows.filter(({ archive }) => archive?.waiting).map(({ term }) => term);
   const notes = [
     before

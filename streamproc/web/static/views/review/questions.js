@@ -8,7 +8,7 @@ const [QUESTIONS, FEWEST_LEFT, MOST_QUESTIONS] = [5, 1, 100];
 const onlyAnswers = (sent) => sent?.edits?.every(({ action }) => action === "answer");
 
 /** The next question. More are fetched before they run out, and the one on show never changes. */
-export function useQuestions({ term, model }, answers) {
+export function useQuestions({ term, model, posts: arrived }, answers) {
   const [skipped, setSkipped] = useState([]);
   const [round, setRound] = useState({ number: 0, count: QUESTIONS });
   const [returned, setReturned] = useState([]);
@@ -28,7 +28,7 @@ export function useQuestions({ term, model }, answers) {
   }
   const runningOut = left.length <= FEWEST_LEFT && left.length < fetched.length;
   useEffect(() => void (runningOut && !state.stale && again()), [runningOut, left.length]);
-  useEffect(() => void (state.data && !shown.current && again()), [model]);
+  useEffect(() => void (state.data && !shown.current && again()), [model, arrived > 0]);
   return {
     question: shown.current,
     state,

@@ -70,7 +70,7 @@ export function Review({ summary, looks, answers, place }) {
                 ? html`<${Empty}
                     title=${summary.posts ? "No questions are left for now" : "Questions come with the first posts"}
                   >
-                    <button onClick=${again}>Look again</button>
+                    ${summary.posts > 0 && html`<button onClick=${again}>Look again</button>`}
                   <//>`
                 : html`<${Pending} error=${state.error} />`
           }
