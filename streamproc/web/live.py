@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from streamproc.api import Senses
-from streamproc.archive.archive import Archive
 from streamproc.entities.linking.profiles import profile_keys
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.connecting import observed_repository
@@ -64,8 +63,7 @@ class Live:
         self._unsure_below = source.unsure_below or read_setup(self.database).unsure_below
         self.senses = Senses(self._repository, self._unsure_below)
         self.views = Views(self.senses, self)
-        archive = Archive(source.state) if source.state else None
-        self.past = Past(self._repository, archive, lambda term: self.alone(term).labeller())
+        self.past = Past(self._repository, source.state, lambda term: self.alone(term).labeller())
         self._alone: dict[str, Senses] = {}
 
     def status(self) -> Status:

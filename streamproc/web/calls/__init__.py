@@ -1,6 +1,7 @@
 """The JSON API. Each call is a struct, whose fields are its query parameters or its JSON body."""
 
 from streamproc.web.calls.analysing import Compare, Why
+from streamproc.web.calls.auditing import Audit, Draw, Watched
 from streamproc.web.calls.correcting import (
     Answers,
     Correct,
@@ -16,6 +17,6 @@ from streamproc.web.calls.viewing import Entities, Feeds, Graph, Overview, Profi
 
 GETS = (
     Overview, Term, Graph, Feeds, Entities, Profile, Posts, Search, Counts, Compare, Why,
-    Questions, Quality, Answers, History,
+    Questions, Quality, Watched, Answers, History,
 )  # fmt: skip
-POSTS = (Held, Label, Explain, Correct, Undo, Terms, Relabel)
+POSTS = (Held, Label, Explain, Correct, Undo, Terms, Relabel, Draw, Audit)

@@ -42,7 +42,8 @@ def table(page):
 
 
 def test_a_new_brand_gets_its_past_is_compared_and_says_why_it_rose(page, streamproc, posts):
-    api = client_of(streamproc.start("run", "--input", posts, "--term", "apple", "--port", 0))
+    flags = ("--input", posts, "-o", "labels.jsonl", "--term", "apple", "--port", 0)
+    api = client_of(streamproc.start("run", *flags))
     eventually(lambda: api.get("overview")["totals"]["posts"] > len(demo_posts()))
     page.goto(api.url)
     button(page, "Add a term").click()

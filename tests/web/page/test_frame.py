@@ -96,6 +96,7 @@ def test_every_view_fits_a_dark_phone_in_any_font_and_fetches_only_from_its_serv
         "term=apple&view=posts": ".results .post",
         "term=apple&view=posts&span=hour": ".why",
         "term=apple&view=review": ".question .post",
+        "term=apple&view=audit": ".empty strong",
         "term=apple&view=history": ".entries li",
     }.items():
         page.goto(f"{run.api.url}#{place}")

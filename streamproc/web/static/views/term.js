@@ -8,6 +8,7 @@ import { looksOf } from "../parts/palette.js";
 import { Figures, Pending } from "../parts/parts.js";
 import { PeriodChoice } from "../parts/period.js";
 import { html } from "../vendor/libraries.min.js";
+import { Audit } from "./audit/audit.js";
 import { History } from "./history.js";
 import { termFigures } from "./overview.js";
 import { Posts } from "./posts.js";
@@ -17,7 +18,11 @@ import { Senses } from "./senses.js";
 const TABS = {
   senses: ["Senses", Senses],
   posts: ["Posts", Posts],
-  ...(!report && { review: ["Review", Review], history: ["History", History] }),
+  ...(!report && {
+    review: ["Review", Review],
+    audit: ["Audit", Audit],
+    history: ["History", History],
+  }),
 };
 
 export function Term({ place, stream }) {

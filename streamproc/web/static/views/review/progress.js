@@ -33,6 +33,7 @@ export function Progress({ summary, looks, answers, wanted, place }) {
       <div class="tools">
         ${next && html`<a class="button ${done ? "primary" : ""}" href=${questionsOf(next)}>Next: <bdi>${next[0]}</bdi></a>`}
         <a class="button ${done && !next ? "primary" : ""}" href=${feed}>See its posts</a>
+        ${done && html`<a class="button" href=${link({ term: summary.term, view: "audit" })}>Measure it</a>`}
       </div>
     <//>
   `;
