@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from streamproc.pipeline.catching_up import see_through
+from streamproc.pipeline.connecting import observed_repository
 from streamproc.pipeline.embedded.relabel import relabel_embedded
 from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.pipeline.kafka.relabel import relabel_on_kafka
@@ -27,7 +28,9 @@ def relabel(
     """
     terms = list(terms or RedisRepository(database).tracked())
     if isinstance(where, Cluster):
-        yield from relabel_on_kafka(database, where, terms, since, setup)
+        yield from relabel_on_kafka(
+            observed_repository(database, lambda: where), where, terms, since, setup
+        )
         return
     yield from relabel_embedded(where, database, terms, since)
     # The archive has no post that was never labelled, so those come from the input.

@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.connecting import observed_repository
 from streamproc.pipeline.kafka.client.cluster import Cluster
 from streamproc.pipeline.kafka.past import TopicPast
 from streamproc.pipeline.past.job import PastJob
 from streamproc.pipeline.past.runner import own_models
 from streamproc.pipeline.transport import InterruptionError
-from streamproc.store.database import Database
+from streamproc.store.models.repository import RedisRepository
 from streamproc.store.past.requests import Request, Requests
 from streamproc.store.setup import Setup, read_setup
 
@@ -19,7 +18,7 @@ _WAIT_SECONDS = 0.05
 
 
 def relabel_on_kafka(
-    database: Database,
+    repository: RedisRepository,
     cluster: Cluster,
     terms: Sequence[str],
     since: str | None,
@@ -30,10 +29,11 @@ def relabel_on_kafka(
     The `setup` is the last worker's by default.
     Blocks. Raises KafkaException, or StreamprocError if no message could be read as a post.
     """
+    database = repository.database
     setup = setup or read_setup(database)
     if not setup.kafka:
         raise StreamprocError("No worker on Kafka has used this Redis: start one first.")
-    repository, requests = observed_repository(database, lambda: cluster), Requests(database)
+    requests = Requests(database)
     topic, output = setup.kafka.topics["input"], setup.kafka.topics["output"]
     workers = read_setup(database, topic).kafka
     logged = workers is not None and workers.topics["output"] == output

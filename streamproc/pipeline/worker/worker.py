@@ -38,8 +38,8 @@ from streamproc.senses.labelling.routes import Router
 from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.passed_over import PassedOver
 from streamproc.store.monitoring.dead_letters import count_reasons
-from streamproc.store.samples.passed_over import PassedOver
 
 if TYPE_CHECKING:
     from streamproc.pipeline.worker.linking import StreamLinker

@@ -21,9 +21,9 @@ from streamproc.store.keys import KeyFamily
 from streamproc.store.ledger.keywords import as_weights, read_keyword_counts
 from streamproc.store.ledger.names import follow_names
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.passed_over import PassedOver
 from streamproc.store.models.post_index import index_posts
 from streamproc.store.models.routes import reserved_routes
-from streamproc.store.samples.passed_over import PassedOver
 
 _DROPPED_WITH_A_TERM: list[KeyFamily] = [
     "sample", "admitted", "arrivals", "weights", "words", "pairs", "phrases", "since",
