@@ -51,14 +51,14 @@ class Vocabulary:
             is_named & is_plain[uses.words] & is_content[corpus.columns_of(uses.words)]
         )
         self._uses, self._use_columns = uses, corpus.columns_of(uses.words)
-        self._in_phrase = _held(uses.rows, self._use_columns, corpus)
+        self._in_phrase = _by_word(uses.rows, self._use_columns, corpus)
 
         row_of_post = np.full(len(corpus.matches.posts), -1)
         row_of_post[corpus.matches.post] = np.arange(posts)
         places, columns = find(corpus.keys, words.key)
         rows = row_of_post[words.post[places]]
         kept = is_plain[places] & (is_content & corpus.can_be_keyword)[columns] & (rows >= 0)
-        self._held = _held(rows[kept], columns[kept], corpus).maximum(self._in_phrase)
+        self._held = _by_word(rows[kept], columns[kept], corpus).maximum(self._in_phrase)
         self._everywhere = corpus.held.sum(axis=0)
 
     def keywords(self, members: Bools) -> list[str]:
@@ -74,7 +74,7 @@ class Vocabulary:
         The `last` name stays for as long as each of its parts is still among those.
         """
         best = self._telling(members)
-        counts = (members.astype(np.float32) @ self._held)[best]
+        counts = (self._held @ members.astype(np.float32))[best]
         uses = [self._commonest_phrase(column, members) for column in best]
         if usual := [at for at in uses if 2 * len(at) > members.sum()]:
             name = self._written(max(usual, key=len))
@@ -97,7 +97,7 @@ class Vocabulary:
     def _telling(self, members: Bools) -> Ints:
         """A word scores its tf-idf in these posts, in which a use in a phrase counts twice, times
         the share of its posts that they are."""
-        posts, phrased = (members.astype(np.float32) @ m for m in (self._held, self._in_phrase))
+        posts, phrased = (m @ members.astype(np.float32) for m in (self._held, self._in_phrase))
         at = np.flatnonzero(posts >= self._fewest)
         own = posts[at] / (self._everywhere[at] + 1)
         scores = (posts + phrased)[at] * -np.log(self._corpus.background[at]) * own
@@ -107,7 +107,7 @@ class Vocabulary:
         """The members' uses of this word on the side of the term where it stands more."""
         at = np.flatnonzero((self._use_columns == column) & members[self._uses.rows])
         keys = self._uses.keys[at]
-        return max((at[keys == key] for key in np.unique(keys)), key=len, default=at)
+        return max((at[keys == key] for key in sorted(set(keys))), key=len, default=at)
 
     def _written(self, at: Ints) -> str:
         """How these uses of a phrase write it, with the further words that most of them have."""
@@ -143,7 +143,8 @@ class Vocabulary:
         return np.asarray(joined & is_fit & is_word & (keys == np.uint64(key)))
 
 
-def _held(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:
-    entries = np.ones(len(rows), bool), (rows, columns)
-    held: csr_array = csr_array(entries, corpus.held.shape).astype(np.float32)
+def _by_word(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:
+    """A row for each word, and a column for each post."""
+    entries = np.ones(len(rows), bool), (columns, rows)
+    held: csr_array = csr_array(entries, corpus.held.shape[::-1]).astype(np.float32)
     return held

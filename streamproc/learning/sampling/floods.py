@@ -41,13 +41,14 @@ def near_copies(held: csr_array, keys: Keys) -> Bools:
     sizes = np.diff(held.indptr)
     rows, copies = np.arange(len(sizes)), np.zeros(len(sizes), bool)
     post, words = np.repeat(rows, sizes), keys[held.indices]
+    pairs = []
     for band in range(_BANDS):
         signature = signatures(post, words, len(rows), band)
         _, first, group = np.unique(signature, return_index=True, return_inverse=True)
-        later = np.flatnonzero((first[group] != rows) & ~copies & (sizes > 0))
-        earlier = first[group[later]]
-        shared = held[later].multiply(held[earlier]).sum(axis=1)
-        copies[later] = shared >= NEAR_COPY_FROM * (sizes[later] + sizes[earlier] - shared)
+        pairs.append((rows * len(rows) + first[group])[(first[group] != rows) & (sizes > 0)])
+    later, earlier = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
+    shared = held[later].multiply(held[earlier]).sum(axis=1)
+    copies[later[shared >= NEAR_COPY_FROM * (sizes[later] + sizes[earlier] - shared)]] = True
     return copies
 
 
