@@ -3,7 +3,9 @@
 import time
 import uuid
 
+import joblib
 import pytest
+from joblib.externals.loky import get_reusable_executor
 from msgspec.structs import replace
 
 from streamproc import Senses
@@ -19,7 +21,7 @@ from streamproc.store.models.repository import RedisRepository
 from streamproc.store.recovery.preparation import verify
 from streamproc.store.samples.backlog import Backlog
 from streamproc.store.samples.candidates import Candidates
-from tests.learning.made_up import mixed, posts, senses_of
+from tests.learning.made_up import WORDS, mixed, posts, senses_of
 
 DAY = 24 * 3600
 
@@ -72,6 +74,25 @@ def test_a_steady_stream_is_refitted_only_as_time_passes_and_a_changed_one_at_on
     changed = stream.feed(mixed(10, car=200, team=400))
     assert changed.version == 3
     assert len(set(senses_of(changed, "car", "cat", "team"))) == 3
+
+
+def test_many_overdue_terms_are_fitted_by_helpers_as_they_are_alone(redis, monkeypatch):
+    terms = WORDS["car"].split()[:8]
+
+    def learnt():
+        stream = Stream(redis, 2000)
+        stream.repository.track_all(terms)
+        stream.feed(mixed(car=200))
+        return [stream.senses.model(term).topics for term in terms]
+
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    with monkeypatch.context() as here:
+        here.setattr(learner.Learner, "_take", None)
+        helped = learnt()
+    get_reusable_executor().shutdown()
+    monkeypatch.setattr(learner, "_FITS_WORTH_A_PROCESS", 100)
+    assert all(helped)
+    assert learnt() == helped
 
 
 def test_growth_by_copies_brings_no_refit(redis):

@@ -49,15 +49,12 @@ def with_phrases(space: Space, topic: Ints, phrase: Ints) -> Ints:
     return renumbered(topic)
 
 
-def settle(position: Floats, topic: Ints, pull: Floats | None = None) -> Ints:
-    """Moves each post to the nearest centroid until none moves. Tiny topics lose their posts.
-
-    `pull` adds to each post's nearness to each topic.
-    """
-    count = int(topic.max()) + 1 if pull is None else pull.shape[1]
+def settle(position: Floats, topic: Ints) -> Ints:
+    """Moves each post to the nearest centroid until none moves. Tiny topics lose their posts."""
+    count = int(topic.max()) + 1
     for _ in range(_ROUNDS):
         members = one_hot(topic, count)
-        nearness = position @ unit(members.T @ position).T + (0 if pull is None else pull)
+        nearness = position @ unit(members.T @ position).T
         sizes = members.sum(axis=0)
         nearness += SIZE_PULL * np.log(sizes + 1)
         nearness[:, sizes < min(SMALLEST_TOPIC, sizes.max())] = -np.inf

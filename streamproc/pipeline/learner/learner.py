@@ -1,41 +1,24 @@
-"""The learner: a process beside each worker that refits whichever term needs it most."""
+"""The learner: a process beside each worker that refits whichever terms need it most."""
 
-import dataclasses
 import logging
 import time
 
 from redis import RedisError
 
-from streamproc.learning.refit import refit
-from streamproc.learning.sampling.drift import (
-    POSTS_LOOKED_AT,
-    common_words,
-    has_changed,
-    next_silences,
-    silent_senses,
-)
-from streamproc.learning.sampling.sample import Sample, next_sample
-from streamproc.pipeline.child import serve_as_child
+from streamproc.errors import StreamprocError
+from streamproc.learning.parallel import on_every_core
+from streamproc.logs import start_logging
+from streamproc.pipeline.learner.refitter import Refitter, Suggestions
 from streamproc.pipeline.learner.schedule import (
-    is_due,
     is_overdue,
     is_worth_a_look,
-    is_worth_a_refit,
 )
 from streamproc.pipeline.learner.suggester import Suggester
 from streamproc.pipeline.learner.teacher import start_teacher
 from streamproc.pipeline.options import WorkerOptions
-from streamproc.senses.events import Event, next_version
-from streamproc.senses.model import Model
-from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.database import Database
-from streamproc.store.ledger.keywords import tidy_keyword_counts
-from streamproc.store.ledger.timeline import tidy_timeline
-from streamproc.store.locks import learning
-from streamproc.store.models.repository import RedisRepository
-from streamproc.store.monitoring.status import report_fit
 from streamproc.store.samples.backlog import Backlog, read_backlogs
-from streamproc.store.samples.rounds import Notes, Round, Rounds
+from streamproc.store.samples.rounds import wait_for_worker
 
 log = logging.getLogger("streamproc.learner")
 
@@ -43,22 +26,24 @@ _IDLE_SECONDS = 1
 # Before work that no worker waits for, rest this many times as long as the last took. A busy
 # stream is always worth a look, so the second keeps the learner to a small share of a core.
 _REST, _REST_BEFORE_A_LOOK = 3, 40
+_FITS_WORTH_A_PROCESS = 4
+_HELPERS_LAST_SECONDS = 50  # they end when they have been idle for a little longer
 
 
 class Learner:
-    """Learners share the terms out by short leases. A stale one is refused when it publishes."""
+    """Works alone, unless workers are waiting for many terms. Then it uses every core."""
 
     def __init__(self, database: Database, options: WorkerOptions) -> None:
         self._database, self._options = database, options
-        self._repository = RedisRepository(database)
-        self._rounds, self._suggester = Rounds(self._repository), Suggester(database, options)
+        self._refitter, self._suggester = Refitter(database, options), Suggester(database, options)
         self._busy_from = self._busy_until = 0.0
+        self._helpers, self._helped_at = 0, 0.0
 
     def run(self) -> None:
         while True:
             try:
                 if not self.learn_next():
-                    self._rounds.sleep(_IDLE_SECONDS)
+                    wait_for_worker(self._database, _IDLE_SECONDS)
             except RedisError:
                 time.sleep(_IDLE_SECONDS)  # the worker says what is wrong
                 self._database.reconnect()
@@ -67,110 +52,61 @@ class Learner:
         """Attends to the overdue terms, or else to one other. False if there was none to take."""
         backlogs = read_backlogs(self._database)
         terms = sorted(backlogs, key=lambda term: backlogs[term].reviewed_at)
-        if overdue := [term for term in terms if is_overdue(backlogs[term])]:
-            return sum(map(self._take, overdue)) > 0
+        if overdue := {term: backlogs[term] for term in terms if is_overdue(backlogs[term])}:
+            return self._take_all(overdue)
         rest, work = time.monotonic() - self._busy_until, self._busy_until - self._busy_from
         needy = []
         if rest >= _REST * work:
-            needy += [term for term in terms if self._is_due(backlogs[term])]
+            needy += [term for term in terms if self._refitter.is_due(backlogs[term])]
         if rest >= _REST_BEFORE_A_LOOK * work:
             needy += [term for term in terms if is_worth_a_look(backlogs[term])]
         return any(map(self._take, needy))
 
     def _take(self, term: str) -> bool:
-        """False if another learner has the term."""
-        with learning(self._database, term) as lease:
-            # Checked under the lease, which the next verification takes away.
-            if not (lease and self._database.verification()):
-                return False
-            self._busy_from = time.monotonic()
-            self._attend(term, lease)
-            self._busy_until = time.monotonic()
-            return True
+        suggestions, started = self._suggester.suggestions(term), time.monotonic()
+        if taken := self._refitter.take(term, suggestions):
+            self._busy_from, self._busy_until = started, time.monotonic()
+        return taken
 
-    def _is_due(self, backlog: Backlog) -> bool:
-        size, every = self._options.learning.sample_size, self._options.refit_every
-        return is_due(backlog, size, time.time(), every)
+    def _take_all(self, backlogs: dict[str, Backlog]) -> bool:
+        """Helper processes are started for many fits. While they last, any two terms use them."""
+        if time.monotonic() - self._helped_at > _HELPERS_LAST_SECONDS:
+            self._helpers = 0
+        fits = sum(map(self._refitter.is_due, backlogs.values()))
+        self._helpers = max(self._helpers, fits // _FITS_WORTH_A_PROCESS)
+        if min(self._helpers, len(backlogs)) > 1:
+            set_up = self._database, self._options, log.getEffectiveLevel()
+            # The largest go first, so that no core is left alone with one at the end.
+            terms = sorted(backlogs, key=lambda term: -backlogs[term].waiting)
+            jobs = [(*set_up, term, self._suggester.suggestions(term)) for term in terms]
+            try:
+                taken = sum(on_every_core(_take_in_helper, jobs, self._helpers))
+                self._helped_at = time.monotonic()
+                return taken > 0
+            except StreamprocError as error:
+                log.warning("%s Refitting these terms without helpers.", error)
+        return sum(map(self._take, backlogs)) > 0
 
-    def _attend(self, term: str, lease: str) -> None:
-        backlog = read_backlogs(self._database, [term])[term]
-        if not backlog.waiting:  # another learner has just been here
-            return
-        notes = self._rounds.notes(term)
-        if self._is_due(backlog):
-            self._round(term, notes, lease, changed=False)
-        elif has_changed(notes.common_words(), self._rounds.some_candidates(term, POSTS_LOOKED_AT)):
-            self._round(term, notes, lease, changed=True)
-        else:
-            self._rounds.note_look(term, backlog.waiting)
 
-    def _round(self, term: str, notes: Notes, lease: str, changed: bool) -> None:
-        model, taken = self._repository.model(term), self._rounds.begin(term)
-        learnt, sample, started = model, taken.sample, time.process_time()
-        try:
-            learnt, sample, notes = self._learn(model, taken, notes, changed)
-        except RedisError:
-            raise
-        except Exception:
-            # Workers may be waiting for this round, so it has to end.
-            log.exception("%s: the refit failed, so the current model stays", term)
-        if learnt is not model:
-            learnt, events = next_version(model, learnt)
-            if not self._publish(learnt, events, lease):
-                return
-            report_fit(self._database, time.process_time() - started)
-        if self._rounds.end(taken, sample, notes, learnt.version):
-            tidy_keyword_counts(self._database, term, learnt.graph.keywords)
-            tidy_timeline(self._database, term)
+_refitter: Refitter | None = None
 
-    def _learn(
-        self, model: Model, taken: Round, notes: Notes, changed: bool
-    ) -> tuple[Model, Sample, Notes]:
-        settings, counts = self._options.learning, self._repository.keyword_counts(model.term)
-        sample = next_sample(
-            model,
-            *(taken.sample, taken.candidates, settings.sample_size, counts),
-            silent=silent_senses(model, notes.silences),
-            seed=taken.backlog.reviewed,
-        )
-        old = {post.id for post in taken.sample.posts}
-        new, now = [post for post in sample.posts if post.id not in old], time.time()
-        is_old = now - model.fitted_at >= self._options.refit_every
-        is_wanted = is_worth_a_refit(len(new), len(old), changed or is_old)
-        if model.sample_size < MIN_POSTS or (is_wanted and self._can_replace(model, sample)):
-            counts = dataclasses.replace(counts, weights=dict(sample.weights))
-            suggestions = self._suggester.suggestions(model.term)
-            model = refit(model, sample.posts, settings, counts, suggestions)
-        silences = next_silences(model, notes.silences, new, now - taken.backlog.reviewed_at)
-        return model, sample, Notes(common_words(sample.posts).astype("<u8").tobytes(), silences)
 
-    def _can_replace(self, model: Model, sample: Sample) -> bool:
-        """After Redis has lost data, a few posts or old ones must not undo a good model."""
-        usual = min(model.sample_size, self._options.learning.sample_size)
-        return len(sample.posts) >= usual / 2 and not self._rounds.is_recounting()
-
-    def _publish(self, new: Model, events: list[Event], lease: str) -> bool:
-        if not self._repository.publish(new, events, lease=lease):
-            log.info("%s: dropping a refit that was overtaken", new.term)
-            return False
-        # Routine refits would drown the log.
-        level = logging.INFO if any(each.event != "topic" for each in events) else logging.DEBUG
-        names = " | ".join(sense.name for sense in new.senses)
-        log.log(
-            level, "%s: model %d, from %d posts: %s", new.term, new.version, new.sample_size, names
-        )
-        return True
+def _take_in_helper(
+    database: Database, options: WorkerOptions, level: int, term: str, suggestions: Suggestions
+) -> bool:
+    """A helper keeps its refitter, which has a connection and a copy of the recent deletions."""
+    global _refitter
+    if not _refitter:
+        start_logging(options.json_logs)
+        logging.getLogger("streamproc").setLevel(level)
+        _refitter = Refitter(database, options)
+    try:
+        return _refitter.take(term, suggestions)
+    except RedisError:
+        _refitter = None
+        raise
 
 
 def run_learner(database: Database, options: WorkerOptions) -> None:
     start_teacher(database, options.teacher)
     Learner(database, options).run()
-
-
-def main() -> None:
-    url, prefix, options = serve_as_child()
-    run_learner(Database(url, prefix), options)
-
-
-if __name__ == "__main__":
-    main()

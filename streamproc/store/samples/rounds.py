@@ -10,6 +10,7 @@ import numpy as np
 
 from streamproc.learning.sampling.sample import Sample
 from streamproc.posts.record import Post
+from streamproc.store.database import Database
 from streamproc.store.ledger.keywords import as_weights
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.models.post_index import only_for
@@ -46,6 +47,11 @@ class Round:
     sample: Sample
 
 
+def wait_for_worker(database: Database, seconds: float) -> None:
+    """Sleeps, but returns early if a worker is waiting for a learner."""
+    database.redis.blpop(database.key("wake"), seconds)
+
+
 class Rounds:
     """Every call blocks on Redis and raises RedisError. The caller holds the term's lease."""
 
@@ -53,10 +59,6 @@ class Rounds:
         self._repository, self._database = repository, repository.database
         self._redis, self._remembered = self._database.redis, RememberedPosts(self._database)
         self._key, self._key_of = self._database.key, self._database.key_of
-
-    def sleep(self, seconds: float) -> None:
-        """Returns early if a worker is waiting for a learner."""
-        self._redis.blpop(self._key("wake"), seconds)
 
     def is_recounting(self) -> bool:
         return bool(self._redis.exists(self._key("recounting")))
