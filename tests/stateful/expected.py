@@ -1,0 +1,131 @@
+"""What the manual says must be true, worked out with no code of streamproc's."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+def words_of(post):
+    return post["text"].lower().split()
+
+
+@dataclass
+class Said:
+    """What a term's standing corrections come to. Senses are given by id."""
+
+    names: dict = field(default_factory=dict)
+    pins: dict = field(default_factory=dict)
+    excluded: set = field(default_factory=set)
+    answers: dict = field(default_factory=dict)
+    topics: dict = field(default_factory=dict)
+    routes: dict = field(default_factory=dict)
+    muted: set = field(default_factory=set)
+    aliases: set = field(default_factory=set)
+
+    @classmethod
+    def of(cls, edits):
+        said = cls()
+        for edit in edits:
+            getattr(said, f"_{edit['action']}", lambda _: None)(edit)
+        return said
+
+    def _name(self, edit):
+        self.names[edit["sense"]] = edit["name"]
+
+    def _pin(self, edit):
+        self.pins[edit["phrase"]] = edit["sense"]
+        if edit.get("remove"):
+            del self.pins[edit["phrase"]]
+
+    def _exclude(self, edit):
+        _toggle(self.excluded, (edit["phrase"], edit["sense"]), edit)
+
+    def _answer(self, edit):
+        self.answers[edit["post"]["id"]] = edit["post"]["text"], edit["sense"]
+
+    def _move(self, edit):
+        self.topics[edit["topic"]] = edit["sense"]
+
+    def _send(self, edit):
+        self.routes[edit["sense"]] = edit["to"]
+
+    def _mute(self, edit):
+        _toggle(self.muted, edit["author"], edit)
+
+    def _alias(self, edit):
+        _toggle(self.aliases, edit["alias"], edit)
+
+    def _merge(self, edit):
+        def heir(sense):
+            return edit["into"] if sense in edit["senses"] else sense
+
+        self.pins = {phrase: heir(sense) for phrase, sense in self.pins.items()}
+        self.topics = {topic: heir(sense) for topic, sense in self.topics.items()}
+        self.excluded = {(phrase, heir(sense)) for phrase, sense in self.excluded}
+        self.answers = {post: (text, heir(sense)) for post, (text, sense) in self.answers.items()}
+        self.routes = {heir(sense): to for sense, to in self.routes.items() if to}
+        self.names = {sense: name for sense, name in self.names.items() if heir(sense) == sense}
+
+    def check(self, post, label):
+        """The manual's order: a muted author, an answer, a pin, and then the exclusions."""
+        text, answer = self.answers.get(post["id"], (None, None))
+        barred = {sense for phrase, sense in self.excluded if phrase in words_of(post)}
+        pins = [each for each in self.pins if each in words_of(post)]
+        pins = [each for each in pins if self.pins[each] not in barred]
+        if post["author"] in self.muted:
+            assert label["status"] == "unsure", ("a muted author's post has a sense", label)
+        elif answer == "other" and text == post["text"]:
+            assert not self.names.get(label["sense"]), ("an answer does not hold", label)
+        elif answer and text == post["text"]:
+            assert label["sense"] == answer, ("an answer does not hold", answer, label)
+        elif pins:
+            longest = {self.pins[each] for each in pins if len(each) == max(map(len, pins))}
+            assert label["sense"] in longest, ("a pin does not hold", pins, label)
+        else:
+            assert label["sense"] not in barred, ("an exclusion does not hold", label)
+
+
+def _toggle(items, item, edit):
+    (items.discard if edit.get("remove") else items.add)(item)
+
+
+def kept_by_a_subscriber(records):
+    """The labels by post id and term, after upserts and deletions as the manual asks."""
+    kept, accounts = {}, {}
+    for record in records:
+        if "account" in record:
+            accounts[record["account"]] = max(record["time"], accounts.get(record["account"], ""))
+        elif record["status"] == "deleted":
+            kept = {key: label for key, label in kept.items() if key[0] != record["id"]}
+        else:
+            kept[record["id"], record["term"]] = record
+    return {key: x for key, x in kept.items() if x["time"] > accounts.get(x["author"], "")}
+
+
+def heirs_of(events):
+    """A function from any sense id to today's, by the sense events alone."""
+    merged = {}
+    for event in sorted(events, key=lambda event: event["model"]):
+        if event["event"] == "merge":
+            merged[event["sense"]] = event["into"]
+        elif event["event"] in ("birth", "split"):
+            merged.pop(event["sense"], None)
+
+    def heir(sense):
+        return heir(merged[sense]) if sense in merged else sense
+
+    return heir
+
+
+def lost_ids(before, after, addressed):
+    """The large senses whose posts have stayed together under an id that no one asked for.
+
+    Both are senses by post id. A sense is large with a fifth of the posts.
+    """
+    both, lost = before.keys() & after.keys(), {}
+    for sense, size in Counter(before[post] for post in both).items():
+        went = Counter(after[post] for post in both if before[post] == sense)
+        [(now, together)] = went.most_common(1)
+        is_large = sense and size >= max(20, len(both) / 5)
+        if is_large and together >= 0.8 * size and now not in (sense, None, *addressed):
+            lost[sense] = now
+    return lost
