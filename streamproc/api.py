@@ -31,8 +31,9 @@ from streamproc.senses.display import as_html
 from streamproc.senses.events import Event
 from streamproc.senses.explanation import Explanation, explain
 from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
+from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
-from streamproc.senses.repository import MemoryRepository, Repository, track_checked
+from streamproc.senses.repository import Repository, track_checked
 from streamproc.senses.settings import Settings
 from streamproc.senses.summary import TermSummary
 from streamproc.senses.tabulating import label_frame, label_posts

@@ -18,8 +18,9 @@ from streamproc.senses.corrections.senses import changed
 from streamproc.senses.corrections.wording import summary_of
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.events import changes
+from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
-from streamproc.senses.repository import MemoryRepository, with_posts
+from streamproc.senses.repository import with_posts
 from streamproc.senses.settings import Settings
 from streamproc.text.terms import check_terms
 

@@ -9,8 +9,8 @@ from streamproc.errors import StreamprocError
 from streamproc.learning.transfer import join_spellings
 from streamproc.posts.output import replacing
 from streamproc.senses.events import with_merges
+from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.packing import pack, unpack
-from streamproc.senses.repository import MemoryRepository
 
 FORMAT = 3
 _MAGIC = b"streamproc model "

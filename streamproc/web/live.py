@@ -13,8 +13,8 @@ from streamproc.pipeline.connecting import observed_repository
 from streamproc.posts.record import Post
 from streamproc.posts.values import PostLike, read_values
 from streamproc.senses.counts.periods import Period
+from streamproc.senses.memory import MemoryRepository, TermState
 from streamproc.senses.model import Model
-from streamproc.senses.repository import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
 from streamproc.store.database import Database
 from streamproc.store.monitoring.overview import recent_profiles

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from streamproc.posts.deletions import Deletions
 from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.recent_deletions import RecentDeletions
-from streamproc.senses.repository import MemoryRepository
 from streamproc.senses.settings import Settings
 
 TIMES = st.sampled_from([None, *(f"2026-05-0{day}T00:00:00Z" for day in "123")])

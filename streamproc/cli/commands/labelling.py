@@ -15,13 +15,20 @@ from streamproc.cli.left_out import print_left_out
 from streamproc.cli.options import common
 from streamproc.cli.options.configuration import Lines
 from streamproc.cli.options.help_sections import in_sections
+from streamproc.cli.options.learning import (
+    autocomplete_option,
+    kb_option,
+    learning_options,
+    meaning_options,
+    term_options,
+)
 from streamproc.cli.options.teacher import teacher_options
 from streamproc.cli.printing import Progress, note, print_senses
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import ReadOptions
 
 if TYPE_CHECKING:
-    from streamproc.senses.repository import MemoryRepository
+    from streamproc.senses.memory import MemoryRepository
     from streamproc.senses.settings import Settings
     from streamproc.services.teacher import TeacherOptions
 
@@ -39,8 +46,8 @@ _SECTIONS = {
 
 @click.command(cls=in_sections(_SECTIONS, "Reading"))
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
-@common.term_options
-@common.meaning_options
+@term_options
+@meaning_options
 @teacher_options
 @click.option("-o", "--output", metavar="FILE", help="Write to a .jsonl, .gz, .csv or .tsv file.")
 @click.option("--save-model", metavar="FILE", help="Keep what was learnt, to correct and reuse.")
@@ -66,9 +73,9 @@ _SECTIONS = {
 @click.option("--with-unsure", is_flag=True, help="With --only, write 'unsure' posts too.")
 @common.unsure_option
 @common.place_options
-@common.learning_options
-@common.autocomplete_option
-@common.kb_option
+@learning_options
+@autocomplete_option
+@kb_option
 @read_options
 def label(
     files: tuple[str, ...],
@@ -165,7 +172,7 @@ def _ask(count: int, keyboard: Keyboard, progress: Progress, learnt: "MemoryRepo
 
 def _learnt_before(has_terms: bool, place: common.Place) -> "MemoryRepository | None":
     """A private copy of senses that were learnt before, or None if they are to be learnt now."""
-    from streamproc.senses.repository import MemoryRepository
+    from streamproc.senses.memory import MemoryRepository
 
     # A worker's settings name both terms and a Redis, so only a flag says to use the Redis.
     if has_terms and not (place.model or common.is_flag("state") or common.is_flag("redis")):

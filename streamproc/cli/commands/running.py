@@ -13,6 +13,12 @@ from streamproc.cli.commands.reading import read_options
 from streamproc.cli.options import common
 from streamproc.cli.options.help_sections import in_sections
 from streamproc.cli.options.kafka import group_option, kafka_options, topic_options
+from streamproc.cli.options.learning import (
+    autocomplete_option,
+    learning_options,
+    meaning_options,
+    term_options,
+)
 from streamproc.cli.options.teacher import teacher_options
 from streamproc.logs import start_logging
 from streamproc.posts.record import ReadOptions
@@ -38,8 +44,8 @@ _SECTIONS = {
 
 
 @click.command(cls=in_sections(_SECTIONS, "Other options"))
-@common.term_options
-@common.meaning_options
+@term_options
+@meaning_options
 @teacher_options
 @click.option(
     "--input",
@@ -79,8 +85,8 @@ _SECTIONS = {
 )
 @click.option("--kb", metavar="DIR", help="Knowledge base: publish mentions, and name senses.")
 @common.unsure_option
-@common.learning_options
-@common.autocomplete_option
+@learning_options
+@autocomplete_option
 @common.json_logs_option
 @read_options
 def run(

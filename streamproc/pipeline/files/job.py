@@ -18,9 +18,10 @@ from streamproc.senses.labelling.label import UNSURE, UNSURE_BELOW, Label
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.passed_over import PassedOverCounter
 from streamproc.senses.labelling.routes import Router
+from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
 from streamproc.senses.recent_deletions import RecentDeletions
-from streamproc.senses.repository import MemoryRepository, track_checked
+from streamproc.senses.repository import track_checked
 from streamproc.senses.settings import Settings
 
 _OUTPUT = "output"

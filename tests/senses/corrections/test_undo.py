@@ -22,7 +22,7 @@ from streamproc.senses.corrections.edits import (
     Send,
 )
 from streamproc.senses.corrections.facts import facts_of
-from streamproc.senses.repository import MemoryRepository, TermState
+from streamproc.senses.memory import MemoryRepository, TermState
 from streamproc.senses.settings import Settings
 from tests.learning.made_up import mixed, posts
 from tests.senses.corrections.systems import POSTS, copy, labels_of, learn_from, sense_of
