@@ -88,6 +88,7 @@ def _for_topic(
         cluster = connect() if connect else workers_cluster(setup.kafka)
     except StreamprocError as error:
         raise StreamprocError(f"The past will be read when a worker starts. {error}") from error
+    cluster.require(topic, "Read")
     repository = observed_repository(database, lambda: cluster)
     publisher = Publisher(
         cluster, Topics(**setup.kafka.topics), Transactions(cluster, setup.kafka.group), database

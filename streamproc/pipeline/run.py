@@ -65,7 +65,9 @@ def run_on_kafka(
         worker = make_worker(database, transport, options)
         setup = Setup(options.reading, options.unsure_below, transport.kafka_setup)
         past = partial(TopicPast, database, cluster, setup)
-        worker.past = PastRunner(RedisRepository(database), topics.input, past, worker.current)
+        worker.past = PastRunner(
+            RedisRepository(database), topics.input, past, worker.models.current
+        )
         _run(worker, options, serve)
     if options.drain:
         worker.health.refuse_only_dead_letters(
@@ -96,9 +98,11 @@ def run_embedded(
         remember_output(state, database, outputs.output)
         source.start(ledger.checkpoints())
         worker = make_worker(database, EmbeddedTransport(source, outputs), options)
-        worker.between_batches = Relabeller(outputs, ledger, worker.remembered, worker.current).step
+        worker.between_batches = Relabeller(
+            outputs, ledger, worker.remembered, worker.models.current
+        ).step
         past = partial(FilePast, ledger, options.file, options.reading, outputs)
-        worker.past = PastRunner(RedisRepository(database), "", past, worker.current)
+        worker.past = PastRunner(RedisRepository(database), "", past, worker.models.current)
         again = "give a new --state" if source.repeatable else "send them again"
         try:
             _run(

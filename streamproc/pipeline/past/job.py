@@ -138,9 +138,10 @@ class PastJob:
             from streamproc.pipeline.past.learning import learn_past  # slow to import
 
             self._report("learning", 0)
-            yield from learn_past(
-                self._repository, terms, self._latest, self._coverage, self._catch_up
-            )
+            known = self._latest, self._coverage, self._catch_up
+            for has_worked in learn_past(self._repository, terms, *known):
+                self._catch_up()  # or the worker's new batches would pile up
+                yield has_worked
         self._record(replace(self._work.sweeps[-1], has_learnt=True))
 
     def _label(self) -> Steps:

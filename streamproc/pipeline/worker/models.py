@@ -10,8 +10,10 @@ from streamproc.pipeline.transport import OutOfStepError, Transport
 from streamproc.pipeline.worker.isolation import OTHER_FAULTS, failing, rehearse
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Labeller
+from streamproc.senses.labelling.matches import TermMatcher, spellings
 from streamproc.senses.labelling.routes import Router
 from streamproc.senses.model import Model
+from streamproc.store.ledger.editions import Editions
 from streamproc.store.models import outbox
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.models.routes import forget_other_routes
@@ -33,6 +35,7 @@ class LiveModels:
         self.by_term: dict[str, Model] = {}
         self.labeller, self.router = Labeller([], options.unsure_below), Router([])
         self._revision, self._token, self._checked, self._saved = 0, "", 0.0, 0.0
+        self._edition: tuple[TermMatcher, int] | None = None
         self._set_aside: dict[str, int] = {}  # each term with the version that failed
 
     def resume(self) -> None:
@@ -58,6 +61,7 @@ class LiveModels:
             )
             # The models' numbers may now be those of other models.
             self.labeller.follow({}, repository.model)
+        self._edition = None
         self._token = verify(repository, transport.announced)
 
     def refresh(self) -> None:
@@ -87,6 +91,18 @@ class LiveModels:
         self.router = Router.of(self.labeller.models)
         forget_other_routes(database, self.router.rows([]))
         self._revision, self._saved = revision, now
+
+    def current(self) -> tuple[Labeller, Router]:
+        """The latest models, once their senses have been announced."""
+        self.refresh()
+        return self.labeller, self.router
+
+    def edition(self) -> int:
+        """The number of the spellings that the labeller now looks for."""
+        if not self._edition or self._edition[0] is not self.labeller.matcher:
+            own = {model.term: spellings(model) for model in self.labeller.models}
+            self._edition = self.labeller.matcher, Editions(self._repository.database).of(own)
+        return self._edition[1]
 
     def set_failing_aside(self) -> bool:
         """Leaves out each term that cannot be labelled, until its model changes. False if none."""

@@ -32,10 +32,6 @@ from streamproc.pipeline.worker.tallying import label_and_tally
 from streamproc.pipeline.worker.withdrawals import place
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.counts import BatchCounter
-from streamproc.senses.labelling.labeller import Labeller
-from streamproc.senses.labelling.matches import TermMatcher, spellings
-from streamproc.senses.labelling.routes import Router
-from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.models.passed_over import PassedOver
@@ -99,7 +95,6 @@ class Worker:
         self.stopping = threading.Event()
         self._passed_over = PassedOver(self.ledger.database)
         self._in_step, self._counter = False, BatchCounter()
-        self._numbered: tuple[TermMatcher, int] | None = None
 
     def read(self) -> Delivery | None:
         """Sets `stopping` at the end of the input."""
@@ -179,7 +174,7 @@ class Worker:
             dead_letters=[*delivery.dead_letters, *screened.refused],
         )
         additions = [placed.addition, self.remembered.addition(deletions)]
-        counts, edition = (tallied.totals, tallied.tallies), self._edition()
+        counts, edition = (tallied.totals, tallied.tallies), self.models.edition()
         entry = Entry(delivery.checkpoints, *counts, additions, delivery.starts, edition)
         return Labelled(delivery, results, entry, posts, links, started)
 
@@ -207,11 +202,6 @@ class Worker:
             self.health.took(entry.totals["deletions"], [] if delivery.published else reasons)
             self.health.beat("running")
 
-    def current(self) -> tuple[Labeller, Router]:
-        """The latest models, once their senses have been announced."""
-        self.models.refresh()
-        return self.models.labeller, self.models.router
-
     def finish(self) -> None:
         """Announces what the learner's last round found."""
         if self.past:
@@ -228,17 +218,8 @@ class Worker:
             self.prepare()
             self.prepare = None
         self.remembered.clear()
-        self._numbered = None
         self.transport.resume()
         self._in_step = True
-
-    def _edition(self) -> int:
-        """The number of the spellings that the labeller now looks for."""
-        labeller = self.models.labeller
-        if not self._numbered or self._numbered[0] is not labeller.matcher:
-            own = {model.term: spellings(model) for model in labeller.models}
-            self._numbered = labeller.matcher, Editions(self.ledger.database).of(own)
-        return self._numbered[1]
 
     def _screen(self, delivery: Delivery) -> Screened:
         matcher = self.models.labeller.matcher

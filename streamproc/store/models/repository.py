@@ -1,8 +1,7 @@
 """The terms, models and samples of a live system."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import compress
 from typing import Any, ClassVar, Protocol
 
 import msgspec
@@ -13,22 +12,20 @@ from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.events import Event
 from streamproc.senses.model import Model
 from streamproc.senses.packing import pack, unpack
-from streamproc.senses.repository import MOST_EVENTS, as_known, with_posts
+from streamproc.senses.repository import MOST_EVENTS, as_known
 from streamproc.senses.settings import Settings
 from streamproc.senses.versions import versions_to_keep
 from streamproc.store.database import Database, as_numbers
 from streamproc.store.keys import KeyFamily
 from streamproc.store.ledger.keywords import as_weights, read_keyword_counts
 from streamproc.store.ledger.names import follow_names
-from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.models.passed_over import PassedOver
-from streamproc.store.models.post_index import index_posts
+from streamproc.store.models.posts import StoredPosts
 from streamproc.store.models.routes import reserved_routes
 
 _DROPPED_WITH_A_TERM: list[KeyFamily] = [
     "sample", "admitted", "arrivals", "weights", "words", "pairs", "phrases", "since",
 ]  # fmt: skip
-_decode_post = msgspec.json.Decoder(Post).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 
 
@@ -41,15 +38,14 @@ class Observer(Protocol):
     def after_change(self) -> None: ...
 
 
-class RedisRepository:
+class RedisRepository(StoredPosts):
     """A `Repository`. Every change raises the revision, which is how workers notice it."""
 
     is_live: ClassVar[bool] = True
 
     def __init__(self, database: Database, observer: Observer | None = None) -> None:
-        self.database, self._observer = database, observer
-        self._redis, self._key, self._key_of = database.redis, database.key, database.key_of
-        self._remembered = RememberedPosts(database)
+        super().__init__(database)
+        self._observer = observer
 
     def before_change(self) -> None:
         if self._observer:
@@ -183,53 +179,11 @@ class RedisRepository:
 
     def _put(self, writes: Any, model: Model, answered: Sequence[Post]) -> None:
         """Begins a transaction with the writes that make this model current."""
-        term, kept = model.term, model.corrections.kept_posts()
-        stored = set(map(bytes.decode, self._redis.hkeys(self._key_of("answered", term))))
-        known = self.posts(term, (kept - stored).union(post.id for post in answered))
-        posts = {post.id: post for post in with_posts(list(known.values()), answered)}
-        is_tracked = self.is_tracked(term)
-        writes.multi()
+        self._begin_with_posts(writes, model, answered)
         follow_names(writes, self.database, model)
-        index_posts(writes, self.database, term, [posts[post.id] for post in answered])
-        if answered and is_tracked:
-            encoded = {post.id: msgspec.json.encode(posts[post.id]) for post in answered}
-            writes.hset(self._key_of("sample", term), mapping=encoded)
-            writes.rpush(self._key_of("admitted", term), *encoded)
-        if encoded := {post: msgspec.json.encode(posts[post]) for post in kept & posts.keys()}:
-            writes.hset(self._key_of("answered", term), mapping=encoded)
-        if stale := stored - kept:
-            writes.hdel(self._key_of("answered", term), *stale)
         writes.hset(self._key_of("models", model.term), model.version, pack(model))
         writes.hset(self._key("fitted-at"), model.term, int(model.fitted_at))
         writes.hset(self._key("versions"), model.term, model.version).incr(self._key("revision"))
-
-    def sample(self, term: str) -> list[Post]:
-        ids = self._redis.lrange(self._key_of("admitted", term), 0, -1)
-        ids += sorted(self._redis.hkeys(self._key_of("answered", term)))
-        return list(self.posts(term, dict.fromkeys(map(bytes.decode, ids))).values())
-
-    def answered(self, term: str) -> list[Post]:
-        """The answered posts that are still stored, those of a removed term too."""
-        return list(map(_decode_post, sorted(self._redis.hvals(self._key_of("answered", term)))))
-
-    def latest(self, term: str, count: int) -> list[Post]:
-        """The last posts kept for learning, whether admitted yet or not. Newest first."""
-        reads = self._redis.pipeline().lrange(self._key_of("admitted", term), -count, -1)
-        admitted, arrived = reads.lrange(self._key_of("arrivals", term), -count, -1).execute()
-        ids = [post.decode() for post in reversed(admitted + arrived)]
-        return list(self.posts(term, ids).values())[:count]
-
-    def posts(self, term: str, ids: Collection[str]) -> dict[str, Post]:
-        if not ids:
-            return {}
-        reads = self._redis.pipeline().hmget(self._key_of("answered", term), list(ids))
-        both = reads.hmget(self._key_of("sample", term), list(ids)).execute()
-        found = (answered or sampled for answered, sampled in zip(*both, strict=True))
-        return {post.id: post for post in map(_decode_post, filter(None, found))}
-
-    def deleted(self, posts: Sequence[Post]) -> set[str]:
-        self._remembered.refresh()
-        return {post.id for post in compress(posts, self._remembered.deleted(posts))}
 
     def keyword_counts(self, term: str) -> KeywordCounts:
         return read_keyword_counts(self.database, term)

@@ -59,6 +59,11 @@ def configure(
             "Removed earlier, and so not tracked: %s. `streamproc terms --add` brings a term back",
             listed(removed),
         )
+    if added and database.redis.exists(database.key("totals")):
+        log.info(
+            "Only new posts of %s will count. `streamproc terms --add` with --since adds a past",
+            listed(added),
+        )
     if given and (others := sorted(tracked.keys() - given)):
         log.info("Also tracking, as before: %s", listed(others))
 

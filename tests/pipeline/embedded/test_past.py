@@ -61,7 +61,7 @@ class Run:
         self.worker = make_worker(self.database, EmbeddedTransport(self.source, outputs), options)
         self.worker.offering._wait = lambda *_: None
         past = partial(FilePast, ledger, options.file, options.reading, outputs)
-        self.worker.past = PastRunner(self.senses.repository, "", past, self.worker.current)
+        self.worker.past = PastRunner(self.senses.repository, "", past, self.worker.models.current)
         self.turn()
 
     def close(self):
