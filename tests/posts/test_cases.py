@@ -147,6 +147,7 @@ def test_a_chat_log_of_another_form_is_refused_and_plain_text_is_none(read):
     with pytest.raises(StreamprocError, match="chat log"):
         read(log)
     assert len(read(log, plain_text=True).posts) == 4
+    assert len(read("25/03/2026 10:30 update: a jaguar\na puma\n").posts) == 2
     assert len(read("10:30 update: a jaguar\na puma\n11:00 update: a lynx\n").posts) == 3
 
 
@@ -215,6 +216,11 @@ CHANGES = {
 def test_no_kind_of_change_log_publishes_a_deleted_row(read, change):
     batch = read("\n".join(json.dumps(change(op)) for op in ("update", "delete")))
     assert (column(batch, "text"), batch.deletions) == (["a jaguar"], [Deletion("7")])
+
+
+def test_a_post_with_fields_named_like_an_envelopes_is_still_a_post(read):
+    post = {"id": 1, "body": CAR, "before": {"url": "a"}, "after": {"url": "b"}, "payload": "{}"}
+    assert column(read(json.dumps(post)), "text") == [CAR]
 
 
 def test_changes_that_leave_the_text_alone_neither_edit_nor_delete(read):

@@ -1,6 +1,7 @@
 import copy
 import json
 import re
+from pathlib import Path
 
 import msgspec
 import pytest
@@ -210,6 +211,13 @@ any_json = st.recursive(
 )
 
 
+ENVELOPES = [
+    json.loads(line)
+    for path in sorted((Path(__file__).parent / "cases").glob("*.jsonl"))
+    for line in path.read_bytes().splitlines()[::3]
+]
+
+
 def places(value):
     for key in list(value) if isinstance(value, dict) else range(len(value)):
         yield value, key
@@ -223,6 +231,7 @@ def test_any_damage_to_any_format_gives_sound_posts_or_dead_letters(data):
     plain = {"id": "1", "text": "a", "author": "b", "time": TIME, "lang": "en", "fields": {"n": 1}}
     samples = [
         plain,
+        *ENVELOPES,
         *(
             value
             for value, _ in (*POSTS.values(), *DELETIONS.values(), *ACCOUNT_DELETIONS.values())

@@ -27,7 +27,8 @@ def is_chat_log(head: bytes) -> bool:
         return False
     share, named = len(stamps) / len(lines), sum(map(bool, map(_speaker, stamps))) / len(stamps)
     starts_with_date = stamps[0].string is lines[0] and stamps[0]["day"]
-    if not (share >= 0.05 if starts_with_date else share >= 0.25 and len(stamps) > 2):
+    fewest, least_share = (min(2, len(lines)), 0.05) if starts_with_date else (3, 0.25)
+    if len(stamps) < fewest or share < least_share:
         return False
     if named >= 0.5:
         return True

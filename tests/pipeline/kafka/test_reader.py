@@ -193,7 +193,7 @@ def test_a_tombstone_deletes_nothing_where_keys_are_not_ids():
     reader.read([message({"id": 5, "text": "a"}, key=b"77")])
     batch = reader.read([message(None, key=b"5"), message(None, key=None)])[0]
     assert batch.deletions == []
-    assert "keys are not its posts' ids" in batch.dead_letters[0].reason
+    assert "keys are not the posts' ids" in batch.dead_letters[0].reason
     assert batch.dead_letters[1].reason == "an empty message"
 
 
@@ -217,3 +217,8 @@ def test_an_id_that_different_posts_share_stops_the_reading_until_one_is_named()
     assert len({post.id for post in read([*map(message, rows)], id_column="")[0].posts}) == 12
     changes = [message({"op": "u", "after": row}) for row in rows]
     assert {post.id for post in read(changes)[0].posts} == {"0", "1"}
+
+
+def test_an_edit_among_the_first_messages_stops_nothing():
+    rows = [{"id": 1, "uri": f"at://{n}", "body": f"version {n}", "user": "ann"} for n in range(9)]
+    assert {post.id for post in read([*map(message, rows)])[0].posts} == {"1"}

@@ -1,6 +1,5 @@
 """Reads posts from Kafka's messages, with what is kept of each message beside its value."""
 
-from bisect import bisect
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -9,12 +8,11 @@ from confluent_kafka import Message
 
 from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.client.sender import Headers
-from streamproc.pipeline.kafka.decoding.keys import id_of
-from streamproc.posts.checks import NO_ID
+from streamproc.pipeline.kafka.decoding.keys import Keys
 from streamproc.posts.formats.json.decoding import decode
 from streamproc.posts.formats.json.sampling import IdSample
 from streamproc.posts.messages import read_messages
-from streamproc.posts.record import Batch, DeadLetter, Deletion, ReadOptions, UnreadableError
+from streamproc.posts.record import Batch, ReadOptions, UnreadableError
 from streamproc.posts.times import first_time
 
 _PREFIX, _HEADERS, _KEY = "kafka.", "kafka.headers", "kafka.key"
@@ -32,7 +30,6 @@ _FRAMES = (b"\0", b"\1")
 _NEEDS_REGISTRY = "it was written through a Schema Registry: give --schema-registry"
 _GLUE_FRAMES = (b"\3\0", b"\3\5")  # a version, then no compression or zlib
 _GLUE = "it was written through AWS Glue's schema registry, whose framing is not read"
-_OTHER_KEYS = "a deletion by key, in a topic whose keys are not its posts' ids"
 _EVENT_TIME = "ce_time"  # of a CloudEvent whose attributes are headers
 
 
@@ -42,9 +39,8 @@ class MessageReader:
     def __init__(self, reading: ReadOptions, registry_settings: Mapping[str, str]) -> None:
         own = [name for name in reading.keep if name.startswith(_PREFIX)]
         self._reading = replace(reading, keep=tuple(x for x in reading.keep if x not in own))
-        self._ids_are_keys = reading.id_column == _KEY
+        self._keys = Keys(self._key_of, are_ids=reading.id_column == _KEY)
         self._id_sample = IdSample(reading) if reading.id_column is None else None
-        self._latest: tuple[Message, str] | None = None  # a message with a key, and its post's id
         self._fields = {name: _FIELDS[name] for name in own if name in _FIELDS}
         headers = [name for name in own if name.startswith(f"{_HEADERS}.")]
         self._headers = {*_TRACE_HEADERS, *(x.removeprefix(f"{_HEADERS}.") for x in headers)}
@@ -70,25 +66,15 @@ class MessageReader:
         self._refuse_shared_ids(values)
         places: list[int] = []
         batch = read_messages(values, self._reading, places)
-        if self._ids_are_keys:
-            for post, at in zip(batch.posts, places, strict=True):
-                post.id = self._id_in_key(messages[at]) or post.id
-        if places and messages[places[-1]].key():
-            self._latest = messages[places[-1]], batch.posts[-1].id
-        letters, batch.dead_letters = batch.dead_letters, []
-        for letter in letters:
-            message = messages[letter.place]
-            letter.raw = message.value() or b""
+        for letter in batch.dead_letters:
+            letter.raw = messages[letter.place].value() or b""
             if letter.raw.startswith(_GLUE_FRAMES):
                 letter.reason = _GLUE
-            elif letter.place in reasons:
-                letter.reason = reasons[letter.place]
-            elif not self._registry and _framed(letter.raw, headers[letter.place]):
+            elif self._registry:
+                letter.reason = reasons.get(letter.place, letter.reason)
+            elif _framed(letter.raw, headers[letter.place]):
                 letter.reason = _NEEDS_REGISTRY
-            if message.value() is None or letter.reason == NO_ID:
-                self._delete_by_key(batch, message, letter, bisect(places, letter.place))
-            else:
-                batch.dead_letters.append(letter)
+        self._keys.apply(batch, messages, places)
         if self._fields:
             for post, at in zip(batch.posts, places, strict=True):
                 kept = {name: part_of(messages[at]) for name, part_of in self._fields.items()}
@@ -108,37 +94,20 @@ class MessageReader:
         for value in values[: self._id_sample.room]:
             with suppress(UnreadableError):
                 self._id_sample.add([decode(value or b"null")])
-        if found := self._id_sample.shared():
-            shared, better = found
+        if (found := self._id_sample.shared()) and found.is_certain:
+            effect = "" if found.better else " to make ids from their content"
             raise StreamprocError(
-                f"Different posts in the topic share {shared!r}, so it is not their id. Pass "
-                f"--id-column {better!r}{'' if better else ' to make ids from their content'}, or "
-                f"--id-column {shared!r} if they are edits of one post."
+                f"Different posts in the topic share {found.name!r}, so it is not their id. Pass "
+                f"--id-column {found.better!r}{effect}, or --id-column {found.name!r} if they are "
+                "edits of one post."
             )
 
-    def _delete_by_key(
-        self, batch: Batch, message: Message, letter: DeadLetter, after: int
-    ) -> None:
-        """For a tombstone, or a change that names no row. `after` counts the posts before it."""
-        id = self._id_in_key(message)
-        if id and self._latest and self._id_in_key(self._latest[0]) != self._latest[1]:
-            # An author's number, say, would delete whichever post has the same.
-            id, letter.reason = None, _OTHER_KEYS
-        if id:
-            at = bisect(batch.deleted_at, after)
-            batch.deletions.insert(at, Deletion(id))
-            batch.deleted_at.insert(at, after)
-        else:
-            if message.key() and letter.reason != _OTHER_KEYS:
-                letter.reason = "a deletion whose key holds no id"
-            batch.dead_letters.append(letter)
-
-    def _id_in_key(self, message: Message) -> str | None:
+    def _key_of(self, message: Message) -> bytes | None:
         key: bytes | None = message.key()
         framed = _framed(key, message.headers(), _KEY_SCHEMA_HEADER)  # type: ignore[arg-type]
         if framed and self._registry:
-            key = self._registry.to_json({0: framed})[0].get(0, key)
-        return id_of(key)
+            return self._registry.to_json({0: framed})[0].get(0, key)
+        return key
 
     def _deserialise(
         self, values: list[bytes | None], headers: list[Headers | None]

@@ -5,7 +5,7 @@ Each function gives what to add to the score of the column's name, or None to ru
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from streamproc.posts.checks import STATUS_LINK
 from streamproc.posts.formats.columns.cells import exact_id, is_blank
@@ -26,6 +26,14 @@ _DATED = re.compile(
 )
 _TIME_OF_DAY = re.compile(r"\s*(?:[01]?\d|2[0-3])(?::[0-5]\d){1,2}\s*(?:[AP]M)?\s*", re.I)
 _TWITTER = re.compile(r"https?://(?:\w+\.)?(?:twitter|x)\.com/")
+
+
+class Clashes(NamedTuple):
+    """How many rows have an id, and have an earlier row's with another text, and author too."""
+
+    filled: int
+    other_text: int
+    other_author: int
 
 
 def for_text(values: Values, is_sure: bool) -> float | None:
@@ -65,9 +73,19 @@ def for_id(
     is_linked = _share(named, lambda pair: pair[1] and str(pair[0]) == pair[1]["id"]) > 0.5
     if not (is_linked or name.is_known):
         return None
+    filled, other_text, other_author = clashes(values, texts, authors)
+    may_be_edits = other_text < 0.3 * filled or name.score >= 10
+    if not filled or other_author >= max(_FEWEST_CLASHES, 0.02 * filled):
+        return None
+    if (other_text >= _FEWEST_CLASHES and not may_be_edits) or (other_text and not name.is_sure):
+        return None
+    return 3 * (filled / len(values) - 1) - 4 * (other_text > 0.02 * filled) + 4 * is_linked
+
+
+def clashes(ids: Values, texts: Values, authors: Values) -> Clashes:
     first: dict[str, tuple[Any, Any]] = {}
     filled = other_text = other_author = 0
-    for value, text, author in zip(values, texts, authors, strict=True):
+    for value, text, author in zip(ids, texts, authors, strict=True):
         if (id := exact_id(value)) in (None, ""):
             continue
         filled += 1
@@ -75,12 +93,7 @@ def for_id(
             earlier = first.setdefault(str(id), (text, author))
             other_text += earlier[0] != text
             other_author += earlier[0] != text and earlier[1] != author
-    may_be_edits = other_text < 0.3 * filled or name.score >= 10
-    if not filled or other_author >= max(_FEWEST_CLASHES, 0.02 * filled):
-        return None
-    if (other_text >= _FEWEST_CLASHES and not may_be_edits) or (other_text and not name.is_sure):
-        return None
-    return 3 * (filled / len(values) - 1) - 4 * (other_text > 0.02 * filled) + 4 * is_linked
+    return Clashes(filled, other_text, other_author)
 
 
 def for_author(values: Values, is_sure: bool) -> float | None:

@@ -34,12 +34,11 @@ def envelope_of(item: Json) -> Envelope | None:
         data = _contents(item, "data")
         # The event may be about something else that has an id, such as a like.
         says_so = str(item.get("type")).lower().rpartition(".")[2] in _DELETES
-        is_post = isinstance(data, dict) and "text" in columns_of(tuple(leaves(data))).places
-        return Envelope(data, says_so and is_post, time=item.get("time"))
+        return Envelope(data, says_so and _has_text(data), time=item.get("time"))
     if item.keys() == {"schema", "payload"}:
         payload = _contents(item, "payload")
         return Envelope({}, deletes=True) if payload is None else Envelope(payload)
-    if "text" in item or "event" in item:
+    if "event" in item or _has_text({key: x for key, x in item.items() if not isinstance(x, dict)}):
         return None
     if isinstance(payload := item.get("payload"), str) and embedded(payload) is not payload:
         return Envelope(_contents(item, "payload"))
@@ -77,6 +76,10 @@ def _change_of(item: Json) -> Envelope | None:
     if str(operation).lower() in _DELETES:
         return Envelope(row or {}, deletes=True, is_row=True)
     return Envelope(row or [], is_row=True)  # A truncation has no row.
+
+
+def _has_text(item: Any) -> bool:
+    return isinstance(item, dict) and "text" in columns_of(tuple(leaves(item))).places
 
 
 def _contents(item: Json, key: str) -> Any:

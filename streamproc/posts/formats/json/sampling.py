@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from streamproc.posts.checks import BATCH_BYTES
+from streamproc.posts.formats.columns import evidence
 from streamproc.posts.formats.columns.choice import choose
+from streamproc.posts.formats.columns.names import Fit, fit
 from streamproc.posts.formats.json.documents import Scanner
 from streamproc.posts.formats.json.objects import Collector
 from streamproc.posts.formats.json.shapes import columns_of
@@ -39,6 +41,14 @@ def settled(options: ReadOptions, head: bytes) -> ReadOptions:
     )
 
 
+class SharedId(NamedTuple):
+    """`better` is another field, or "" for none. Unless `is_certain`, edits may explain it."""
+
+    name: str
+    better: str
+    is_certain: bool
+
+
 class IdSample:
     """Judges by the first objects whether the field that its name suggests is each post's own."""
 
@@ -54,21 +64,27 @@ class IdSample:
                 self._collector.add(value)
         self._collector.batch = Batch()
 
-    def shared(self) -> tuple[str, str] | None:
-        """That field if different posts share it, with a better one or else ""."""
-        if not self._objects:
-            return None
-        names = tuple(self._objects[0])
+    def shared(self) -> SharedId | None:
+        """None unless different texts come under one value of that field."""
+        names = tuple(self._objects[0]) if self._objects else ()
         by_name = columns_of(names).places
+        if "id" not in by_name:
+            return None
         sample = [[each.get(name) for name in names] for each in self._objects]
+        ids, texts, authors = (
+            [row[by_name[role]] if role in by_name else None for row in sample]
+            for role in ("id", "text", "author")
+        )
+        if not evidence.clashes(ids, texts, authors).other_text:
+            return None
         chosen = {role: by_name.get(role) for role in ("text", "author")}
-        columns = choose(names, sample, chosen)
-        id = columns.places.get("id")
-        if "id" not in by_name or id == by_name["id"]:
+        if (better := choose(names, sample, chosen).places.get("id")) == by_name["id"]:
             return None
-        if all(row[by_name["id"]] in (None, "") for row in sample) and id is None:
-            return None
-        return names[by_name["id"]], "" if id is None else names[id]
+        name = names[by_name["id"]]
+        is_certain = (
+            evidence.for_id(ids, texts, authors, (), fit("id", name) or Fit(0, True)) is None
+        )
+        return SharedId(name, "" if better is None else names[better], is_certain)
 
 
 def _id_field(options: ReadOptions, head: bytes) -> str | None:
@@ -77,10 +93,6 @@ def _id_field(options: ReadOptions, head: bytes) -> str | None:
     sample.add(value for _, _, value, _ in values)
     if not (found := sample.shared()):
         return None
-    shared, better = found
-    log.info(
-        "Different posts share %r, so ids come from %s.",
-        shared,
-        repr(better) if better else "their content",
-    )
-    return better
+    taken = repr(found.better) if found.better else "their content"
+    log.info("Different posts share %r, so ids come from %s.", found.name, taken)
+    return found.better
