@@ -78,7 +78,7 @@ def test_the_signers_token_reaches_the_broker_and_is_renewed_unasked(credentials
     query = signed_query(server.tokens[0].decode())
     assert query["Action"] == ["kafka-cluster:Connect"]
     assert query["X-Amz-Credential"][0].split("/")[::2] == ["MADEUP", "eu-north-1", "aws4_request"]
-    assert len(calls) > 2
+    assert len(calls) > 3  # A check, the first login and a poll would make three.
 
 
 def test_the_region_is_that_of_the_brokers_and_tls_is_on(credentials, monkeypatch):
