@@ -108,9 +108,7 @@ def compare(
 
     feeds = []
     for at, query in enumerate(queries):
-        term = archive.term(query.term)
-        sense = min(term.named(query.senses[0])) if query.senses else None
-        name = term.senses[sense].name if sense in term.senses else None
+        sense, name = _sense_of(archive, query)
         was = before[at] if before else None
         feeds.append(
             Feed(
@@ -150,6 +148,15 @@ def table_rows(comparison: Comparison) -> Iterator[TableRow]:
         for feed in comparison.feeds:
             own = feed.term, feed.sense, feed.name, feed.counts[at], feed.shares[at]
             yield TableRow("step", since, until, *own)
+
+
+def _sense_of(archive: Archive, query: Query) -> tuple[str | None, str | None]:
+    """Its id and name. A sense that is gone may have had the same name, but has fewer posts."""
+    if not query.senses:
+        return None, None
+    term, totals = archive.term(query.term), archive.totals(query.term)
+    sense = max(sorted(term.named(query.senses[0])), key=lambda each: totals.get(each, 0))
+    return sense, term.senses[sense].name if sense in term.senses else None
 
 
 def _audited(

@@ -34,18 +34,18 @@ class Past:
     def __init__(
         self,
         repository: RedisRepository,
-        state: Path | Archive | None,
+        state: Path | None,
         labeller: Callable[[str], Labeller],
     ) -> None:
         self._state, self._repository, self._labeller = state, repository, labeller
-        self._archive = state if isinstance(state, Archive) else None
+        self._archive: Archive | None = None
         self._sampled: tuple[tuple[Hashable, list[Post]], Archive] | None = None
         self._moments = lru_cache(_COUNTS_KEPT)(_moments)
 
     @property
     def archive(self) -> Archive | None:
         """Looked for again and again, since a run may make it after the server has started."""
-        if not self._archive and isinstance(self._state, Path) and expects_archive(self._state):
+        if not self._archive and self._state and expects_archive(self._state):
             self._archive = Archive(self._state)
         return self._archive
 
@@ -66,10 +66,6 @@ class Past:
         if self.archive.term(model.term).corrected_in < model.corrected_in:
             status.waiting = status.posts
         return status
-
-    def totals(self, model: Model) -> dict[str, int]:
-        """Each sense's posts of all time."""
-        return self.figures(model, Period())["labels"]
 
     def retired(self, model: Model) -> tuple[str, ...]:
         """The ids of the senses that have posts, and are gone without a merge."""

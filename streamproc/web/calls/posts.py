@@ -20,7 +20,7 @@ from streamproc.text.searching import Searcher
 from streamproc.web.calls.call import Call, PeriodCall, Process
 from streamproc.web.calls.replies import Reply
 from streamproc.web.counts import RETIRED
-from streamproc.web.highlights import _apart, _as_given
+from streamproc.web.highlights import as_highlights
 from streamproc.web.live import Live
 from streamproc.web.views import View, highlighted
 
@@ -160,7 +160,7 @@ def marked(labels: Sequence[PostLabel], search: str) -> list[View]:
     if not (query and any(isinstance(each, Text) for each in leaves(query, negated=False))):
         return highlighted(labels)
     texts = [label.whole_text for label in labels]
-    marks = map(_apart, map(_as_given, Searcher(query).marks(texts), texts))
+    marks = map(as_highlights, Searcher(query).marks(texts), texts)
     return [to_builtins(label) | {"marks": own} for label, own in zip(labels, marks, strict=True)]
 
 
