@@ -83,6 +83,14 @@ def print_senses(summaries: Sequence["TermSummary"], err: bool = False) -> None:
             share = each.unsure / each.posts if by_labels else rest if each.posts else 0
             rows.append((each.term, "unsure", "", f"{each.unsure:,}", f"{share:.0%}", why))
     print_table(("term", "sense", "name", "posts", "share", "keywords"), rows, err)
+    missed = [
+        (each.term, ", ".join(f"{word} ({posts:,})" for word, posts in each.passed_over.items()))
+        for each in summaries
+        if each.passed_over
+    ]
+    if missed:
+        click.echo("\nThese words get no label. `streamproc alias TERM WORD` adds one.", err=err)
+        print_table(("term", "passed over (posts)"), missed, err)
 
 
 def print_topics(summary: "TermSummary") -> None:
