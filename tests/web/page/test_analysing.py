@@ -26,7 +26,7 @@ LAST_DAY = "since=2026-05-02T00:00:00Z&until=2026-05-03T00:00:00Z"
 def posts(tmp_path):
     later = [
         {"id": f"late-{at}", "text": text, "time": f"2026-05-02T1{at}:00:00Z"}
-        for at, text in enumerate([*RECALLS, "So fast! #jaguarland"])
+        for at, text in enumerate([*RECALLS, "So good! #appleland"])
     ]
     return write_records(tmp_path / "posts.jsonl", [*demo_posts(), *later])
 
@@ -50,22 +50,23 @@ def test_a_new_brand_gets_its_past_is_compared_and_says_why_it_rose(page, stream
     page.keyboard.type("jaguar")
     submit(page, "Add")
     expect(page.locator(".heading dd").first).to_have_text("186")
-    button(page, "Add the spelling #jaguarland").click()
+    page.goto(f"{api.url}#term=apple")
+    button(page, "Add the spelling #appleland").click()
     submit(page, "Add")
-    expect(page.locator(".heading dd").first).to_have_text("187")
-    expect(panel(page, "Passed over")).not_to_contain_text("#jaguarland")
+    expect(page.locator(".heading dd").first).to_have_text("121")
+    expect(button(page, "Add the spelling #appleland")).to_have_count(0)
 
     link(page, "Compare").click()
-    expect(cells(page, "Posts")).to_have_text(["187", "120"])
+    expect(cells(page, "Posts")).to_have_text(["186", "121"])
     expect(cells(page, "Share of voice")).to_have_text(["61%", "39%"])
     page.goto(f"{api.url}#compare=&{LAST_DAY}")
     expect(cells(page, "Posts before")).to_have_text(["180", "120"])
-    expect(cells(page, "Change")).to_have_text(["-96% Why?", "-100%"])
-    assert [row["posts"] for row in table(page) if row["row"] == "total"] == ["7", "0"]
+    expect(cells(page, "Change")).to_have_text(["-97% Why?", "-99% Why?"])
+    assert [row["posts"] for row in table(page) if row["row"] == "total"] == ["6", "1"]
 
-    link(page, "Why?").click()
+    link(page, "Why?").first.click()
     why = panel(page, "What set it apart")
-    expect(why).to_contain_text("7 posts, against 180")
+    expect(why).to_contain_text("6 posts, against 180")
     expect(why.locator(".post").first).to_contain_text("battery recall")
     why.get_by_role("link", name="battery recall").click()
     expect(page.locator(".results .post > p")).to_have_text(RECALLS[::-1])
