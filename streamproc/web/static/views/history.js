@@ -33,9 +33,13 @@ export function History({ summary, looks }) {
       }
     </li>
   `;
-  const event = (each) => html`
+  const events = summary.history.toReversed();
+  const event = (each, at) => html`
     <li key=${each.id}>
-      <div><span dir="auto">${told(each, looks)}</span><small>${moment(each.time)}</small></div>
+      <div>
+        <span dir="auto">${told(each, events.slice(at), looks)}</span
+        ><small>${moment(each.time)}</small>
+      </div>
       ${each.event === "rise" && html`<a class="button" href=${postsOfRise(each)}>Why?</a>`}
     </li>
   `;
@@ -57,7 +61,7 @@ export function History({ summary, looks }) {
       <//>
       <${Panel} title="Changes to the senses">
         <ul class="entries">
-          ${summary.history.toReversed().map(event)}
+          ${events.map(event)}
         </ul>
       <//>
     </div>
@@ -104,8 +108,12 @@ function postsOfRise({ term, sense, time }) {
   });
 }
 
-function told({ event, name, keywords, parent, into, posts, usual, words }, looks) {
-  const called = (id) => `“${looks.get(id)?.name ?? id}”`;
+/** `earlier` are the events before it, newest first, which have the names of that time. */
+function told({ event, name, keywords, parent, into, posts, usual, words }, earlier, looks) {
+  function called(id) {
+    const known = earlier.find(({ sense }) => sense === id) ?? looks.get(id);
+    return known ? `“${known.name}”` : "another sense";
+  }
   const what = {
     birth: "was found",
     split: `split from ${called(parent)}`,

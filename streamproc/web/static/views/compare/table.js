@@ -1,4 +1,5 @@
 // The totals of the compared feeds, beside those of the period before.
+import { here, link, periodOf } from "../../data/address.js";
 import { report } from "../../data/report.js";
 import { percent, stretch, whole } from "../../parts/format.js";
 import { SenseName } from "../../parts/parts.js";
@@ -9,12 +10,16 @@ const shareOf = (share) => (share === null ? "–" : percent(share));
 
 const changeOf = ({ change, posts }) =>
   change !== null ? SIGNED.format(change) : posts ? "new" : "–";
-const trueCountOf = ({ true_posts: count }) =>
+const trueCountOf = ({ true_posts: count, term, sense }) =>
   count
     ? html`<span title=${count.judge && `Judged by ${count.judge}`}>
         ${whole(count.value)} <small>(${whole(count.low)}–${whole(count.high)})</small>
       </span>`
-    : "–";
+    : sense && !report
+      ? html`<a href=${link({ term, view: "audit", sense, ...periodOf(here()) })}
+          ><small>Audit</small></a
+        >`
+      : "–";
 
 export function Table({ rows, before, busy, linkTo, onRemove }) {
   const audited = rows.some(({ true_posts }) => true_posts);
@@ -33,7 +38,8 @@ export function Table({ rows, before, busy, linkTo, onRemove }) {
     before
       ? `Before is the equally long period ${stretch(...before.map((time) => new Date(1000 * time)))}.`
       : "Choose a period, or drag across a chart, to set it against the one before.",
-    audited && "A true count is an audit's estimate, with its 95% interval.",
+    audited &&
+      "A true count is an audit's estimate for all the period's posts, with its 95% interval.",
     relabelled.length > 0 && `Still being relabelled: ${[...new Set(relabelled)].join(", ")}.`,
   ];
   return html`
