@@ -85,6 +85,9 @@ class Coverage:
                 standings[at].out.add(term)
         return standings
 
+    def was_looked_for(self, term: str, post: Post, place: Place) -> bool:
+        return any(self.spellings(term, each) for each in self._editions(term, post, place))
+
     @cached_property
     def _matcher(self) -> TermMatcher:
         return _matcher(spelling for _, spelling in self._spelt)

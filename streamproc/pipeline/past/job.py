@@ -8,6 +8,7 @@ later edit then lie behind them.
 
 from collections.abc import Callable, Generator
 from contextlib import closing
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -19,11 +20,12 @@ from streamproc.pipeline.transport import RELABEL_HEADER, InterruptionError
 from streamproc.pipeline.worker.withdrawals import NOT_KNOWN
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.labelling.labeller import Labeller
-from streamproc.senses.labelling.matches import spellings
+from streamproc.senses.labelling.matches import TermMatcher, spellings
 from streamproc.senses.labelling.routes import Router
 from streamproc.store.ledger.editions import Editions
 from streamproc.store.ledger.ledger import Entry, Ledger
 from streamproc.store.ledger.remembered import RememberedPosts
+from streamproc.store.models.passed_over import PassedOver
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.past.requests import Progress, Request, Requests, State
 from streamproc.store.past.work import Sweep, Work
@@ -116,7 +118,7 @@ class PastJob:
                 yield from self._read()
                 if self._logged and not sweep.has_learnt:
                     yield from self._learn(differing)
-                yield from self._label()
+                yield from self._label(differing if self._logged else [])
         self._record(replace(self._work.sweeps[-1], is_over=True))
 
     def _read(self) -> Steps:
@@ -144,7 +146,7 @@ class PastJob:
                 yield has_worked
         self._record(replace(self._work.sweeps[-1], has_learnt=True))
 
-    def _label(self) -> Steps:
+    def _label(self, differing: list[str]) -> Steps:
         spans, most = self._work.sweeps[-1].spans, _MOST_POSTS
         size = max(sum(end - start for start, end in spans.values()), 1)
         for stream, (first, end) in spans.items():
@@ -156,6 +158,7 @@ class PastJob:
                 posts, reached = self._latest.page(stream, start, most)
                 try:
                     self._commit(posts, {stream: reached})
+                    self._note_passed_over(differing, posts)
                     is_retry, most = False, min(most * 3 // 2 + 1, _MOST_POSTS)
                 except _OvertakenError:
                     is_retry, most = True, max(len(posts) // 2, 1)
@@ -205,6 +208,15 @@ class PastJob:
         self._work.moved(moves)
         if source.is_shared:
             self._mark_edited(posts)
+
+    def _note_passed_over(self, terms: list[str], page: list[PastPost]) -> None:
+        """Counts the words that a worker would have, had it been looking for these terms."""
+        for model in (x for x in self._current()[0].models if x.term in terms):
+            was_seen = partial(self._coverage.was_looked_for, model.term)
+            posts = [each.post for each in page if not was_seen(each.post, each.place)]
+            PassedOver(self._database).note(
+                TermMatcher([model]).match(posts), (), self._remembered.deleted(posts).take
+            )
 
     def _mark_edited(self, posts: list[PastPost]) -> None:
         """The page's placements may have overwritten what a worker had just noted of an edit."""

@@ -41,7 +41,7 @@ _encode, _decode = msgspec.msgpack.Encoder().encode, msgspec.msgpack.Decoder(Pas
 
 
 class LatestPosts:
-    """Keeps the posts in `spans` that the matcher finds, unless they are older than `since`."""
+    """Keeps the posts in `spans` that the matcher finds or passes over, from `since` on."""
 
     def __init__(self, matcher: TermMatcher, spans: Spans, since: str | None) -> None:
         self._matcher, self._spans, self._since = matcher, spans, since or ""
@@ -55,7 +55,10 @@ class LatestPosts:
         posts = chunk.batch.posts
         self._deletions.note(chunk.batch.deletions)
         ids, is_found = hashes([post.id for post in posts]), np.zeros(len(posts), bool)
-        is_found[self._matcher.match(posts).post] = True
+        matches = self._matcher.match(posts)
+        is_found[matches.post] = True
+        if matches.misses:
+            is_found[matches.misses.post] = True
         self._ids.add(ids[is_found], np.ones(is_found.sum(), np.uint32))
         rows = []
         for at in np.flatnonzero((self._ids.get(ids) > 0) | chunk.may_be_early).tolist():

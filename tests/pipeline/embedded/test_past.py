@@ -206,3 +206,12 @@ def test_a_file_that_the_last_release_began_has_its_past_too(run):
     run.send(*dated(5))
     assert (run.take_in("jaguar").labels, run.take_in("apple").labels) == (4, 0)
     assert [each["id"] for each in run.read()] == ["old", "5", "1", "2", "3", "4"]
+
+
+def test_the_words_that_a_new_term_passes_over_are_counted_once(run):
+    texts = ["#fordfiesta", "#fordfiesta", "ford", "@fordservice"]
+    run.send(*({"id": str(at), "text": text} for at, text in enumerate(texts)))
+    run.send({"id": "3", "status": "deleted"})
+    for _ in range(2):
+        run.take_in("ford")
+        assert run.senses.repository.passed_over("ford") == {"#fordfiesta": 2}
