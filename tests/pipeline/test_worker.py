@@ -295,3 +295,10 @@ def test_a_post_that_cannot_be_labelled_becomes_a_dead_letter(rig, monkeypatch):
         "deletions": 1,
         "dead_letters": 1,
     }
+
+
+def test_a_term_that_is_added_while_a_batch_waits_learns_from_that_batch(rig):
+    rig.worker.offering._wait = lambda *_: rig.senses.add_term("zebra")
+    rig.send(*(post(str(at), f"apple zebra {at}") for at in range(200)))
+    assert rig.counts("posts")["zebra"] == 200
+    assert len(rig.senses.repository.latest("zebra", 500)) == 200

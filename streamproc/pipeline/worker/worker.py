@@ -151,12 +151,10 @@ class Worker:
         matcher, screened = self.models.labeller.matcher, self._screen(delivery)
         self.offering.erase(deletions)
         self._passed_over.note(screened.matches, deletions, screened.is_deleted)
-        if delivery.published:
-            self.offering.offer_recounted(screened.lasting)
-        elif delivery.checkpoints:
-            self.offering.offer(screened.lasting, self._keep_alive)
-        if self.models.labeller.matcher is not matcher:
-            screened = self._screen(delivery)
+        self._offer(delivery, screened)
+        while self.models.labeller.matcher is not matcher:  # a term or spelling came meanwhile
+            matcher, screened = self.models.labeller.matcher, self._screen(delivery)
+            self._offer(delivery, screened)
 
         # 2. Label, and work out all that the batch publishes and counts.
         while delivery.published and delivery.published.load_more():
@@ -224,6 +222,12 @@ class Worker:
     def _screen(self, delivery: Delivery) -> Screened:
         matcher = self.models.labeller.matcher
         return screen(delivery.batch, matcher, self.remembered, every_post=bool(self.linker))
+
+    def _offer(self, delivery: Delivery, screened: Screened) -> None:
+        if delivery.published:
+            self.offering.offer_recounted(screened.lasting)
+        elif delivery.checkpoints:
+            self.offering.offer(screened.lasting, self._keep_alive)
 
     def _keep_notes(self, batch: Labelled, reasons: Sequence[str]) -> None:
         """These need not be exact, so a crash may lose a batch of them."""
