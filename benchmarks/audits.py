@@ -42,7 +42,7 @@ def first_alert(seed: int, share: float, precision: float, missed: float, flood:
         group = watch.next_group(counts)
         is_wanted = chance.random() < (missed if group == REST else precision / growth)
         watch.note(day * DAY, group, "feed" if is_wanted else REST, counts)
-        if watched(watch, Model("term"), "feed", "feed", day * DAY).worse:
+        if watched(watch, Model("term"), "feed", "feed", day * DAY, counts).worse:
             return day
     return float("inf")
 

@@ -86,7 +86,7 @@ def _wanted(side: Sequence[Stratum]) -> float:
     return (wanted / known if known else 0.5) * sum(each.posts for each in side)
 
 
-def _drawn(side: Sequence[Stratum], random: np.random.Generator) -> Numbers:
+def _drawn(side: Sequence[Stratum], random: "np.random.Generator") -> Numbers:
     if not side:
         return np.zeros(_DRAWS)
     posts, judged, wanted = np.array([(x.posts, x.judged, x.wanted) for x in side], float).T

@@ -55,7 +55,7 @@ def write_sheet(
 def read_sheet(repository: Repository, term: str, path: str) -> Filled:
     """Raises StreamprocError, with the line, for whatever could make the figures wrong."""
     drawn, first_key, answers, posts = None, "", dict[str, bool](), dict[str, Post]()
-    for line, row in read_rows(path, ("key", "answer")):
+    for line, row in read_rows(path, ("key", "answer"), ignored=("id",)):
         where, said = f"{path}:{line}", row["answer"].casefold().strip().rstrip(".!\ufe0f")
         if not (found := _KEY.fullmatch(row["key"].strip().lower())):
             if said in _WORDS:

@@ -58,9 +58,9 @@ def keep_audit(repository: Repository, audit: Audit, drawn: Draw) -> Audit:
 
 def latest_audit(repository: Repository, model: Model, sense: str | None = None) -> Audit | None:
     """Of the sense with this id or name. By default of the described one, or else of any."""
-    name = _AUDIT + (audited_sense(model, sense) if sense or wanted_sense(model) else "")
-    records = repository.audits(model.term)
-    found = [x for key, x in records.items() if key == name or name == _AUDIT == key[: len(name)]]
+    records = {k: x for k, x in repository.audits(model.term).items() if k.startswith(_AUDIT)}
+    names = [_AUDIT + audited_sense(model, sense)] if sense or wanted_sense(model) else records
+    found = [records[name] for name in names if name in records]
     if not found:
         return None
     stamp, audit = _unpacked(max(found, key=lambda each: _header(each).time), tuple[int, Audit])

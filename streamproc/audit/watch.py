@@ -72,16 +72,21 @@ class Watched(Struct):
     worse: bool
 
 
-def watched(watch: Watch, model: Model, sense: str, name: str, now: float) -> Watched:
-    """Answers from before the user's last correction are outdated, and serve only to compare."""
+def watched(
+    watch: Watch, model: Model, sense: str, name: str, now: float, counts: Mapping[str, int]
+) -> Watched:
+    """`counts` has each group's labels so far. Answers from before the user's last correction are
+    outdated, and serve only to compare."""
+    unasked = {group: count - watch.counted[group] for group, count in counts.items()}
     times = [each.time for each in standing_corrections(model) if each.by == "user"]
     corrected = datetime.fromisoformat(times[-1]).timestamp() if times else 0
     seen = [Seen(x.time, model.heir(x.labelled), model.heir(x.meant), x.posts) for x in watch.seen]
     pooled = [each for each in seen if each.time > max(now - POOLED_DAYS * DAY, corrected)]
     is_enough = len(pooled) >= FEWEST_ANSWERS and any(x.labelled == sense for x in pooled)
-    precision, recall, share = figures(_strata(pooled, sense)) if is_enough else (None, None, None)
+    strata = _strata(pooled, sense, unasked)
+    precision, recall, share = figures(strata) if is_enough else (None, None, None)
     starts = {max(now - days * DAY, corrected) for days in _RECENT_DAYS}
-    certainty = max(_certainty_of_fall(seen, sense, start) for start in starts)
+    certainty = max(_certainty_of_fall(seen, sense, unasked, start) for start in starts)
     return Watched(
         *(sense, name, watch.judge, len(pooled)),
         since=iso_time(pooled[0].time) if pooled else None,
@@ -93,21 +98,27 @@ def watched(watch: Watch, model: Model, sense: str, name: str, now: float) -> Wa
     )
 
 
-def _certainty_of_fall(seen: Sequence[Seen], sense: str, start: float) -> float:
+def _certainty_of_fall(
+    seen: Sequence[Seen], sense: str, unasked: Mapping[str, int], start: float
+) -> float:
     before, after = [x for x in seen if x.time <= start], [x for x in seen if x.time > start]
     if len(before) < FEWEST_ANSWERS or not after:
         return 0
-    was, now = _strata(before, sense), _strata(after, sense)
+    was, now = _strata(before, sense, {}), _strata(after, sense, unasked)
     if (likeliest(was) - likeliest(now))[:2].max() <= FALL:
         return 0
     falls = plausible(was, seed=0) - plausible(now, seed=1) > FALL
     return float(falls[:2].mean(axis=1).max())
 
 
-def _strata(seen: Sequence[Seen], sense: str) -> list[Stratum]:
-    """Answers that stand for unequal numbers of posts are worth fewer (Kish's effective size)."""
-    strata = []
-    for group in sorted({each.labelled for each in seen}):
+def _strata(seen: Sequence[Seen], sense: str, unasked: Mapping[str, int]) -> list[Stratum]:
+    """Answers that stand for unequal numbers of posts are worth fewer (Kish's effective size).
+
+    A group that has had posts but not its turn is unknown, not empty.
+    """
+    answered = {each.labelled for each in seen}
+    strata = [Stratum(x == sense, n) for x, n in unasked.items() if n > 0 and x not in answered]
+    for group in sorted(answered):
         own = [(each.posts, each.meant == sense) for each in seen if each.labelled == group]
         posts, is_wanted = np.array(own, float).T
         judged = posts.sum() ** 2 / (posts @ posts)

@@ -49,6 +49,7 @@ def test_a_sheet_gives_the_same_figures_as_a_judge_however_it_is_saved(senses, s
     bare = [{"Answer": words[row["answer"]], "Key": row["key"], "Note": ""} for row in rows[::-1]]
     assert figures(read_back(rows)) == expected
     assert figures(read_back(bare, "utf-16", delimiter="\t")) == expected
+    assert figures(read_back([row | {"id": "2.08716E+17"} for row in rows])) == expected
     assert figures(read_back(rows + rows, "cp1252", delimiter=";")) == expected
 
 

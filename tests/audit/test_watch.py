@@ -107,7 +107,7 @@ def watch_of(days, meant):
 
 def test_a_feed_that_starts_to_miss_its_posts_is_worse_too():
     watch = watch_of(37, lambda day, group: "car" if day > 30 else group)
-    feed = watched(watch, Model("jaguar"), "car", "car", 37 * DAY)
+    feed = watched(watch, Model("jaguar"), "car", "car", 37 * DAY, watch.counted)
     assert (feed.precision.value, feed.worse) == (1, True)
     assert feed.recall.high < 0.9
 
@@ -117,5 +117,13 @@ def test_a_users_correction_starts_the_figures_afresh(by, judged, worse):
     watch = watch_of(37, lambda day, group: REST if 30 < day <= 35 else group)
     entry = Correction(1, iso_time(35 * DAY), "", 1, by, fits=(0, 1))
     model = Model("jaguar", corrections=Corrections(history=[entry]))
-    feed = watched(watch, model, "car", "car", 37 * DAY)
+    feed = watched(watch, model, "car", "car", 37 * DAY, watch.counted)
     assert (feed.judged, feed.worse) == (judged, worse)
+
+
+@pytest.mark.parametrize(("labelled", "worse"), [(500, False), (0, True)])
+def test_a_feed_that_has_not_had_its_turn_is_not_taken_for_an_empty_one(labelled, worse):
+    watch = watch_of(30, lambda _, group: group)
+    watch.note(33 * DAY, REST, "car", watch.counted)
+    counts = watch.counted | {"car": watch.counted["car"] + labelled}
+    assert watched(watch, Model("jaguar"), "car", "car", 33 * DAY, counts).worse == worse

@@ -21,7 +21,7 @@ log = logging.getLogger("streamproc.teacher")
 # The teacher's reply about one post of a term, given its meanings.
 Ask = Callable[[str, Mapping[str, str], Post], str | None]
 REFRESH_SECONDS = 600
-_RETRY_SECONDS = 60
+_RETRY_SECONDS = 120
 _CANDIDATES = 500
 
 
@@ -51,7 +51,7 @@ class Watcher:
         watch.counted = {group: watch.counted.get(group, count) for group, count in counts.items()}
         if watch.due <= now:
             self._ask(model, watch, counts, now, ask)
-        feeds = [watched(watch, model, sense, name, now) for sense, name in names.items()]
+        feeds = [watched(watch, model, sense, name, now, counts) for sense, name in names.items()]
         for feed in feeds:
             if feed.worse and feed.sense not in watch.worse:
                 log.warning("%s: the feed of %s has got worse, by the teacher.", term, feed.name)

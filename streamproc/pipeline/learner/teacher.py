@@ -87,7 +87,7 @@ class LiveTeacher:
             self.ask_about_all(wait)
             self.watch_all(time.time())
         except RedisError:
-            pass  # the worker says what is wrong
+            self._seen.clear()  # the worker says what is wrong
         except Exception:
             log.exception("A round of questions failed")
 
@@ -95,7 +95,7 @@ class LiveTeacher:
         """Looks at each term that has a new model. Blocks while the teacher answers, and with
         `wait` also while it answers another learner."""
         for term, version in self._repository.tracked().items():
-            if self._seen.get(term) == version:
+            if self._seen.get(term) == version or not self._can_ask():
                 continue
             with teaching(self._database, term, wait) as token:
                 if token and self._database.verification():
