@@ -12,16 +12,22 @@ from tests.stateful.expected import heirs_of, kept_by_a_subscriber, lost_ids
 from tests.stateful.session import TERM
 
 
-class Views:
+class ModelView:
+    """One reading of the model: its senses, and the labels that it gives the live posts."""
+
+    def __init__(self, session):
+        self.session, self.summary = session, session.summary()
+        labels = session.system.today(list(session.posts.values()))
+        self.today = {label["id"]: label for label in labels}
+
+
+class Views(ModelView):
     """One reading of everything that a user or a subscriber can see."""
 
     def __init__(self, session):
-        system, self.session = session.system, session
-        self.summary, self.log, self.events = session.summary(), system.labels(), system.events()
+        super().__init__(session)
+        self.log, self.events = session.system.labels(), session.system.events()
         self.heir, self.sent = heirs_of(self.events), kept_by_a_subscriber(self.log)
-        posts = list(session.posts.values())
-        labels = system.api.post("label", posts=posts, term=TERM)["labels"]
-        self.today = {label["id"]: label for label in labels}
         self.archived = {
             (label["id"], term): label
             for term in session.terms
@@ -158,10 +164,10 @@ def deleted_text_is_gone(views):
     assert [post["id"] for post in session.deleted.values() if post["text"] in text] == []
 
 
+MODEL_CHECKS = [corrections_hold, large_senses_keep_their_ids]
 CHECKS = [
     all_input_is_counted,
-    corrections_hold,
-    large_senses_keep_their_ids,
+    *MODEL_CHECKS,
     subscribers_hold_each_live_post,
     routes_hold_only_their_sense,
     the_archive_is_the_present,

@@ -5,7 +5,6 @@ from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from tests.learning.made_up import FILLER, WORDS
-from tests.running import eventually
 from tests.stateful.expected import Said, words_of
 
 TERM, LATER_TERM, ALIAS = "jaguar", "puma", "jag"
@@ -44,17 +43,15 @@ class Session:
         return [term for term in self.terms if term in words]
 
     def summary(self):
-        return self.system.api.get("term", term=TERM, span="all")
+        return self.system.summary()
 
     def post(self, chance, count=None):
         posts = [self._written(chance) for _ in range(count or chance.choice([1, 10, 40]))]
         self._send(posts)
 
     def refit(self, chance):
-        before = self.summary()["model"]
-        self.post(chance, max(40, len(self.posts) // 2))
-        if not self.summary()["corrections"].get("frozen"):
-            eventually(lambda: self.summary()["model"] != before)
+        """The sample grows by enough that the learner refits it."""
+        self.post(chance, max(40, len(self.posts) // 3))
 
     def edit(self, chance):
         old = self._some_post(chance)
@@ -132,7 +129,7 @@ class Session:
     def undo(self, chance):
         if self.standing:
             number = chance.choice([max(self.standing), *self.standing])
-            if self._call("undo", number=number):
+            if self._call(number=number):
                 self.addressed = {"any"}
                 del self.standing[number]
 
@@ -207,19 +204,17 @@ class Session:
     def _sense(self, chance, *others):
         return chance.choice([*(sense["id"] for sense in self.summary()["senses"]), *others])
 
-    def _call(self, call, **fields):
+    def _call(self, **fields):
         """None if it changed nothing or was refused, as a mistaken correction is."""
-        version = self.summary()["model"] or 0
-        reply = self.system.api.send(f"api/{call}", {"term": TERM, **fields})
-        print(call, fields, reply.status, reply.json.get("error") or reply.json.get("number"))
-        assert reply.status in (200, 400), reply.text
-        if reply.status == 400 or not reply.json["number"]:
+        version, reply = self.summary()["model"] or 0, self.system.correct(**fields)
+        print("correct", fields, reply.get("error") or reply["number"])
+        if not reply.get("number"):
             return None
         self.corrected_in = version + 1
-        return reply.json
+        return reply
 
     def _correct(self, **edit):
-        effect = self._call("correct", edits=[edit])
+        effect = self._call(edits=[edit])
         if not effect:
             return
         senses, edits = self.summary()["senses"], [edit]

@@ -1,14 +1,23 @@
-"""A running streamproc, embedded or on Kafka, as its users and subscribers reach it."""
+"""streamproc in memory, embedded or on Kafka, as its users and subscribers reach it."""
 
 import json
+import pickle
 import signal
 
+import msgspec
 from redis import Redis
 
+from streamproc import Post, Senses, StreamprocError
+from streamproc.learning.refit import refit
+from streamproc.posts.record import Deletion
+from streamproc.senses.corrections.edits import AnyEdit
+from streamproc.senses.events import next_version
+from streamproc.senses.repository import with_posts
 from tests.running import records
+from tests.stateful.session import TERM
 from tests.web.client import client_of
 
-SETTINGS = ("--term", "jaguar", "--refit-every", 1, "--port", 0)
+SETTINGS = ("--term", TERM, "--refit-every", 1, "--port", 0)
 
 
 def whole_lines(path):
@@ -16,7 +25,62 @@ def whole_lines(path):
     return records(text[: text.rfind("\n") + 1])
 
 
-class Embedded:
+class InMemory:
+    """A saved model with no servers, on which corrections and refits meet hundreds of times."""
+
+    prefix = "memory"
+
+    def __init__(self):
+        self._senses = Senses.learn([], [TERM])
+
+    def summary(self):
+        return msgspec.to_builtins(self._senses.describe(TERM))
+
+    def today(self, posts):
+        return msgspec.to_builtins(self._senses.label(posts))
+
+    def correct(self, edits=None, number=None):
+        try:
+            if edits:
+                effect = self._senses.correct(TERM, *msgspec.convert(edits, list[AnyEdit]))
+            else:
+                effect = self._senses.undo(TERM, number)
+        except StreamprocError as error:
+            return {"error": str(error)}
+        return msgspec.to_builtins(effect)
+
+    def send(self, messages):
+        """Every post with the term joins the sample, and many at once bring a refit."""
+        repository = self._senses.repository
+        repository.erase([msgspec.convert(x, Deletion) for x in messages if "status" in x])
+        posts = [msgspec.convert(each, Post) for each in messages if "text" in each]
+        posts = [post for post in posts if not repository.deleted([post])]
+        state, old = repository.terms[TERM], repository.model(TERM)
+        lacking = {post.id for post in posts} - {label.id for label in self._senses.label(posts)}
+        state.sample = [post for post in with_posts(state.sample, posts) if post.id not in lacking]
+        if len(posts) >= 40:
+            new = refit(old, state.sample, repository.settings())
+            assert new is old or repository.publish(*next_version(old, new), [])
+
+    def restart(self, kill):
+        self._senses = pickle.loads(pickle.dumps(self._senses))
+
+
+class _Running:
+    def summary(self):
+        return self.api.get("term", term=TERM, span="all")
+
+    def today(self, posts):
+        return self.api.post("label", posts=posts, term=TERM)["labels"]
+
+    def correct(self, **fields):
+        call = "correct" if "edits" in fields else "undo"
+        reply = self.api.send(f"api/{call}", {"term": TERM, **fields})
+        assert reply.status in (200, 400), reply.text
+        return reply.json
+
+
+class Embedded(_Running):
     prefix = "streamproc"
 
     def __init__(self, streamproc):
@@ -51,7 +115,7 @@ class Embedded:
         return whole_lines(self._state / "senses.jsonl")
 
 
-class OnKafka:
+class OnKafka(_Running):
     def __init__(self, pipeline):
         self._pipeline, self.streamproc = pipeline, pipeline.streamproc
         self.prefix, self.redis = pipeline.name, pipeline.redis

@@ -15,9 +15,9 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
 from tests.running import Pipeline, Processes
-from tests.stateful.checks import CHECKS, Views
+from tests.stateful.checks import CHECKS, MODEL_CHECKS, ModelView, Views
 from tests.stateful.session import Session
-from tests.stateful.systems import Embedded, OnKafka
+from tests.stateful.systems import Embedded, InMemory, OnKafka
 
 IS_LONG = os.environ.get("STATEFUL") == "long"
 PATIENCE = int(os.environ.get("PATIENCE", 40))
@@ -29,11 +29,12 @@ STEPS = [
 
 
 def check_once_caught_up(session):
-    deadline = time.monotonic() + PATIENCE
+    is_running = not isinstance(session.system, InMemory)
+    deadline = time.monotonic() + PATIENCE * is_running
     while True:
         try:
-            views = Views(session)
-            for check in CHECKS:
+            views = (Views if is_running else ModelView)(session)
+            for check in CHECKS if is_running else MODEL_CHECKS:
                 check(views)
             return session.checked({post: label["sense"] for post, label in views.today.items()})
         except AssertionError:
@@ -42,7 +43,7 @@ def check_once_caught_up(session):
             time.sleep(0.1)
 
 
-def machine_on(start, failures):
+def machine_on(start, steps, failures):
     """A real system's timing cannot be replayed or shrunk, so a failure is kept from Hypothesis."""
 
     class Whole(RuleBasedStateMachine):
@@ -65,7 +66,7 @@ def machine_on(start, failures):
                 self.session = Session(start(self.stack))
                 self.session.post(chance, 150)
                 check_once_caught_up(self.session)
-            step = chance.choice(STEPS)
+            step = chance.choice(steps)
             print(f"Step {self.taken}: {step}")
             getattr(self.session, step)(chance)
             check_once_caught_up(self.session)
@@ -77,9 +78,11 @@ def machine_on(start, failures):
 
 
 @pytest.mark.timeout(7200 if IS_LONG else 600)
-@pytest.mark.parametrize("where", ["embedded", "kafka"])
+@pytest.mark.parametrize("where", ["memory", "embedded", "kafka"])
 def test_every_view_agrees_after_every_step(where, request, tmp_path_factory):
     def start(stack):
+        if where == "memory":
+            return InMemory()
         streamproc = stack.enter_context(Processes(tmp_path_factory.mktemp(where)))
         if where == "embedded":
             return Embedded(streamproc)
@@ -87,13 +90,14 @@ def test_every_view_agrees_after_every_step(where, request, tmp_path_factory):
         return OnKafka(Pipeline(*servers, streamproc, f"t{uuid.uuid4().hex[:12]}"))
 
     how = settings(
-        max_examples=6 if IS_LONG else 2,
+        max_examples=(6 if where == "memory" else 2) * (5 if IS_LONG else 1),
         stateful_step_count=60 if IS_LONG else 25,
         phases=[Phase.generate],
         derandomize=False,
         suppress_health_check=list(HealthCheck),
     )
+    steps = [x for x in STEPS if where != "memory" or x not in ("relabel", "add_term")]
     failures, number = [], int(os.environ.get("STATEFUL_SEED", where == "kafka"))
-    run_state_machine_as_test(seed(number)(machine_on(start, failures)), settings=how)
+    run_state_machine_as_test(seed(number)(machine_on(start, steps, failures)), settings=how)
     if failures:
         raise failures[0]
