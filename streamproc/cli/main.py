@@ -1,6 +1,5 @@
 """The `streamproc` command."""
 
-import ctypes
 import gc
 import io
 import os
@@ -15,8 +14,8 @@ import click
 from streamproc.cli.options.configuration import configurable
 from streamproc.errors import StreamprocError
 from streamproc.logs import escaped, start_logging
+from streamproc.memory import tune_memory
 
-_M_TOP_PAD, _M_MMAP_THRESHOLD = -2, -3  # from malloc.h
 # Each command as its module in `commands` and its function there, in the order of the help.
 _SECTIONS = {
     "Find and label senses": """
@@ -83,13 +82,6 @@ def cli() -> None:
     """
 
 
-def _keep_freed_memory() -> None:
-    """glibc would give each batch's arrays back to the system, and fault them in for the next."""
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_TOP_PAD, 128 << 20)
-        mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-
-
 def _fail(message: str) -> NoReturn:
     sys.exit(f"Error: {escaped(message)}")
 
@@ -99,9 +91,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Helper processes must not import a file that happens to lie in the working folder.
     os.environ["PYTHONSAFEPATH"] = "1"
-    _keep_freed_memory()
-    # A batch's many short lists would set the collector off again and again.
-    gc.set_threshold(100_000)
+    tune_memory()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a table may hold what the locale cannot
     start_logging()

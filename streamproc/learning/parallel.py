@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor
 from typing import Any, TypeVar
 
 from streamproc.errors import StreamprocError
+from streamproc.memory import tune_memory
 
 Result = TypeVar("Result")
 _IDLE_SECONDS = 60  # then a helper ends, and the next call starts another
@@ -53,5 +54,6 @@ def _become_helper(parent: int) -> None:
             time.sleep(0.5)
         os._exit(0)
 
+    tune_memory()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_parent, daemon=True).start()

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from streamproc.text.arrays import Codes, Ints, Keys
+from streamproc.text.arrays import Codes, Ints, Keys, firsts
 from streamproc.text.lookup import find
 
 # A full window is held in this many runs, so that the oldest can be dropped whole.
@@ -46,11 +46,14 @@ class _Run:
         return likely.take(found), self.values.take(places)
 
     @classmethod
-    def of(cls, keys: Keys, values: Codes, added: int) -> Self:
-        order = np.argsort(keys, kind="stable")
+    def of(cls, keys: Keys, values: Codes, added: int, are_runs: bool = False) -> Self:
+        # The stable sort merges sorted runs in one pass, and is several times slower otherwise.
+        order = np.argsort(keys, kind="stable" if are_runs else None)
         keys = keys.take(order)
-        is_last = np.append(keys[:-1] != keys[1:], True)
-        return cls(keys[is_last], values.take(order[is_last]), added)
+        starts = np.flatnonzero(firsts(keys.view(np.int64)))
+        if len(starts) < len(keys):
+            keys, order = keys.take(starts), np.maximum.reduceat(order, starts)
+        return cls(keys, values.take(order), added)
 
 
 class Window:
@@ -93,6 +96,7 @@ class Window:
                 np.concatenate([older.keys, run.keys]),
                 np.concatenate([older.values, run.values]),
                 older.added + run.added,
+                are_runs=True,
             )
         runs.append(run)
         while sum(each.added for each in runs[1:]) >= self._size:

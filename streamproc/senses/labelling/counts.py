@@ -90,7 +90,8 @@ class BatchCounter:
             held[slots[start]] = own = self._keywords_of(models[slots[start]])
             known, places = find(own.keys, keys[start:end])
             cells.append(words.rows[start + known] * MAX_KEYWORDS + own.places[places])
-        rows, places = np.divmod(np.unique(np.concatenate(cells)), MAX_KEYWORDS)
+        ordered = np.sort(np.concatenate(cells))
+        rows, places = np.divmod(ordered[firsts(ordered)], MAX_KEYWORDS)
         keywords, column, counts = np.unique(
             drawn.term[rows] * MAX_KEYWORDS + places, return_inverse=True, return_counts=True
         )

@@ -4,20 +4,26 @@ Users are shown the commonest, to add as spellings. A word is kept together with
 held it, and goes when that post is deleted, so no word outlasts all its posts.
 """
 
+import math
+import time
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from streamproc.posts.record import Deletion, Post
+from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Ints
+from streamproc.text.arrays import Ints, firsts
+from streamproc.text.lookup import find
 from streamproc.text.terms import Hits
 from streamproc.text.words import Words
 
 # When a term has twice this many words, only so many of the commonest stay.
 MOST_WORDS = 100
+# A stream looks at so many words at first or after a lull, and at so many more each second.
+MOST_SIGHTED, SIGHTED_A_SECOND = 2_000, 50
 _SHOWN, _LONGEST_WORD = 10, 50
 
 
@@ -30,27 +36,28 @@ class Sighting(NamedTuple):
     post: int
 
 
-def sightings(matches: Matches) -> list[Sighting]:
-    """The batch's words that start with a term, and its hashtags and handles that hold one."""
+def sightings(matches: Matches, allowance: Allowance | None = None) -> list[Sighting]:
+    """The batch's words that start with a term, and its hashtags and handles that hold one.
+
+    Past the `allowance`, only every nth is looked at, and counts n times.
+    """
     misses, characters = matches.misses, matches.words.characters
     if misses is None or not len(misses.post):
         return []
+    stride = math.ceil(1 / allowance.share(len(misses.post), time.monotonic())) if allowance else 1
+    misses = Hits(*(x[::stride] for x in (misses.phrase, misses.post, misses.start, misses.end)))
     start, end = _whole_words(matches.words, misses)
-    labelled, own = (
-        post * len(matches.terms) + term
-        for post, term in ((matches.post, matches.term), (misses.post, misses.phrase))
-    )
-    rows = np.flatnonzero(
-        (end - start > misses.end - misses.start)
-        & (end - start <= _LONGEST_WORD)
-        & ~np.isin(own, labelled, kind="sort")
-    )
+    is_wanted = (end - start > misses.end - misses.start) & (end - start <= _LONGEST_WORD)
+    terms = len(matches.terms)
+    labelled = np.sort(matches.post * terms + matches.term).view(np.uint64)
+    is_wanted[find(labelled, (misses.post * terms + misses.phrase).view(np.uint64))[0]] = False
+    rows = np.flatnonzero(is_wanted)
     # Adding a small number to a key gives another key, so these stand for a word with its term.
     words = characters.span_keys.of(start[rows], end[rows]) + misses.phrase[rows].astype(np.uint64)
     _, first, word = np.unique(words, return_index=True, return_inverse=True)
-    pairs = np.unique(word * len(matches.posts) + misses.post[rows], return_counts=True)[0]
+    pairs = np.sort(word * len(matches.posts) + misses.post[rows])
     columns = (each[rows[first]].tolist() for each in (misses.phrase, start, end, misses.post))
-    sizes = np.bincount(pairs // len(matches.posts)).tolist()
+    sizes = (stride * np.bincount(pairs[firsts(pairs)] // len(matches.posts))).tolist()
     return [
         Sighting(matches.terms[term], characters.written[begin:stop].lower(), size, post)
         for term, begin, stop, post, size in zip(*columns, sizes, strict=True)

@@ -6,8 +6,14 @@ from hypothesis import strategies as st
 
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.corrections.edits import Alias, edited
+from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import TermMatcher
-from streamproc.senses.labelling.passed_over import MOST_WORDS, PassedOverCounter, commonest
+from streamproc.senses.labelling.passed_over import (
+    MOST_WORDS,
+    PassedOverCounter,
+    commonest,
+    sightings,
+)
 from streamproc.senses.model import Model
 
 
@@ -64,3 +70,8 @@ def test_a_word_that_is_added_as_a_spelling_is_found_and_no_longer_shown():
     assert [*commonest(Model("ford"), counts)] == ["@fordservice", "#fordfiesta", "fords"]
     model = edited(Model("ford"), [Alias("@fordservice"), Alias("fords")])
     assert commonest(model, counts) == {"#fordfiesta": 1}
+
+
+def test_past_its_allowance_a_stream_estimates_the_counts():
+    matches = TermMatcher([Model("ford")]).match([Post("", "fords")] * 1000)
+    assert sightings(matches, Allowance(most=20, each_second=0)) == [("ford", "fords", 1000, 0)]

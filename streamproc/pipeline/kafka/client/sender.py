@@ -34,8 +34,8 @@ def send(
     """`headers` are by record id. Returns the ids of the records that could not be made to fit."""
     room, unsent = message_bytes - FRAMING_BYTES, []
     for record, value in zip(records, map(_encode, records), strict=True):
-        key, free = record.id, room
-        if own := headers.get(key):
+        key, free, own = record.id, room, None
+        if headers and (own := headers.get(key)):
             size = sum(4 * len(name) + len(v or "") + _HEADER_FRAMING_BYTES for name, v in own)
             own, free = (own, room - size) if 2 * size < room else (None, room)
         # The value holds the key, so together they are at most twice it.
