@@ -2,16 +2,27 @@
 
 python -m benchmarks.audits intervals    how often intervals hold the truth, and their margins
 python -m benchmarks.audits alerts       false alarms on steady feeds, and days to see a flood
+python -m benchmarks.audits archive DIR  the same intervals, on what `benchmarks.archive` kept
 """
 
 import argparse
 import random
-from statistics import median
+import time
+from collections import Counter
+from pathlib import Path
+from statistics import fmean, median
 
+from streamproc import Senses
+from streamproc.archive.archive import Archive
+from streamproc.archive.auditing import archived_pool
+from streamproc.archive.search import Query
+from streamproc.audit.auditor import Auditor
+from streamproc.audit.draw import conclude
 from streamproc.audit.watch import DAY, REST, Watch, watched
 from streamproc.senses.model import Model
 from tests.audit.simulated import CASES, Feed
 
+AUDITS_A_POOL = 25
 QUESTIONS_A_DAY, STEADY_DAYS, FLOODED_DAYS = 7, 30, 14
 # The feed's share of the labels, its precision, the rate of wanted posts outside it, and how many
 # stray posts the flood brings for each post that the feed had.
@@ -58,9 +69,54 @@ def alerts(runs: int) -> None:
         )
 
 
+def archived(folder: Path, runs: int) -> None:
+    """A post is wanted by a hash of its id, at a rate that its side and its half of the year set.
+    Among millions of posts the true counts are those rates' to a part in a thousand."""
+    senses, archive = Senses.load(folder / "senses.model"), Archive(folder)
+    (term,) = archive.terms()
+    sense, middle = Counter(archive.totals(term)).most_common(1)[0][0], "2025-07-01"
+    rates = {(True, True): 0.95, (True, False): 0.8, (False, True): 0.02, (False, False): 0.1}
+    posts, wanted = Counter(), Counter()
+    for (in_feed, is_early), rate in rates.items():
+        side = {"senses" if in_feed else "without_senses": (sense,)}
+        query = Query(term, **side, **{"until" if is_early else "since": middle})
+        total, _ = archive.draw(query, 0, 0)
+        posts[in_feed], wanted[in_feed] = posts[in_feed] + total, wanted[in_feed] + total * rate
+    truth = (
+        wanted[True] / posts[True],
+        wanted[True] / wanted.total(),
+        wanted.total() / posts.total(),
+    )
+
+    held, seconds = [], []
+    for seed in range(runs):
+        started, auditor = (
+            time.process_time(),
+            Auditor(senses.repository, senses.model(term), sense, seed),
+        )
+        if seed % AUDITS_A_POOL == 0:
+            pool = archived_pool(archive, Query(term), auditor)
+            seconds.append(time.process_time() - started)
+        feed, (drawn, asked) = {post.id for post in pool.feed.posts}, auditor.draw(pool, 100)
+        answers = {
+            post.id: random.Random(post.id).random() < rates[post.id in feed, post.time < middle]
+            for post in asked
+        }
+        audit = conclude(drawn, answers, asked, "a rule", "user")
+        figures = zip((audit.precision, audit.recall, audit.share), truth, strict=True)
+        held += [estimate.low <= true <= estimate.high for estimate, true in figures]
+    print(
+        f"{audit.posts:,} posts: covered {fmean(held):.3f}, a pool in {median(seconds):.1f} CPU s"
+    )
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["intervals", "alerts"])
+    parser.add_argument("what", choices=["intervals", "alerts", "archive"])
+    parser.add_argument("folder", type=Path, nargs="?")
     parser.add_argument("--runs", type=int, default=100)
     args = parser.parse_args()
-    {"intervals": intervals, "alerts": alerts}[args.what](args.runs)
+    if args.what == "archive":
+        archived(args.folder, args.runs)
+    else:
+        {"intervals": intervals, "alerts": alerts}[args.what](args.runs)
