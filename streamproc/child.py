@@ -18,6 +18,7 @@ from contextlib import suppress
 from typing import IO, Any
 
 from streamproc.logs import start_logging
+from streamproc.memory import tune_memory
 
 log = logging.getLogger("streamproc.child")
 _STOP_SECONDS = 5  # a learner may need most of it to save a teacher's reply
@@ -109,6 +110,7 @@ class ChildProcess:
 
 def _serve() -> None:
     """The end of the parent, like SIGTERM, raises SystemExit in the function that is running."""
+    tune_memory()
     messages, replies = queue.SimpleQueue[bytes](), os.fdopen(os.dup(1), "wb")
     main = threading.get_ident()
     os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

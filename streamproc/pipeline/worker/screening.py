@@ -1,7 +1,7 @@
 """Matches a batch's posts, less those that are deleted already or whose labels are too large."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
@@ -41,7 +41,9 @@ def screen(
     """A post with no term goes nowhere, so it is looked at only if `every_post` is set."""
     posts, matches = batch.posts, matcher.match(batch.posts)
     lengths = np.fromiter(
-        [len(post.whole_text) for post in matches.row_posts], np.int64, len(matches)
+        [len(post.whole_text if post.attached else post.text) for post in matches.row_posts],
+        np.int64,
+        len(matches),
     )
     sizes = np.bincount(matches.post, lengths, len(posts))
     looked_at = np.arange(len(posts)) if every_post else np.flatnonzero(sizes)
@@ -64,10 +66,7 @@ def screen(
 
 
 def rows_of(matches: Matches, rows: slice | Bools) -> Matches:
-    post, term, start, end = matches.post, matches.term, matches.start, matches.end
-    if len(post[rows]) == len(post):
-        return matches
-    return replace(matches, post=post[rows], term=term[rows], start=start[rows], end=end[rows])
+    return matches if len(matches.post[rows]) == len(matches) else matches.only(rows)
 
 
 def stretches(sizes: Ints, most: int) -> list[slice]:

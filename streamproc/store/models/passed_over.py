@@ -10,8 +10,15 @@ import msgspec
 import numpy as np
 
 from streamproc.posts.record import Deletion
+from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches
-from streamproc.senses.labelling.passed_over import MOST_WORDS, deleted_as, sightings
+from streamproc.senses.labelling.passed_over import (
+    MOST_SIGHTED,
+    MOST_WORDS,
+    SIGHTED_A_SECOND,
+    deleted_as,
+    sightings,
+)
 from streamproc.store.database import Database
 from streamproc.text.arrays import Bools, Ints
 
@@ -61,7 +68,7 @@ class PassedOver:
     """Every method is at most one call to Redis, which blocks and may raise RedisError."""
 
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._allowance = database, Allowance(MOST_SIGHTED, SIGHTED_A_SECOND)
         self._note, self._forget = (
             database.redis.register_script(_WORDS + each) for each in (_NOTE, "keep(ARGV[3], 0)")
         )
@@ -73,7 +80,10 @@ class PassedOver:
 
         `is_deleted` tells, for places in `matches.posts`, which came after their deletion.
         """
-        seen, found = dict[str, list[tuple[str, int, list[str]]]](), sightings(matches)
+        seen, found = (
+            dict[str, list[tuple[str, int, list[str]]]](),
+            sightings(matches, self._allowance),
+        )
         deleted = is_deleted(np.array([each.post for each in found], np.int64))
         for (term, word, posts, post), is_gone in zip(found, deleted.tolist(), strict=True):
             if not is_gone:

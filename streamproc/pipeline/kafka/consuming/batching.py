@@ -73,7 +73,7 @@ def next_batch(
     np.maximum.at(last, partitions[chosen], chosen)
     return MessageBatch(
         need,
-        list(map(fetched.__getitem__, chosen.tolist())),
+        list(fetched if len(chosen) == len(fetched) else map(fetched.__getitem__, chosen.tolist())),
         {at: offset for at, offset in enumerate(reached.tolist()) if offset},
         {at: fetched[place] for at, place in enumerate(last.tolist()) if place >= 0},
         list(map(fetched.__getitem__, np.flatnonzero(needs != Need.NOTHING).tolist())),
