@@ -60,7 +60,10 @@ def read_corpus(
     """
     muted = set(map(author_key, model.corrections.muted))
     heard = [post for post in sample if author_key(post.author or "") not in muted]
-    matches = TermMatcher([model]).match(sorted(heard, key=lambda post: (post.whole_text, post.id)))
+    matcher = TermMatcher([model])
+    matches = matcher.match(sorted(heard, key=lambda post: (post.whole_text, post.id)))
+    if matches.unmatched():  # an alias has been removed, and the words of its posts must go too
+        matches = matcher.match(matches.row_posts)
 
     kinds = list(features_of(matches))
     keys, first, column = np.unique(

@@ -10,11 +10,13 @@ from streamproc import Senses
 from streamproc.learning.sampling.file_samples import FileSamples
 from streamproc.learning.sampling.sample import ROOM, Sample, next_sample
 from streamproc.posts.record import Batch, Deletion, Post
+from streamproc.senses.corrections.edits import Describe, edited
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.excerpts import LONGEST_TEXT
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
 from streamproc.text.keys import keys_of, prefixed
+from tests.learning import made_up
 from tests.learning.made_up import fit, mixed, posts, senses_of
 
 JAGUAR = Model("jaguar")
@@ -164,3 +166,13 @@ def test_an_accounts_posts_from_after_its_deletion_stay_in_the_sample():
     samples.add(Batch(posts[::2], [Deletion.of_account("ann", "2026-05-04T00:00:00Z")]))
     samples.add(Batch(posts[1::2]))
     assert texts(samples, "jaguar").keys() == {"5", "7"}
+
+
+def test_the_posts_of_a_removed_alias_are_neither_learnt_from_nor_kept():
+    own = made_up.mixed(car=60, cat=40)
+    aliased = [Post(p.id, p.text.replace("Jaguar", "Jag")) for p in made_up.posts("team", 20)]
+    described = edited(JAGUAR, [Describe("car", "the car maker")])
+    assert made_up.fit(aliased + own, described).topics == made_up.fit(own, described).topics
+    kept = next_sample(described, Sample(aliased), Sample(own), 200).posts
+    assert kept
+    assert not [post for post in kept if post in aliased]

@@ -31,14 +31,16 @@ class Contents:
     is_content: Bools
     phrases: csr_array
     phrase_keys: Keys
+    holds_term: Bools
 
 
 def read_contents(model: Model, posts: Sequence[Post]) -> Contents:
     matcher, found = TermMatcher([model]), []
+    holds_term = np.zeros(len(posts), bool)
     for start in range(0, len(posts), _AT_ONCE):
         matches = matcher.match(posts[start : start + _AT_ONCE])
         words, phrases = matches.words, phrases_of(matches)
-        steady = steady_words(words)
+        steady, holds_term[start + matches.post] = steady_words(words), True
         found.append(
             (
                 *(start + words.post[steady], words.key[steady]),
@@ -51,7 +53,7 @@ def read_contents(model: Model, posts: Sequence[Post]) -> Contents:
     is_content = ~is_function & ~np.isin(word_keys, Words(spellings(model)).key)
     telling, _ = find(word_keys[is_content], beside)
     in_phrases = _matrix(phrase_rows[telling], phrase_keys[telling], len(posts))
-    return Contents(held, word_keys, is_content, *in_phrases)
+    return Contents(held, word_keys, is_content, *in_phrases, holds_term)
 
 
 def _matrix(rows: Ints, keys: Keys, count: int) -> tuple[csr_array, Keys]:

@@ -68,7 +68,8 @@ def next_sample(
     contents = read_contents(model, posts)
 
     order = np.argsort(priority, kind="stable")
-    order = order[~near_copies(contents.words, contents.word_keys)[order]]
+    # A post no longer holds the term if it came for an alias that has since been removed.
+    order = order[(contents.holds_term & ~near_copies(contents.words, contents.word_keys))[order]]
     allowed = without_loud_authors(posts, weights.tolist(), order)
     limit = np.zeros(len(posts))
     limit[allowed] = _limit(priority[allowed], size)
