@@ -13,6 +13,7 @@ from streamproc.senses.corrections.history import (
     is_reversal,
     recorded,
     teaches,
+    was_learnt_upon,
 )
 from streamproc.senses.corrections.record import By, Correction, Phrase, checksum
 from streamproc.senses.corrections.senses import changed
@@ -83,7 +84,8 @@ class Editor:
             if fit := self._fit_before(entry, current):
                 return reversed_on(fit, current, entry), entry
             new = reversed_on(current, current, entry)
-            return self._refit(new, sample) if entry.fits or teaches(current, new) else new, entry
+            relearns = entry.fits or teaches(current, new) or was_learnt_upon(entry, current)
+            return self._refit(new, sample) if relearns else new, entry
 
         return self._publish(change)
 

@@ -124,7 +124,10 @@ class Session:
         )
 
     def freeze(self, chance):
-        self._correct(action="freeze", frozen=not self.summary()["corrections"].get("frozen"))
+        is_frozen = bool(self.summary()["corrections"].get("frozen"))
+        self._correct(action="freeze", frozen=not is_frozen)
+        if is_frozen:  # all that was said meanwhile takes effect now
+            self.addressed = {"any"}
 
     def undo(self, chance):
         if self.standing:

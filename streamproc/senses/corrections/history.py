@@ -44,8 +44,21 @@ def difference(old: Model, new: Model) -> tuple[list[Fact], list[Fact]]:
 
 
 def teaches(old: Model, new: Model) -> bool:
-    """Whether the corrections differ in something that a refit learns from."""
-    return any(fact.kind in TEACHING for facts in difference(old, new) for fact in facts)
+    """Whether the corrections differ in something that a refit learns from.
+
+    All of it counts when a freeze ends, since nothing was learnt meanwhile.
+    """
+    changes = [fact for facts in difference(old, new) for fact in facts]
+    if old.corrections.frozen and not new.corrections.frozen:
+        changes += facts_of(new)
+    return any(fact.kind in TEACHING for fact in changes)
+
+
+def was_learnt_upon(entry: Correction, model: Model) -> bool:
+    """Whether it placed topics, and a later correction was learnt with them in that place."""
+    later = (each for each in model.corrections.history if each.number > entry.number)
+    has_placed = any(fact.kind == "claim" for fact in (*entry.removed, *entry.added))
+    return has_placed and any(each.fits and not each.undone for each in later)
 
 
 def is_reversal(old: Model, new: Model, entry: Correction) -> bool:

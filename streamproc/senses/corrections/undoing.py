@@ -11,7 +11,7 @@ from streamproc.senses.corrections.applying import on_fit
 from streamproc.senses.corrections.facts import LEARNT, corrections_from, facts_of
 from streamproc.senses.corrections.record import Correction, Fact
 from streamproc.senses.corrections.senses import name_key
-from streamproc.senses.model import Model, Sense
+from streamproc.senses.model import Model, Sense, Topic
 
 
 def entry_to_undo(model: Model, number: int | None) -> Correction:
@@ -55,18 +55,25 @@ def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
     undone = replace(entry, undone=True, removed=[], added=[])
     said = corrections_from(facts.values(), current.corrections)
     said = replace(said, history=[undone if each is entry else each for each in history])
-    return on_fit(_regrouped(fit, entry.removed), replace(current, corrections=said))
+    return on_fit(_regrouped(fit, entry), replace(current, corrections=said))
 
 
-def _regrouped(model: Model, facts: Sequence[Fact]) -> Model:
+def _regrouped(model: Model, entry: Correction) -> Model:
     """Puts the topics back in the senses that they had, under the names that those had."""
+    facts = entry.removed
     was = {fact.subject: fact for fact in facts if fact.kind == "topic"}
-    topics = [
-        replace(topic, sense=fact.sense, found=json.loads(fact.value))
-        if (fact := was.get(topic.id))
-        else topic
-        for topic in model.topics
-    ]
+    placed = {fact.subject: fact.sense for fact in entry.added if fact.kind == "topic"}
+
+    def put_back(topic: Topic) -> Topic:
+        if (fact := was.get(topic.id)) is None:
+            return topic
+        found = json.loads(fact.value)
+        # A later description, pin or answer has won it, and that still stands.
+        if topic.found is not None and topic.sense not in (placed.get(topic.id), fact.sense):
+            return replace(topic, found=fact.sense if found is None else found)
+        return replace(topic, sense=fact.sense, found=found)
+
+    topics = list(map(put_back, model.topics))
     senses = {sense.id: sense for sense in model.senses}
     for topic in topics:
         senses.setdefault(topic.sense, Sense(topic.sense, topic.sense))

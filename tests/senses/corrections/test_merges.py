@@ -3,7 +3,17 @@
 import pytest
 
 from streamproc import StreamprocError
-from streamproc.senses.corrections.edits import Answer, Merge, Move, Name, Pin, Send, edited
+from streamproc.senses.corrections.edits import (
+    Answer,
+    Describe,
+    Freeze,
+    Merge,
+    Move,
+    Name,
+    Pin,
+    Send,
+    edited,
+)
 from streamproc.senses.events import next_version
 from streamproc.senses.model import Sense
 from tests.learning.made_up import posts
@@ -59,3 +69,15 @@ def test_a_sense_that_a_topic_was_moved_to_keeps_its_id_and_posts_through_a_refi
     senses.correct("jaguar", later[then])
     assert sense_of(senses, "car") == car
     assert {each.id: each.sense for each in senses.model("jaguar").topics}[topic.id] == car
+
+
+@pytest.mark.parametrize("is_frozen", [False, True])
+def test_undoing_a_merge_lets_a_later_description_take_its_posts(senses, is_frozen):
+    car, cat = sense_of(senses, "car"), sense_of(senses, "cat")
+    merge = senses.correct("jaguar", Merge([car], cat))
+    senses.correct("jaguar", Describe("car", "the maker of luxury cars"))
+    senses.correct("jaguar", Freeze(is_frozen))
+    senses.undo("jaguar", merge.number)
+    senses.correct("jaguar", Freeze(False))
+    assert {label.name for label in senses.label(posts("car", 5, seed=99))} == {"car"}
+    assert sense_of(senses, "cat") == cat
