@@ -1,15 +1,15 @@
 """Learning from a finite input: one pass that samples each term's posts, then a fit for each."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
+from importlib import import_module
 
 from msgspec.structs import replace
 
 from streamproc.learning.editor import Editor
-from streamproc.learning.parallel import on_every_core
-from streamproc.learning.refit import check_knowledge_base, refit
+from streamproc.learning.parallel import on_every_core, start_helpers
 from streamproc.learning.sampling.file_samples import FileSamples, draw_sample
-from streamproc.learning.teaching.known_words import check_descriptions
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Edit, edited
 from streamproc.senses.corrections.given import Given
@@ -22,6 +22,7 @@ from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
 from streamproc.senses.repository import with_posts
 from streamproc.senses.settings import Settings
+from streamproc.text.frequencies import word_list
 from streamproc.text.terms import check_terms
 
 # Learning from this many posts takes about as long as starting a process.
@@ -38,17 +39,24 @@ class FileLearner:
         self.repository = MemoryRepository(settings)
         terms = list(dict.fromkeys(self.repository.track_all(terms)))
         check_terms(terms)
-        check_knowledge_base(settings)
+        if settings.kb:
+            from streamproc.learning.refit import check_knowledge_base
+
+            check_knowledge_base(settings)
         self._given = given.spelt_as(terms)
         self._models = [
             _corrected(Model(term, method=settings.method), self._given.declarations(term))
             for term in terms
         ]
         self._samples = FileSamples(self._models, settings.sample_size, self._given.answers)
+        self._start: Future[None] | None = None
 
     def add(self, batch: Batch) -> None:
         self._samples.add(batch)
         self.repository.note_deleted(batch.deletions)
+        # The other cores are idle while the input is read, so helpers get ready meanwhile.
+        if not self._start and (processes := self._processes()) > 1:
+            self._start = start_helpers(_warm_up, processes)
 
     def learn(self, suggest: Callable[[str], Sequence[str]] | None = None) -> Iterator[str]:
         """Puts each term's first model in the repository, and yields the term.
@@ -61,14 +69,18 @@ class FileLearner:
             (self._job(declared, posts, suggest),)
             for declared, posts in zip(self._models, candidates, strict=True)
         )
-        worth = min(len(candidates), sum(map(len, candidates)) // POSTS_WORTH_A_PROCESS)
-        for model, sample, counts in on_every_core(_Job.run, jobs, worth):
+        if self._start:
+            self._start.result()
+        for model, sample, counts in on_every_core(_Job.run, jobs, self._processes()):
             term = model.term
             repository.terms[term].counts = counts
             repository.publish(model, changes(Model(term), model), sample)
             if self._given.teacher:
                 Editor(repository, term).consult(self._given.teacher, self._given.questions)
             yield term
+
+    def _processes(self) -> int:
+        return min(len(self._models), len(self._samples) // POSTS_WORTH_A_PROCESS)
 
     def _job(
         self,
@@ -112,6 +124,10 @@ class _Job:
     suggestions: list[str]
 
     def run(self) -> tuple[Model, list[Post], KeywordCounts]:
+        # These are slow to import, and a parent whose helpers do the fits never needs them.
+        from streamproc.learning.refit import refit
+        from streamproc.learning.teaching.known_words import check_descriptions
+
         size = self.settings.sample_size
         drawn, counts = draw_sample(self.declared, self.candidates, size, self.answered)
         sample = with_posts(drawn, self.imported)
@@ -120,6 +136,13 @@ class _Job:
         model = refit(thawed, sample, self.settings, counts, self.suggestions, corrected=True)
         model = changed(model, frozen=self.declared.corrections.frozen)
         return replace(model, version=1), sample, counts
+
+
+def _warm_up() -> None:
+    """Does what a process's first fit would spend a second on."""
+    for module in ("streamproc.learning.refit", "networkx"):
+        import_module(module)
+    word_list("en")
 
 
 def _corrected(model: Model, edits: Sequence[Edit]) -> Model:

@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from streamproc.errors import StreamprocError
@@ -28,15 +28,17 @@ def on_every_core(
         return
     import joblib  # type: ignore[import-untyped]  # slow to import
 
-    run = joblib.Parallel(
-        min(most_processes, joblib.cpu_count()),  # which obeys affinity and a cgroup's quota
-        return_as="generator",
-        batch_size=1,
-        max_nbytes=None,  # or large arrays would be passed through files
-        idle_worker_timeout=_IDLE_SECONDS,
-        initializer=_become_helper,
-        initargs=(os.getpid(),),
-    )
+    # With the same settings at every call, helpers that are running are used again.
+    with joblib.parallel_config("loky", inner_max_num_threads=1):
+        run = joblib.Parallel(
+            min(most_processes, joblib.cpu_count()),  # which obeys affinity and a cgroup's quota
+            return_as="generator",
+            batch_size=1,
+            max_nbytes=None,  # or large arrays would be passed through files
+            idle_worker_timeout=_IDLE_SECONDS,
+            initializer=_become_helper,
+            initargs=(os.getpid(),),
+        )
     try:
         yield from run(joblib.delayed(function)(*job) for job in jobs)
     except BrokenExecutor as error:
@@ -44,6 +46,18 @@ def on_every_core(
             "A helper process was killed, perhaps for lack of memory. "
             "LOKY_MAX_CPU_COUNT=1 in the environment starts none."
         ) from error
+
+
+def start_helpers(warm_up: Callable[[], object], most_processes: int) -> Future[None]:
+    """Starts them in the background, for a call of `on_every_core` that comes once it is done."""
+
+    def start() -> None:
+        import joblib
+
+        if (count := min(most_processes, joblib.effective_n_jobs(-1))) > 1:
+            list(on_every_core(warm_up, [()] * count, count))
+
+    return ThreadPoolExecutor(1).submit(start)
 
 
 def _become_helper(parent: int) -> None:

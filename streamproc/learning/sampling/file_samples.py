@@ -34,6 +34,10 @@ class FileSamples:
         self._holders: dict[str, tuple[int, ...]] = {}
         self._deleted = RecentDeletions()
 
+    def __len__(self) -> int:
+        """How many posts are candidates of some term."""
+        return len(self._holders)
+
     def add(self, batch: Batch) -> None:
         """A later post with the same id is an edit, and replaces the earlier in every sample."""
         latest = {post.id: post for post in self._deleted.admit(batch)}
@@ -121,9 +125,12 @@ class _Candidates:
 
     def shortened(self) -> list[_Entry]:
         """The entries that either queue has, by their draws. Lowers `limit` to match."""
-        # Sorting by the draw alone is quick, and leaves the full key only ties to settle.
         entries = sorted(self.entries.values(), key=attrgetter("draw"))
-        entries.sort(key=_rank)
+        # The full key is slow to make, and only copies of a text, which share a draw, need it.
+        same = np.diff(np.fromiter(map(attrgetter("draw"), entries), float, len(entries))) == 0
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same)).tolist()
+        for at, entry in zip(tied, sorted((entries[at] for at in tied), key=_rank), strict=True):
+            entries[at] = entry
         by_author = turns(entry.post.author for entry in entries) <= LOUD_FROM
         by_signature = turns(entry.signature for entry in entries) <= ROOM
         queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
