@@ -87,7 +87,9 @@ class Source:
         return (self.head[start : start + _CHUNK_BYTES] for start in starts)
 
     def detect_encoding(self) -> str | None:
-        import chardet
+        if self.head.isascii() and b"\0" not in self.head:
+            return "ascii"
+        import chardet  # slow to start
 
         # A few damaged bytes in UTF-8 cost their rows, and do not make all the rest a code page.
         text = self.head.decode(errors="replace")
