@@ -93,6 +93,17 @@ def test_a_dry_run_changes_nothing_and_a_change_shows_at_once(run):
     assert name() == "new"
 
 
+def test_a_change_made_elsewhere_shows_at_once_and_every_count_is_the_archives(run):
+    before = run.api.get("term", term="jaguar")
+    pin = ("jaguar", "woods", "forest", "--state", ".streamproc")
+    run.streamproc("pin", *pin)
+    term = run.api.get("term", term="jaguar")
+    (woods,) = [sense for sense in term["senses"] if sense["name"] == "woods"]
+    assert woods["labels"] == term["labels"][woods["id"]] == term["archive"]["differing"] > 0
+    assert term["labels"] == run.api.get("counts", term="jaguar")["labels"] != before["labels"]
+    run.api.post("undo", term="jaguar")
+
+
 @pytest.mark.parametrize(
     ("path", "body", "status", "cause"),
     [

@@ -57,14 +57,14 @@ def test_a_new_brand_gets_its_past_is_compared_and_says_why_it_rose(page, stream
     expect(button(page, "Add the spelling #appleland")).to_have_count(0)
 
     link(page, "Compare").click()
-    expect(cells(page, "Posts")).to_have_text(["186", "121"])
-    expect(cells(page, "Share of voice")).to_have_text(["61%", "39%"])
+    expect(cells(page, "Posts")).to_have_text(["121", "186"])
+    expect(cells(page, "Share of voice")).to_have_text(["39%", "61%"])
     page.goto(f"{api.url}#compare=&{LAST_DAY}")
-    expect(cells(page, "Posts before")).to_have_text(["180", "120"])
-    expect(cells(page, "Change")).to_have_text(["-97% Why?", "-99% Why?"])
-    assert [row["posts"] for row in table(page) if row["row"] == "total"] == ["6", "1"]
+    expect(cells(page, "Posts before")).to_have_text(["120", "180"])
+    expect(cells(page, "Change")).to_have_text(["-99% Why?", "-97% Why?"])
+    assert [row["posts"] for row in table(page) if row["row"] == "total"] == ["1", "6"]
 
-    link(page, "Why?").first.click()
+    link(page, "Why?").last.click()
     why = panel(page, "What set it apart")
     expect(why).to_contain_text("6 posts, against 180")
     expect(why.locator(".post").first).to_contain_text("battery recall")

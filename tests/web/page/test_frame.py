@@ -102,6 +102,8 @@ def test_every_view_fits_a_dark_phone_in_any_font_and_fetches_only_from_its_serv
         page.goto(f"{run.api.url}#{place}")
         expect(page.locator(shown).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360, place
+        shares = page.locator(".legend b")
+        assert shares.evaluate_all("all => all.every((each) => each.offsetHeight < 30)"), place
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 21, 27)")
     assert all(url.startswith(run.api.url) for url in asked)
 

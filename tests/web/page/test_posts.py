@@ -142,7 +142,7 @@ def test_on_kafka_a_feed_is_browsed_corrected_relabelled_and_downloaded(page, pi
     expect(page.locator(".standing")).to_contain_text("from what subscribers were sent")
     button(page, "Relabel").click()
     submit(page, "Relabel")
-    expect(page.locator(".notice")).to_contain_text(re.compile(r"Sent \d+ new label"))
+    expect(page.locator(".notice")).to_contain_text(re.compile(r"Sent \d+ labels of jaguar"))
     expect(page.locator(".standing")).to_have_count(0)
 
     woods = {label["id"] for label in pipeline.read() if label.get("name") == "woods"}
@@ -194,3 +194,13 @@ def test_a_download_is_named_after_its_sense(page, run):
     with page.expect_download() as download:
         button(page, "Download CSV").click()
     assert download.value.suggested_filename == "python-big-small-snake.csv"
+
+
+def test_a_long_relabelling_of_the_archive_shows_how_far_it_has_come(page, run):
+    summary = run.api.get("term", term="apple")
+    summary["archive"].update(posts=1000, waiting=250)
+    page.route("**/api/term?*", lambda route: route.fulfill(json=summary))
+    page.goto(f"{run.api.url}#term=apple&view=history")
+    expect(page.locator(".standing")).to_have_text("Bringing past posts up to date: 75%")
+    summary["archive"].update(waiting=0, differing=57)
+    expect(page.locator(".standing")).to_contain_text("57 posts differ")

@@ -98,3 +98,22 @@ def test_a_search_in_a_report_that_lacks_some_posts_says_so(page, tmp_path, monk
     expect(page.get_by_role("heading", name="20 posts in this report")).to_be_visible()
     expect(page.get_by_text("This report holds 20 of the term's 25 posts")).to_be_visible()
     expect(page.locator(".post").first.locator("mark")).to_have_text(["☀️", "张"])
+
+
+def test_bars_after_a_silence_are_dated_and_a_bare_topic_has_a_heading(page, tmp_path):
+    Report().save(Senses.learn([], ["apple"]), tmp_path / "r.html")
+    page.goto((tmp_path / "r.html").as_uri())
+    ticks, heading = page.evaluate(
+        """async () => {
+          const { barsOption, columnsOf } = await import("charts/bars.js");
+          const { topicTitle } = await import("parts/format.js");
+          const days = [...Array(19).keys(), ...Array.from(Array(19), (_, at) => 40 + at), 400];
+          const starts = days.map((day) => day * 86400);
+          const ends = starts.map((start) => start + 86400);
+          const timeline = { step: 86400, starts, ends, labels: { a: days } };
+          const { xAxis } = barsOption(timeline, [{ id: "a" }], columnsOf(timeline), 340, {});
+          return [xAxis.data.map(({ value }) => value), topicTitle({ keywords: [] }, 3)];
+        }"""
+    )
+    assert (ticks[0], ticks[20], ticks[-1]) == ("Jan 1\n1970", "Feb 10\n1970", "Feb 5\n1971")
+    assert heading == "Posts with no keyword in common"

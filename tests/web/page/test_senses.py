@@ -42,7 +42,7 @@ def test_senses_appear_and_once_renamed_and_merged_show_in_later_labels(page, li
         later_label(run, kept["examples"][0]["text"], sense=kept["id"], name="the chosen one")
 
         button(card(page, absorbed["id"]), "Merge").click()
-        page.get_by_label("Into").select_option(label="the chosen one")
+        page.get_by_label("With").select_option(label="the chosen one")
         submit(page, "Merge")
         expect(card(page, absorbed["id"])).to_have_count(0)
         later_label(run, absorbed["examples"][0]["text"], sense=kept["id"], name="the chosen one")

@@ -94,7 +94,7 @@ export const MergeDialog = ({ sense, ...shared }) => html`
     action="Merge"
     edits=${(form) => [{ action: "merge", senses: [sense.id], into: form.sense }]}
   >
-    <${SenseChoice} ...${shared} title="Into" except=${sense.id} />
+    <${SenseChoice} ...${shared} title="With" except=${sense.id} />
   <//>
 `;
 

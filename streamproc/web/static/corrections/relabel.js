@@ -41,7 +41,7 @@ export function Standing({ term, archive, stream }) {
       ${
         stream.can_relabel
           ? html`<button onClick=${() => openDialog(RelabelDialog, { term })}>Relabel</button>`
-          : html`<span><code>streamproc relabel</code> sends them anew.</span>`
+          : html`<span><code>streamproc relabel</code> sends them again.</span>`
       }
     </p>
   `;
@@ -51,15 +51,16 @@ function RelabelDialog({ term }) {
   async function start({ since }) {
     announce(`Relabelling ${term}…`, { lasting: true });
     change("relabel", { term, since: since || null }, { patience: Infinity }).then(
-      ({ labels }) => announce(`Sent ${counted(labels, "new label")} for ${term}.`),
+      ({ labels }) => announce(`Sent ${counted(labels, "label")} of ${term} again.`),
       complain,
     );
   }
   return html`
     <${Dialog} title="Relabel past posts of “${term}”" action="Relabel" onSubmit=${start}>
       <p>
-        This page already shows today's labels. Relabelling sends those that have changed to the
-        output and the routes too. To go back, undo the corrections and relabel again.
+        This page already shows today's labels. Relabelling sends all the term's past posts again,
+        with those labels, to the output and the routes. To go back, undo the corrections and
+        relabel again.
       </p>
       <${Field} title="Only posts since" name="since" type="date" optional />
     <//>

@@ -6,6 +6,8 @@ import { fromReport } from "./report/calls.js";
 
 const GIVE_UP_AFTER = 120_000;
 const RETRY_SECONDS = 2;
+// A slow call is repeated less often, so that an open page cannot keep the server busy.
+const [RESTS, LONGEST_REST] = [3, 20_000];
 
 /**
  * Fires `change` when data may have changed, `back` when an outage has ended, and `waiting` with
@@ -98,12 +100,13 @@ export function useData(call, query, options = {}) {
         const same = JSON.stringify(data) === JSON.stringify(old.data);
         return { data: same ? old.data : data, asked, askedAt };
       });
-      loaded = { revision, failed: error?.passing };
+      loaded = { revision, failed: error?.passing, took: performance.now() - askedAt };
       wait();
     }
     function wait() {
       const seconds = loaded.failed ? RETRY_SECONDS : latest.current.seconds;
-      if (seconds && !report) timer = setTimeout(poll, seconds * 1000);
+      const rest = loaded.failed ? 0 : Math.min(RESTS * loaded.took, LONGEST_REST);
+      if (seconds && !report) timer = setTimeout(poll, Math.max(seconds * 1000, rest));
     }
     function poll() {
       const { paused, revision, data } = latest.current;

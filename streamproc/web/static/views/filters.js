@@ -1,6 +1,7 @@
 // The filters of a term's posts: as controls, and as the fields of a call.
 import { given, go, linkWith, periodOf } from "../data/address.js";
 import { refresh } from "../data/api.js";
+import { report } from "../data/report.js";
 import { Choice, useKeys } from "../parts/parts.js";
 import { html, useLayoutEffect, useRef, useState } from "../vendor/libraries.min.js";
 
@@ -26,8 +27,8 @@ const EXAMPLES = {
   "recall OR settlement": "either word",
   "recall -battery": "without a word, as with NOT",
   '"battery recall"': "the phrase",
-  "recall*": "words that start so",
-  "battery NEAR/3 fire": "at most three words between",
+  "recall*": "any word that starts with it",
+  ...(!report && { "battery NEAR/3 fire": "at most three words between" }),
   "(ford OR gm) AND recall": "a group",
   "@name": "posts by that author",
 };

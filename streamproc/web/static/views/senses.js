@@ -25,23 +25,28 @@ export function Senses({ summary, looks, answers, place, stream, stale }) {
   const pin = ({ keyword, sense }) =>
     openDialog(PinDialog, { ...shared, phrase: keyword, first: sense });
   const hint = timeline.starts.length > 2 && html`<small>Click a bar, or drag to zoom</small>`;
+  const graph = html`<${KeywordGraph} ...${shared} onKeyword=${report ? null : pin} />`;
+  const why =
+    canAskWhy(place) &&
+    html`<${Why} query=${{ term, ...periodOf(place) }} place=${place} ...${shared} />`;
+  // The graph is of all time, so for a period it gives way to what set that period apart.
   return html`
     ${
       learnt && summary.posts
         ? html`<div class="split even">
-            <${KeywordGraph} ...${shared} onKeyword=${report ? null : pin} />
-            <${Panel} title="Share over time" name="growing" busy=${stale} tools=${hint}>
-              <${SenseChart} term=${term} timeline=${timeline} looks=${looks} shares />
-              <${Undated} term=${term} timeline=${timeline} />
-              <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} />
-              ${!Object.keys(labels).length && html`<${Empty} title="No posts in this period" />`}
-            <//>
-          </div>`
+              ${why || graph}
+              <${Panel} title="Share over time" name="growing" busy=${stale} tools=${hint}>
+                <${SenseChart} term=${term} timeline=${timeline} looks=${looks} shares />
+                <${Undated} term=${term} timeline=${timeline} />
+                <${Legend} labels=${labels} looks=${looks} linkTo=${linkTo} />
+                ${!Object.keys(labels).length && html`<${Empty} title="No posts in this period" />`}
+              <//>
+            </div>
+            ${why && graph}`
         : html`<div class="panel">
             <${Learning} posts=${summary.posts} needed=${stream.posts_needed} />
           </div>`
     }
-    ${canAskWhy(place) && html`<${Why} query=${{ term, ...periodOf(place) }} place=${place} ...${shared} />`}
     <${PassedOver} summary=${summary} stream=${stream} />
     <div class="bar">
       <h2>Senses</h2>

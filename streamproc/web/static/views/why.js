@@ -35,6 +35,7 @@ export function Why({ query, place, summary, looks }) {
             ? html`<small>No word stands out from the time before.</small>`
             : html`<div class="reasons">
                 <ul class="legend" aria-label="Words that stand out">
+                  <li class="caption"><small>Share of posts, before and now</small></li>
                   ${data.words.map((word) => html`<${Word} ...${word} href=${link({ ...place, view: "posts", page: null, search: narrowed(word) })} />`)}
                 </ul>
                 <div class="stack" role="group" aria-label="Typical posts">

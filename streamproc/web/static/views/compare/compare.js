@@ -41,7 +41,7 @@ function Comparison({ feeds, terms, place }) {
   const { data, error, stale } = useData("compare", query, { seconds: 5 });
   if (!data) {
     return html`<${Pending} error=${error} />
-      ${error && place.compare && html`<p><a href=${link({ compare: "" })}>Start again</a></p>`}`;
+      ${error && place.compare && !place.search && html`<p><a href=${link({ compare: "" })}>Start again</a></p>`}`;
   }
 
   const rows = data.feeds.map((feed, at) => {

@@ -21,6 +21,8 @@ function listed(text) {
 export function feedsOf(place, terms) {
   const described = terms.filter(({ wanted }) => wanted);
   const first = (described.length > 1 ? described : terms).slice(0, FIRST_FEEDS);
+  // By name, so that the colours stay when one term overtakes another.
+  first.sort((one, other) => one.term.localeCompare(other.term));
   const feeds = listed(place.compare) ?? first.map(({ term, wanted }) => ({ term, sense: wanted }));
   return feeds.filter((feed) => terms.some(({ term }) => term === feed.term));
 }

@@ -36,7 +36,7 @@ export function Table({ rows, before, busy, linkTo, onRemove }) {
   const relabelled = rows.filter(({ archive }) => archive?.waiting).map(({ term }) => term);
   const notes = [
     before
-      ? `Before is the equally long period ${stretch(...before.map((time) => new Date(1000 * time)))}.`
+      ? `The period before is ${stretch(...before.map((time) => new Date(1000 * time)))}.`
       : "Choose a period, or drag across a chart, to set it against the one before.",
     audited &&
       "A true count is an audit's estimate for all the period's posts, with its 95% interval.",
