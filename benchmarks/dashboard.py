@@ -42,15 +42,14 @@ def served(*arguments, **how):
 
             own = threading.local()  # like a browser, each page keeps its connection
 
-            def call(path, body=None):
+            def call(path, body=None, headers=()):
                 if not hasattr(own, "connection"):
                     own.connection = HTTPConnection(found[1])
                 method, data = (
                     ("GET", None) if body is None else ("POST", json.dumps(body).encode())
                 )
-                own.connection.request(
-                    method, f"/{path}", data, {"Content-Type": "application/json"}
-                )
+                headers = {"Content-Type": "application/json", **dict(headers)}
+                own.connection.request(method, f"/{path}", data, headers)
                 reply = own.connection.getresponse()
                 content = reply.read()
                 assert reply.status == 200, content
@@ -104,6 +103,7 @@ def time_calls(state, texts):
         busiest = json.loads(call("api/overview?limit=1&span=hour"))["terms"][0]
         term, sense = busiest["term"], busiest["senses"][0]["id"]
         query = f"?term={quote(term)}"
+        feeds = [{"term": term, "sense": each["id"]} for each in busiest["senses"][:5]]
 
         def edit(**fields):
             return {"term": term, "edits": [{"sense": sense, **fields}], "dry_run": True}
@@ -113,6 +113,8 @@ def time_calls(state, texts):
             **{name: (f"api/{name}{query}",) for name in ("term", "graph", "posts", "questions")},
             **{name: (f"api/{name}{query}",) for name in ("search", "counts", "export")},
             "search, a word": (f"api/search{query}&search=today",),
+            "compare": (f"api/compare?feeds={quote(json.dumps(feeds))}",),
+            "why": (f"api/why{query}&span=month",),
             "label, one text": ("api/label", {"term": term, "posts": [f"{term} {texts[0]}"]}),
             "label, a batch": ("api/label", {"posts": texts}),
             "correct, name": ("api/correct", edit(action="name", name="named")),
@@ -127,7 +129,6 @@ def time_calls(state, texts):
             first = time.perf_counter() - first
             times, spent = [], 0.0
             while len(times) < 3 or (len(times) < 20 and sum(times) < 5):
-                call("api/terms", {})  # so that no answer is shared
                 before, started = cpu_seconds(process).total(), time.perf_counter()
                 call(*request)
                 times.append(time.perf_counter() - started)
@@ -158,7 +159,7 @@ def browse(call, term, until):
     paths = ["overview?limit=0", *(f"{view}?term={quote(term)}" for view in ("term", "posts"))]
     while (started := time.monotonic()) < until:
         for path in ["overview", *paths]:
-            call(f"api/{path}")
+            call(f"api/{path}", headers={"Cache-Control": "max-age=2"})
         time.sleep(max(min(started + 2, until) - time.monotonic(), 0))
 
 

@@ -42,7 +42,7 @@ def test_senses_appear_and_once_renamed_and_merged_show_in_later_labels(page, li
         later_label(run, kept["examples"][0]["text"], sense=kept["id"], name="the chosen one")
 
         button(card(page, absorbed["id"]), "Merge").click()
-        page.get_by_label("With").select_option(label="the chosen one")
+        dialog(page).get_by_role("combobox").select_option(label="the chosen one")
         submit(page, "Merge")
         expect(card(page, absorbed["id"])).to_have_count(0)
         later_label(run, absorbed["examples"][0]["text"], sense=kept["id"], name="the chosen one")
@@ -182,3 +182,16 @@ def test_a_form_says_what_it_did_and_refuses_a_name_of_spaces(page, run):
     assert standing(run, "python") == []
     submit(page, "Exclude")
     expect(page.locator(".notice")).to_contain_text(f'Excluded "{phrase}" from "{sense["name"]}".')
+
+
+def test_routing_under_a_name_that_exists_previews_the_merge_and_routes_that_sense(page, run):
+    first, second = senses_of(run, "python")[:2]
+    run.correct("python", action="name", sense=first["id"], name="taken")
+    page.goto(f"{run.api.url}#term=python")
+    button(card(page, second["id"]), "Route").click()
+    page.get_by_label("a name for the sense").fill("taken")
+    page.get_by_label("Send its labels to").fill("both")
+    button(dialog(page), "Save route").click()
+    expect(panel(page, "Preview")).to_contain_text(f"from {second['name']} to taken")
+    submit(page, "Save route")
+    expect(card(page, first["id"])).to_contain_text("routed to both")

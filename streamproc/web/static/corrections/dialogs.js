@@ -136,16 +136,22 @@ export function PinDialog({ first, phrase, ...shared }) {
   `;
 }
 
-export function RouteDialog({ summary, sense }) {
-  const { route } = saidOf(summary, sense);
-  function submit({ name, to, with_unsure }) {
+/** The name of another sense merges the two, which is previewed like any merge. */
+export function RouteDialog({ sense, ...shared }) {
+  const { route } = saidOf(shared.summary, sense);
+  function edits({ name, to, with_unsure }) {
     const naming = name ? [{ action: "name", sense: sense.id, name }] : [];
     const routing = { action: "send", sense: sense.id, to: to ? to.trim() : null };
-    const edits = [...naming, { ...routing, with_unsure: Boolean(with_unsure) }];
-    return correct(summary.term, edits);
+    return [...naming, { ...routing, with_unsure: Boolean(with_unsure) }];
   }
   return html`
-    <${Dialog} title="Route “${sense.name}”" action="Save route" onSubmit=${submit}>
+    <${CorrectionDialog}
+      ...${shared}
+      title="Route “${sense.name}”"
+      action="Save route"
+      edits=${edits}
+      direct
+    >
       ${!sense.named && html`<${NameField} title="First, a name for the sense" name="name" />`}
       <${Field} title="Send its labels to" name="to" defaultValue=${route?.to} required=${!route} />
       <${Check}

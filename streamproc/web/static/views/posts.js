@@ -50,7 +50,7 @@ export function Posts({ summary, looks, answers, place }) {
       <div class="tools">
         <button class="quiet" onClick=${refresh}>Refresh</button>
         ${author && html`<button onClick=${() => openDialog(MuteDialog, { summary, looks, author })}>Mute</button>`}
-        ${chosen && html`<button onClick=${() => openDialog(RouteDialog, { summary, sense: chosen })}>Route</button>`}
+        ${chosen && html`<button onClick=${() => openDialog(RouteDialog, { summary, looks, sense: chosen })}>Route</button>`}
         ${Object.entries({ csv: "CSV", jsonl: "JSON Lines" }).map(
           ([format, name]) => html`
             <button
