@@ -43,7 +43,7 @@ def eventually(condition, seconds=90):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "it never came about"
-        time.sleep(0.1)
+        time.sleep(0.05)
     return result
 
 

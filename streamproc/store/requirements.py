@@ -20,7 +20,7 @@ _COMMANDS = {
     2: "append blpop eval evalsha hdel hget hmget incrby lpush pexpire rpush sadd set sismember "
     "srem expire zrem",
     3: "getrange hincrby hset lrange lrem ltrim setrange zadd zincrby zrange zremrangebyrank "
-    "zrevrange",
+    "zrangebylex zrevrange",
 }
 COMMANDS = {name: count for count, names in _COMMANDS.items() for name in names.split()}
 COMMANDS["script load"] = 1

@@ -1,5 +1,6 @@
 """An embedded run in a test's folder, and its recount."""
 
+import re
 from contextlib import suppress
 
 import psutil
@@ -20,6 +21,7 @@ class Embedded:
         self.output, self.state = folder / "labels.jsonl", folder / "state"
         self.flags = [*FLAGS, "--input", self.input, "-o", self.output, "--state", self.state]
         self.input.touch()
+        self._servers = set()
 
     def append(self, how_many):
         with self.input.open("ab") as file:
@@ -59,9 +61,14 @@ class Embedded:
         return records(path.read_text("utf-8")) if path.exists() else []
 
     def redis_processes(self):
+        """Those of the servers that it has seen in the folder's log that are still running."""
+        log = self.state / "redis.log"
+        self._servers |= set(
+            re.findall(r"^(\d+):M ", log.read_text(), re.M) if log.exists() else ()
+        )
         found = []
-        for process in psutil.process_iter():
+        for pid in self._servers:
             with suppress(psutil.Error):
-                if "valkey" in process.name() and process.cwd() == str(self.state.resolve()):
+                if (process := psutil.Process(int(pid))).cwd() == str(self.state.resolve()):
                     found.append(process)
         return found

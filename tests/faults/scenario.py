@@ -148,12 +148,12 @@ class Scenario(Pipeline):
         found = self.messages(self.input)
         return {f"{m.topic()}/{m.partition()}/{m.offset()}": m.value() for m in found}
 
-    def verify(self, *workers, inputs=None):
+    def verify(self, *workers, inputs=None, lost_output=()):
         """Lets the workers catch up, stops them, and recounts."""
         self.flush()
         self.catch_up()
         stop(*workers)
-        expected, output = Expected.of(inputs or self.inputs(), TERMS), self.read()
+        expected, output = Expected.of(inputs or self.inputs(), TERMS), [*lost_output, *self.read()]
         check_output(expected, output, self.read(f"{self.output}.dead-letters"))
         if self._routed:
             routed = self.read(f"{self.name}-cats")

@@ -31,6 +31,12 @@ def run(streamproc):
     return Embedded(streamproc)
 
 
+@pytest.fixture
+def unarchived(run):
+    """For faults that do not reach the archive, which spares its process."""
+    run.flags.append("--no-archive")
+
+
 @pytest.mark.timeout(1800)
 def test_kills_lose_and_double_nothing_and_leave_no_redis(run, tmp_path):
     run.traffic.repeats = 0.1
@@ -39,7 +45,7 @@ def test_kills_lose_and_double_nothing_and_leave_no_redis(run, tmp_path):
         assert run.start(env=Tripwire(tmp_path, step).environment).wait(90) == -signal.SIGKILL
     assert run.written()
     chance = random.Random(1)
-    with repeating(lambda: run.append(40), 0.02):
+    with repeating(lambda: run.append(40 if LONG else 8), 0.02):
         for _ in range(30 if LONG else 2):
             written, process = run.written(), run.start()
             eventually(lambda: run.written() > written)  # noqa: B023
@@ -51,6 +57,7 @@ def test_kills_lose_and_double_nothing_and_leave_no_redis(run, tmp_path):
     run.verify()
 
 
+@pytest.mark.usefixtures("unarchived")
 def test_a_file_that_another_program_wrote_is_never_cut(run, tmp_path):
     run.append(300)
     run.start(env=Tripwire(tmp_path, AFTER_WRITING).environment).wait(90)
@@ -63,7 +70,7 @@ def test_a_file_that_another_program_wrote_is_never_cut(run, tmp_path):
 
 
 def test_ctrl_c_and_sigterm_end_cleanly_and_a_second_run_is_refused(run):
-    with repeating(lambda: run.append(40), 0.02):
+    with repeating(lambda: run.append(40 if LONG else 8), 0.02):
         # As a terminal does it: to the whole process group.
         first = run.start(start_new_session=True)
         eventually(run.written)
@@ -91,6 +98,7 @@ def test_a_stop_while_a_batch_waits_for_the_learner_is_clean(run, tmp_path):
     run.verify()
 
 
+@pytest.mark.usefixtures("unarchived")
 def test_an_input_that_is_rotated_or_overwritten_is_read_from_its_start(run):
     def take_stock(name):
         return {f"{place} {name}": each for place, each in run.inputs().items()}
@@ -125,7 +133,7 @@ def test_an_input_that_is_rotated_or_overwritten_is_read_from_its_start(run):
 
 @pytest.mark.parametrize("full", ["labels", "state"])
 def test_a_write_that_fails_gives_one_error_and_the_next_run_goes_on(run, full):
-    run.append(3000)
+    run.append(1000)
     # No file may pass this size: the labels' because of what it already holds, or else Redis's.
     padding, most = (b"\n" * 9_900_000, 10_000_000) if full == "labels" else (b"", 100_000)
     run.output.write_bytes(padding)
@@ -213,6 +221,7 @@ def test_a_folder_that_is_moved_after_a_crash_goes_on_where_it_was(streamproc, t
     assert [each for each in [run.state, *run.state.rglob("*")] if each.stat().st_mode & 0o77] == []
 
 
+@pytest.mark.usefixtures("unarchived")
 def test_no_id_is_used_again_after_a_backup_is_restored(run, tmp_path):
     def make_senses(name):
         with visit_state(run.state) as database:

@@ -149,32 +149,23 @@ def test_posts_that_expire_unread_are_counted_once(scenario):
     assert scenario.counts("totals") == before | {"lost": before["lost"] + 40}
 
 
-def test_an_input_topic_that_is_made_again_is_read_from_its_start(scenario):
+def test_a_deleted_output_is_made_again_and_a_new_input_is_read_from_its_start(scenario):
     worker = scenario.begin()
-    first = scenario.inputs()
+    before = scenario.read()
+    delete(scenario, scenario.output)
+    scenario.send(300)
+    scenario.catch_up()
+
+    first, waits = scenario.inputs(), worker.log.read_text().count("Waiting for Kafka")
     delete(scenario, scenario.input)
-    says(worker, "Waiting for Kafka")
+    says(worker, "Waiting for Kafka", waits + 1)
     # More than there was, so that the old offsets are valid in the new topic too.
     scenario.create(scenario.input, partitions=2)
     scenario.forget_input()
     scenario.send(scenario.traffic.posts(1000))
     says(worker, "was deleted and made again")
     second = {f"new {place}": each for place, each in scenario.inputs().items()}
-    scenario.verify(worker, inputs=first | second)
-
-
-def test_an_output_topic_that_is_deleted_is_made_again(scenario):
-    worker = scenario.begin()
-    before = scenario.read()
-    delete(scenario, scenario.output)
-    scenario.send(300)
-    scenario.catch_up()
-    stop(worker)
-    expected, output = Expected.of(scenario.inputs(), TERMS), before + scenario.read()
-    assert (
-        Counter((each["id"], each["term"]) for each in output if "term" in each) == expected.labels
-    )
-    check_counts(expected, output, scenario.counts)
+    scenario.verify(worker, inputs=first | second, lost_output=before)
 
 
 def test_a_group_moved_back_counts_nothing_twice_and_one_moved_on_skips(scenario):

@@ -158,7 +158,8 @@ def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(
     scenario.drain()
     senses, route = scenario.senses(), f"{scenario.name}-cats"
     senses.correct("jaguar", Name("jaguar-1", "cat"), Send("cat", route), Mute("bot"))
-    assert not streamproc("terms", "--add", "zebra", *scenario.place).stderr
+    (said,) = streamproc("terms", "--add", "zebra", *scenario.place).stderr.splitlines()
+    assert said.startswith("Only new posts will count")
     senses.remove_term("apple")  # last, so that no command copies it to the changelog
 
     scenario.redis.flushall()

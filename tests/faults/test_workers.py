@@ -4,10 +4,12 @@ import random
 import signal
 import time
 
+import msgspec
 import pytest
 
+from streamproc.store.monitoring.status import read_status
 from tests.faults.scenario import LONG, Tripwire, says, stop
-from tests.running import eventually, records
+from tests.running import eventually
 
 AFTER_OFFERING = "store.samples.candidates Candidates.offer after"
 AFTER_STAGING = "pipeline.kafka.consuming.publisher Publisher.publish before"
@@ -17,7 +19,7 @@ IN_A_FIT = "learning.refit refit after"
 
 
 def status(scenario):
-    return records(scenario.streamproc("status", "--json", *scenario.place).stdout)[0]
+    return msgspec.to_builtins(read_status(scenario.senses().repository.database))
 
 
 def test_a_crash_after_each_step_of_a_commit_loses_and_doubles_nothing(scenario, tmp_path):

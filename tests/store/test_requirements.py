@@ -5,6 +5,7 @@ from redis import Redis
 
 from streamproc.errors import StreamprocError
 from streamproc.store.database import Database
+from streamproc.store.recovery.opening import check_state
 from streamproc.store.requirements import COMMANDS, check_redis
 from tests.deploy.files import ROOT
 from tests.servers.ports import free_port
@@ -60,7 +61,7 @@ def test_a_cluster_is_refused_whether_or_not_this_node_has_the_keys():
     # Its nodes also listen 10,000 ports higher.
     port = next(port for port in iter(free_port, None) if port < 55_000)
     with redis_server(port, ["--cluster-enabled", "yes"]) as server:
-        for check in (Database.check, check_redis):
+        for check in (check_state, check_redis):
             with pytest.raises(StreamprocError, match="A Redis Cluster cannot be used"):
                 check(Database(server.url))
 
