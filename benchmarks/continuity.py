@@ -7,44 +7,42 @@ with its standard error as a difference from the first row, over all terms and s
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean, stdev
 from unittest.mock import patch
 
-import numpy as np
+import msgspec
 from gold import Gold, ambiguous, holding, parser, read_posts
 from meanings import FEWEST_NEW_POSTS, joining, new_topics, read_terms
 from stability import burst, busy, live, new_meaning, steady
 
 from streamproc.learning import classifier, found, learner, refined
-from streamproc.learning.continuity import identity, lineage
+from streamproc.learning.continuity import averaging, margins, votes
+from streamproc.learning.fit import one_hot
 from streamproc.learning.sampling import sample
-from streamproc.learning.topics import grouping
 
 Change = tuple[str, Callable[[], AbstractContextManager]]
 Case = tuple[str, Callable[[], dict[str, float]]]
 
 
 def changes() -> Iterator[Change]:
-    def afresh(model, corpus, space, cluster):
-        kept = lineage.carry_over(model, corpus, space, cluster)
-        parts = np.unique(np.column_stack([kept.topic, cluster]), axis=0, return_counts=True)
-        usual = np.zeros(cluster.max() + 1, int)
-        for topic, each in parts[0][np.argsort(parts[1])]:
-            usual[each] = topic
-        return lineage.Lineage(usual[cluster], kept.old_senses, kept.outgrown)
+    def by_cluster(*arguments):
+        """Each cluster goes whole to the topic with most of its posts."""
+        counted, cluster = votes.count_votes(*arguments), arguments[-1]
+        usual = (one_hot(cluster).T @ one_hot(counted.old_topic + 1)).argmax(axis=1) - 1
+        return replace(counted, old_topic=usual[cluster])
 
-    def by_size(shared):
-        return dict(zip(range(len(shared)), range(shared.shape[1]), strict=False))
+    def all_old(model, corpus, *others):
+        model = msgspec.structs.replace(model, learnt_from=votes.checksums(corpus)[1:].tobytes())
+        return votes.count_votes(model, corpus, *others)
 
-    yield "carry_over", partial(patch.object, found, "carry_over", afresh)
-    yield "newcomers", partial(patch.object, found, "with_newcomers_apart", lambda *a: a[-1])
-    yield "phrases", partial(patch.object, found, "with_phrases_carried", lambda *a: a[-1])
-    yield "HABIT", partial(patch.object, grouping, "HABIT", 0)
-    yield "steadied", partial(patch.object, refined, "steadied", lambda fit, _: fit)
+    yield "posts' own votes", partial(patch.object, found, "count_votes", by_cluster)
+    yield "telling new posts", partial(patch.object, found, "count_votes", all_old)
+    yield "margins", partial(patch.object, margins, "MARGIN", 0)
+    yield "averaging", partial(patch.object, averaging, "KEPT", 0)
     yield "the senses' room", partial(patch.object, sample, "_raise_for_senses", lambda *_: None)
-    yield "identity", partial(patch.object, identity, "_heirs", by_size)
 
 
 @contextmanager

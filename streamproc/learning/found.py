@@ -4,16 +4,12 @@ These are Erdmann's keywords, graph and CNM, and then the steps from topics to m
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from streamproc.learning.continuity.carried import (
-    ties_of,
-    with_newcomers_apart,
-    with_phrases_carried,
-)
-from streamproc.learning.continuity.lineage import Lineage, carry_over
+from streamproc.learning.continuity.margins import carried_topics, ties_of
+from streamproc.learning.continuity.votes import count_votes
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import divided
+from streamproc.learning.fit import renumbered
 from streamproc.learning.topics.closeness import Closeness, closeness_of
 from streamproc.learning.topics.communities import find_topics, keyword_graph, with_phrases
 from streamproc.learning.topics.grouping import group_topics
@@ -35,7 +31,8 @@ class Found:
 
     The arrays from `topic` on have an entry for each post. A `group` of topics is a sense, except
     that the groups marked `is_mixed` are shown as one. `claimed` is the place in `model.senses` of
-    the sense that the user has put the post's group in, or -1.
+    the sense that the user has put the post's group in, or -1. `origin` is the place of its topic
+    in the last model, or past them all for a new one.
     """
 
     keywords: Ints
@@ -43,7 +40,6 @@ class Found:
     space: Space
     phrases: RecurringPhrases
     closeness: Closeness
-    lineage: Lineage
     topic: Ints
     group: Ints
     is_mixed: Bools
@@ -69,14 +65,14 @@ def find_senses(
     closeness = closeness_of(corpus, space, phrases, found)
 
     # 2. Keep the last model's topics, and add the new ones.
-    lineage = with_newcomers_apart(model, corpus, found, carry_over(model, corpus, space, found))
-    origin = with_phrases_carried(model, corpus, phrases, lineage.topic)
-    topic = divided(origin, phrases.of_post)
+    votes = count_votes(model, corpus, space, found)
+    origin = carried_topics(model, votes, closeness)
+    topic = renumbered(origin)
 
     # 3. Group them into senses.
-    ties = ties_of(model, replace(lineage, topic=origin), topic)
+    ties = ties_of(model, votes, origin, topic)
     group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
     is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)
     return Found(
-        keywords, graph, space, phrases, closeness, lineage, topic, group, is_mixed, claimed, origin
+        keywords, graph, space, phrases, closeness, topic, group, is_mixed, claimed, origin
     )

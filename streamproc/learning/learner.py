@@ -7,8 +7,8 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
-from streamproc.learning.continuity.carried import checksums
-from streamproc.learning.continuity.identity import sense_ids, topic_ids, without_overruled_claims
+from streamproc.learning.continuity.ids import sense_ids, topic_ids, without_overruled_claims
+from streamproc.learning.continuity.votes import checksums
 from streamproc.learning.corpus import Corpus, read_corpus
 from streamproc.learning.fit import Fit, one_hot
 from streamproc.learning.naming.names import MIXED, Vocabulary

@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from streamproc.learning.classifier import fit_classifier
-from streamproc.learning.continuity.lineage import remember, steadied
+from streamproc.learning.continuity.averaging import averaged
+from streamproc.learning.continuity.votes import topic_directions
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.fit import Fit, divided, largest_first, one_hot, renumbered
 from streamproc.learning.found import Found, find_senses
@@ -33,7 +34,7 @@ def fit_refined(
 def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     space, closeness, keywords = found.space, found.closeness, found.keywords
     topic, group, claimed, origin = found.topic, found.group, found.claimed, found.origin
-    phrases, graph, lineage = found.phrases, found.graph, found.lineage
+    phrases, graph = found.phrases, found.graph
     vocabulary = Vocabulary(corpus)
 
     # Let descriptions, pins and answers move posts.
@@ -44,7 +45,8 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     group = largest_first(limit_groups(closeness, group, taught.owner >= 0))
 
     # Fit a small model to the result.
-    topic = largest_first(limit_topics(closeness, divided(topic, group), group, origin))
+    topic = divided(divided(topic, phrases.of_post), group)
+    topic = largest_first(limit_topics(closeness, topic, group, origin))
     membership = one_hot(topic)
     groups = group[membership.argmax(axis=0)]
     owners = (membership.T @ one_hot(taught.owner + 1)).argmax(axis=1) - 1
@@ -67,10 +69,10 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
         features=classifier.features,
         weights=classifier.weights,
         bias=classifier.bias,
-        memory=remember(space, membership, lineage),
+        memory=topic_directions(space, membership),
     )
     # What the user teaches must take effect at once.
-    return fit if taught.is_active else steadied(fit, model)
+    return fit if taught.is_active else averaged(fit, model)
 
 
 def _remainder(vocabulary: Vocabulary, group: Ints, is_mixed: Bools) -> Bools:

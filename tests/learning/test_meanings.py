@@ -8,10 +8,10 @@ import pytest
 from msgspec.structs import replace
 
 from streamproc import Senses
-from streamproc.learning.continuity.carried import with_newcomers_apart
-from streamproc.learning.continuity.lineage import Lineage
+from streamproc.learning.continuity.votes import count_votes
 from streamproc.learning.corpus import read_corpus
 from streamproc.learning.learner import TOO_FEW
+from streamproc.learning.topics.space import place_posts
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Name, edited
 from streamproc.senses.labelling.labeller import Labeller
@@ -159,16 +159,14 @@ def test_the_order_of_the_sample_changes_nothing():
     assert np.array_equal(one.weights, other.weights)
 
 
-def test_a_cluster_that_has_come_since_the_last_fit_is_a_new_topic_wherever_it_fell():
+def test_only_the_posts_that_the_last_model_learnt_from_vote():
     sample = mixed(car=200, cat=100)
     named = edited(fit(sample), [Name("jaguar-1", "cars"), Name("jaguar-2", "cats")])
     corpus = read_corpus(named, sample + posts("guitar", 30))
     is_guitar = np.array([post.id.startswith("guitar") for post in corpus.posts])
-    ones = np.ones(len(is_guitar), np.float32)
-    taken = Lineage(np.zeros(len(ones), int), ones[:, None], ones)
-    lineage = with_newcomers_apart(named, corpus, is_guitar.astype(int), taken)
-    assert np.array_equal(lineage.topic >= len(named.topics), is_guitar)
-    assert not lineage.old_senses[is_guitar].any()
+    votes = count_votes(named, corpus, place_posts(corpus), is_guitar.astype(int))
+    assert np.array_equal(votes.old_topic < 0, is_guitar)
+    assert np.array_equal(votes.firmness == 0, is_guitar)
 
 
 def test_the_senses_of_a_model_of_format_1_keep_their_ids_at_the_next_refit():

@@ -21,20 +21,17 @@ from streamproc.text.arrays import Bools, Floats, Ints
 
 MAX_FOUND_SENSES = 20  # besides those that the user has given topics to
 SPARE_TOPICS = 8  # a model has this many more topics than senses
-# Topics that shared a sense need this much reason to part, and the others to meet. A topic needs
-# as much again to join a sense that the user has vouched for.
-HABIT = 0.7
 
 
 @dataclass(frozen=True, slots=True)
 class Ties:
     """What else is known of each topic.
 
-    `old_senses` has its posts' mean likelihood of each of the last model's senses. `owner` is the
-    sense that the user has put it in, or -1, and `may_join` marks the owners that may take it.
+    `margins` are added to its closeness to each other topic. `owner` is the sense that the user
+    has put it in, or -1, and `may_join` marks the owners that may take it.
     """
 
-    old_senses: Floats
+    margins: Floats
     owner: Ints
     may_join: Bools
 
@@ -76,12 +73,9 @@ class Linkage:
 
 def group_topics(closeness: Closeness, topic: Ints, ties: Ties) -> tuple[Ints, Ints]:
     """Each topic's group, and that group's owner."""
-    known, together = ties.old_senses.sum(axis=1), ties.old_senses @ ties.old_senses.T
-    habit = HABIT * (2 * together - np.outer(known, known))
     owners = one_hot(ties.owner, ties.may_join.shape[1]) > 0
     clash, is_owned = owners @ ~ties.may_join.T, ties.owner >= 0
-    habit -= HABIT * np.not_equal.outer(is_owned, is_owned)
-    scores = np.where(clash | clash.T, -np.inf, closeness.between(topic) + habit)
+    scores = np.where(clash | clash.T, -np.inf, closeness.between(topic) + ties.margins)
     linkage = Linkage(scores, np.bincount(topic))
     for sense in owners.T:
         for each in np.flatnonzero(sense)[1:]:
@@ -111,7 +105,7 @@ def limit_topics(closeness: Closeness, topic: Ints, group: Ints, origin: Ints) -
     group. The parts of one `origin` go first. The arrays have an entry for each post."""
     first = np.unique(topic, return_index=True)[1]
     group, origin = group[first], origin[first]
-    scores = closeness.between(topic) + 6 * np.equal.outer(origin, origin)
+    scores = closeness.between(topic) + np.ptp(closeness.pair) * np.equal.outer(origin, origin)
     linkage = Linkage(np.where(np.equal.outer(group, group), scores, -np.inf), np.bincount(topic))
     while linkage.absorb_smallest(linkage.sizes < SMALLEST_TOPIC):
         pass

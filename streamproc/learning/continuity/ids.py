@@ -5,7 +5,7 @@ from itertools import count
 import numpy as np
 from msgspec.structs import replace
 
-from streamproc.learning.continuity.lineage import old_senses
+from streamproc.learning.continuity.votes import old_senses
 from streamproc.learning.fit import Fit, one_hot
 from streamproc.senses.model import Model, sense_id, topic_id
 from streamproc.text.arrays import Bools, Floats
@@ -16,7 +16,7 @@ def sense_ids(model: Model, fit: Fit) -> tuple[list[str], int]:
     ids = [sense.id for sense in model.senses]
     was, _ = old_senses(model, np.arange(len(model.topics)))
     shared = one_hot(fit.groups).T @ fit.descent @ one_hot(was, len(ids))
-    # What is left of a sense that corrections have mostly taken is another meaning.
+    # If corrections have taken most of a sense's posts, the rest are another meaning: a new id.
     is_taken = shared[fit.groups[fit.owners >= 0]].any(axis=0)
     shared *= ~is_taken | (shared >= shared.sum(axis=0) / 4)
     # A sense that the user has corrected is never the one that is merged away.
@@ -46,7 +46,7 @@ def without_overruled_claims(model: Model, fit: Fit, senses: list[str]) -> Model
 
 def topic_ids(model: Model, fit: Fit, senses: list[str]) -> tuple[list[str], int]:
     """Each topic's id, and how many ids have now been made."""
-    # An id takes its claim along, which would undo what the answers taught.
+    # A user's claim on a topic goes with its id, so posts that answers have moved need a new id.
     _, claimed = old_senses(model, np.arange(len(model.topics)))
     shared = fit.descent * ~(_taught_away(model, fit, senses) & (claimed >= 0))
     heirs, numbers = _heirs(shared), count(model.topics_made + 1)

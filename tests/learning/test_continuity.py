@@ -4,8 +4,9 @@ from msgspec.structs import replace
 
 from streamproc import Senses
 from streamproc.learning.refit import refit
-from streamproc.senses.corrections.edits import Merge, Name, edited
-from streamproc.senses.corrections.record import Corrections
+from streamproc.senses.corrections.applying import claim_on, correct
+from streamproc.senses.corrections.edits import Merge, Name, Pin, edited
+from streamproc.senses.corrections.record import Corrections, SenseCorrections
 from streamproc.senses.events import changes
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.settings import Settings
@@ -86,19 +87,24 @@ def test_a_refit_goes_only_part_of_the_way_when_a_word_changes_sides():
     assert doubts[0] > doubts[-1] + 0.05
 
 
-def test_a_named_sense_keeps_its_border_when_another_outgrows_it():
-    between = posts("between", 300, words=f"{WORDS['car']} {WORDS['cat']}", length=2)
-    sample = mixed(car=100, cat=100)
+def test_a_sense_of_which_the_user_has_placed_only_one_topic_keeps_its_others_and_its_id():
+    sample = mixed(car=200, cat=100, team=20)
+    model = fit(sample)
+    car, team = senses_of(model, "car", "team")
+    claims = [claim_on(topic) for topic in model.topics if topic.sense == team]
+    said = Corrections(senses=[SenseCorrections(id=car, topics=claims)])
+    model = edited(correct(replace(model, corrections=said)), [Pin("zoo", "leopard")])
+    for seed in 1, 2:
+        model = fit(sample + mixed(seed, car=20, cat=10, team=2), model)
+        assert senses_of(model, "car", "team") == [car, car]
 
-    def won_after_bursts(*edits):
-        model = fit(sample)
-        [cat] = senses_of(model, "cat")
-        model = edited(model, [edit(cat, "animal") for edit in edits])
-        for _ in range(3):
-            model = fit(sample + posts("car", 900, seed=1), model)
-        return sum(each.sense == cat for each in Labeller([model]).label(between))
 
-    assert won_after_bursts(Name) > won_after_bursts()
+def test_a_meaning_that_trickles_in_leaves_the_named_sense_that_took_its_first_posts():
+    sample, new = mixed(car=200, cat=100), posts("team", 24)
+    model = edited(fit(sample), [Name("jaguar-1", "cars"), Name("jaguar-2", "cats")])
+    for count in range(2, 25, 2):
+        model = fit(sample + new[:count], model)
+    assert len(set(senses_of(model, "car", "cat", "team"))) == 3
 
 
 def test_the_senses_of_a_model_that_the_first_release_saved_keep_their_ids():
