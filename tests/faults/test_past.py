@@ -78,10 +78,12 @@ def test_a_topic_s_past_is_taken_in_once_through_kills(scenario, streamproc, tmp
     senses = scenario.senses()
     add_apple(senses, route)
 
-    # Each dies at its first page: the command inside the transaction, and the worker just after.
     command = ["terms", "--add", "apple", "--since", "2020-01-01", *scenario.place]
-    wire = Tripwire(tmp_path, "pipeline.past.latest LatestPosts.standing after")
-    if LONG:
+    if LONG:  # one command freezes with a page staged, and another dies inside its transaction
+        wire = Tripwire(tmp_path, f"{PUBLISHING['topic']} before", "SIGSTOP")
+        frozen = streamproc.start(*command, env=wire.environment)
+        wire.frozen_process()
+        wire = Tripwire(tmp_path, "pipeline.kafka.past produce after")
         assert streamproc.start(*command, env=wire.environment).wait(90) == -signal.SIGKILL
     else:
         ask_for_past(senses.repository.database, "apple")
@@ -91,6 +93,9 @@ def test_a_topic_s_past_is_taken_in_once_through_kills(scenario, streamproc, tmp
             assert scenario.start(env=wire.environment).wait(90) == -signal.SIGKILL
         workers = [scenario.start() for _ in range(1 + LONG)]
         eventually(lambda: past_progress(senses.repository.database)["apple"].state == "done")
+    if LONG:
+        frozen.send_signal(signal.SIGCONT)
+        assert frozen.wait(90) == 0
     assert "Published 0 labels" in streamproc(*command).stderr
     scenario.flush()
     scenario.catch_up()

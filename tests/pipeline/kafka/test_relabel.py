@@ -2,7 +2,9 @@ import json
 import signal
 
 from streamproc import Senses
-from streamproc.senses.corrections.edits import Pin, Send
+from streamproc.pipeline.kafka.client.cluster import Cluster
+from streamproc.pipeline.relabelling import relabel
+from streamproc.senses.corrections.edits import Alias, Pin, Send
 from tests.faults.scenario import Tripwire, stop
 from tests.running import eventually
 
@@ -69,3 +71,18 @@ def test_relabel_reads_as_the_worker_does_and_yields_to_live_edits(
 
     wrong = streamproc(*command, "--text-column", "nothing", status=1)
     assert "could be read as a post" in wrong.stderr
+
+
+def test_a_spelling_s_posts_come_with_it_and_go_with_it_and_count_once(pipeline, redis):
+    texts, route = {"1": "jaguar cub", "2": "jag cub"}, f"{pipeline.name}-cats"
+    pipeline.produce([{"id": post, "text": text} for post, text in texts.items()])
+    pipeline.drain("--term=jaguar")
+    senses, cluster = Senses.connect(redis, pipeline.name), Cluster(pipeline.kafka, {})
+    senses.correct("jaguar", Pin("cat", "cub"), Send("cat", route))
+    for remove in (False, True, False):
+        senses.correct("jaguar", Alias("jag", remove=remove))
+        sum(relabel(senses.repository.database, cluster))
+        held = {"1": texts["1"]} if remove else texts
+        assert now_in(pipeline.read()) == now_in(pipeline.read(route)) == held
+        assert pipeline.counts("totals") == {"posts": 2, "labels": 2}
+    assert [post.id for post in senses.repository.sample("jaguar")] == ["2"]
