@@ -19,8 +19,8 @@ from meanings import FEWEST_NEW_POSTS, joining, new_topics, read_terms
 from stability import burst, busy, live, new_meaning, steady
 
 from streamproc.learning import classifier, found, learner, refined
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.continuity import averaging, margins, votes
-from streamproc.learning.fit import one_hot
 from streamproc.learning.sampling import sample
 
 Change = tuple[str, Callable[[], AbstractContextManager]]

@@ -27,8 +27,8 @@ from msgspec.structs import replace
 from scipy.optimize import minimize
 from scipy.special import expit
 
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.corpus import read_corpus
-from streamproc.learning.fit import one_hot
 from streamproc.learning.found import find_senses
 from streamproc.learning.refit import refit
 from streamproc.learning.topics.closeness import WEIGHTS, WEIGHTS_FILE, measures_of

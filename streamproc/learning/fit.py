@@ -1,17 +1,15 @@
 """What either method finds, before it is given ids and names."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-import numpy as np
-
+from streamproc.learning.clusters import means, one_hot, softmax
 from streamproc.learning.corpus import Corpus
+from streamproc.learning.naming.names import Vocabulary
 from streamproc.senses.labelling.scoring import topic_likelihoods
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 
-if TYPE_CHECKING:
-    from streamproc.learning.naming.names import Vocabulary
+__all__ = ["Fit", "means", "one_hot", "softmax", "topics_by"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +24,7 @@ class Fit:
     `topic_keywords`, those are the words that tell each topic's posts apart.
     """
 
-    vocabulary: "Vocabulary"
+    vocabulary: Vocabulary
     membership: Floats
     typicality: Floats
     descent: Floats
@@ -51,35 +49,3 @@ def topics_by(model: Model, corpus: Corpus) -> Floats:
     if model.method != "paper":
         likelihoods[~likelihoods.any(axis=1)] = 1 / max(len(model.topics), 1)
     return likelihoods
-
-
-def one_hot(numbers: Ints, count: int | None = None) -> Floats:
-    """A row for each number, with a 1 in that column; -1 gives a row of zeros."""
-    columns = np.arange(numbers.max(initial=-1) + 1 if count is None else count)
-    return np.equal.outer(numbers, columns).astype(np.float32)
-
-
-def means(numbers: Ints, values: Floats) -> Floats:
-    """For each number, the mean of its rows of `values`."""
-    members = one_hot(numbers)
-    return np.asarray((members / np.maximum(members.sum(axis=0), 1)).T @ values, np.float32)
-
-
-def renumbered(numbers: Ints) -> Ints:
-    """The numbers in the same order, from 0 and without gaps."""
-    return np.unique(numbers, return_inverse=True)[1]
-
-
-def divided(clusters: Ints, by: Ints) -> Ints:
-    """A number for each pair of numbers that occurs."""
-    return renumbered(renumbered(clusters) * len(by) + renumbered(by))
-
-
-def largest_first(numbers: Ints) -> Ints:
-    """Renumbers them so that 0 is the commonest."""
-    return np.argsort(np.argsort(-np.bincount(numbers), kind="stable"))[numbers]
-
-
-def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)

@@ -6,10 +6,10 @@ These are Erdmann's keywords, graph and CNM, and then the steps from topics to m
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from streamproc.learning.clusters import renumbered
 from streamproc.learning.continuity.margins import carried_topics, ties_of
 from streamproc.learning.continuity.votes import count_votes
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import renumbered
 from streamproc.learning.topics.closeness import Closeness, closeness_of
 from streamproc.learning.topics.communities import find_topics, keyword_graph, with_phrases
 from streamproc.learning.topics.grouping import group_topics

@@ -7,10 +7,11 @@ import numpy as np
 from msgspec.structs import replace
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.continuity.ids import sense_ids, topic_ids, without_overruled_claims
 from streamproc.learning.continuity.votes import checksums
 from streamproc.learning.corpus import Corpus, read_corpus
-from streamproc.learning.fit import Fit, one_hot
+from streamproc.learning.fit import Fit
 from streamproc.learning.naming.names import MIXED, Vocabulary
 from streamproc.learning.paper import fit_paper
 from streamproc.learning.refined import fit_refined

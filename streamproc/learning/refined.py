@@ -6,10 +6,11 @@ from functools import partial
 import numpy as np
 
 from streamproc.learning.classifier import fit_classifier
+from streamproc.learning.clusters import divided, largest_first, one_hot, renumbered
 from streamproc.learning.continuity.averaging import averaged
 from streamproc.learning.continuity.votes import topic_directions
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import Fit, divided, largest_first, one_hot, renumbered
+from streamproc.learning.fit import Fit
 from streamproc.learning.found import Found, find_senses
 from streamproc.learning.naming.names import Vocabulary
 from streamproc.learning.teaching.targets import teach

@@ -5,8 +5,9 @@ from itertools import count
 import numpy as np
 from msgspec.structs import replace
 
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.continuity.votes import old_senses
-from streamproc.learning.fit import Fit, one_hot
+from streamproc.learning.fit import Fit
 from streamproc.senses.model import Model, sense_id, topic_id
 from streamproc.text.arrays import Bools, Floats
 

@@ -5,8 +5,8 @@ Margins are in the unit of closeness, which is one standard deviation of its sco
 
 import numpy as np
 
+from streamproc.learning.clusters import divided, means, one_hot
 from streamproc.learning.continuity.votes import Votes, old_senses
-from streamproc.learning.fit import divided, means, one_hot
 from streamproc.learning.topics.closeness import Closeness
 from streamproc.learning.topics.grouping import Linkage, Ties
 from streamproc.senses.model import Model

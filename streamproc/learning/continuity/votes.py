@@ -10,8 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot, topics_by
+from streamproc.learning.fit import topics_by
 from streamproc.learning.topics.space import Space
 from streamproc.senses.model import Model
 from streamproc.senses.settings import SMALLEST_TOPIC

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import numpy as np
 
+from streamproc.learning.clusters import means, one_hot
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import means, one_hot
 from streamproc.learning.topics.phrases import RecurringPhrases
 from streamproc.learning.topics.space import Space
 from streamproc.senses.labelling.features import LEFT, RIGHT

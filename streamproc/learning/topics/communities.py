@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from streamproc.learning.clusters import one_hot, renumbered
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot, renumbered
 from streamproc.learning.topics.graph import cnm, cooccurrence_graph, strongest
 from streamproc.learning.topics.space import Space
 from streamproc.senses.counts.stream import KeywordCounts

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamproc.learning.fit import one_hot, renumbered
+from streamproc.learning.clusters import one_hot, renumbered
 from streamproc.learning.topics.closeness import Closeness
 from streamproc.senses.model import MAX_TOPICS
 from streamproc.senses.settings import SMALLEST_TOPIC

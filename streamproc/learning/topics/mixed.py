@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from streamproc.learning.fit import means, one_hot
+from streamproc.learning.clusters import means, one_hot
 from streamproc.learning.topics.space import Space
 from streamproc.text.arrays import Bools, Floats, Ints
 

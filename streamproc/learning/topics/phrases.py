@@ -17,8 +17,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot
 from streamproc.senses.labelling.features import LEFT, RIGHT
 from streamproc.senses.labelling.phrases import Phrases, phrases_of
 from streamproc.senses.settings import SMALLEST_TOPIC
