@@ -21,7 +21,8 @@ class Fit:
     which topics belong together, and `owners` which sense the corrections give each, or -1, and
     `found` which they would give it without what they teach. `keywords` are columns of the corpus,
     with their `communities` (topics, or -1) and the `graph` between them. With no
-    `topic_keywords`, those are the words that tell each topic's posts apart.
+    `topic_keywords`, those are the words that tell each topic's posts apart. `memory` is for
+    the model's field of that name.
     """
 
     vocabulary: Vocabulary

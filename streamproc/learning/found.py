@@ -69,7 +69,7 @@ def find_senses(
     origin = carried_topics(model, votes, closeness)
     topic = renumbered(origin)
 
-    # 3. Group them into senses.
+    # 3. Group the topics into senses.
     ties = ties_of(model, votes, origin, topic)
     group, claimed = (each[topic] for each in group_topics(closeness, topic, ties))
     is_mixed = mixed_posts(space, group, phrases.of_post >= 0) & (claimed < 0)

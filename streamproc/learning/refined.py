@@ -38,19 +38,21 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     phrases, graph = found.phrases, found.graph
     vocabulary = Vocabulary(corpus)
 
-    # Let descriptions, pins and answers move posts.
+    # Let descriptions, pins and answers move posts, and put the groups that mean nothing together.
     taught = teach(model, corpus, space, topic, group, claimed)
     group = renumbered(np.where(taught.owner >= 0, taught.owner, len(model.senses) + group))
     is_mixed = _remainder(vocabulary, group, found.is_mixed) & (taught.owner < 0)
     group = renumbered(np.where(is_mixed, -1, group))
     group = largest_first(limit_groups(closeness, group, taught.owner >= 0))
 
-    # Fit a small model to the result.
+    # Each topic lies within one group. A phrase has its own for as long as there is room.
     topic = divided(divided(topic, phrases.of_post), group)
     topic = largest_first(limit_topics(closeness, topic, group, origin))
     membership = one_hot(topic)
     groups = group[membership.argmax(axis=0)]
     owners = (membership.T @ one_hot(taught.owner + 1)).argmax(axis=1) - 1
+
+    # Fit a small model to the result.
     train = partial(fit_classifier, corpus, space, keywords)
     classifier = taught.adjusted(train(*taught.targets(membership, owners)), owners, groups, train)
     old = len(model.topics)
@@ -62,7 +64,7 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
         groups=groups,
         owners=owners,
         found=taught.found(membership),
-        is_mixed=(np.bincount(group, is_mixed) > 0)[groups] & (owners < 0),
+        is_mixed=(np.bincount(group, is_mixed) > np.bincount(group) / 2)[groups] & (owners < 0),
         topic_phrases=phrases.names_by(membership),
         keywords=keywords,
         communities=(corpus.held[:, keywords].T @ membership).argmax(axis=1),

@@ -27,7 +27,7 @@ def common_words(sample: Sequence[Post]) -> Keys:
 def has_changed(common: Keys, posts: Sequence[Post]) -> bool:
     """Whether a word that the sample lacks recurs in an even draw of the posts that came since."""
     post, keys = _words(posts)
-    # A flood would change no sample.
+    # Near-copies and one author's posts count once, since the sampler would leave the others out.
     counted = turns(signatures(post, keys, len(posts)).tolist()) == 1
     counted &= turns(each.author for each in posts) == 1
     keys, counts = _posts_by_word(post[counted[post]], keys[counted[post]])

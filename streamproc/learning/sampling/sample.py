@@ -29,7 +29,8 @@ from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Ints
 from streamproc.text.lookup import find
 
-# A sample is chosen from at most this many times its size, and a stream's past counts for no more.
+# A sample is chosen from at most this many times its size. All of a stream's earlier posts together
+# weigh no more than that, so that old posts fade.
 REACH = 5
 ROOM = 16  # the posts kept for a phrase, and the fewest kept for a topic
 
@@ -98,7 +99,8 @@ def chance_of_offer(reviewed: int, waiting: int, size: int) -> float:
     """The chance that a live post is made a candidate, after `reviewed` posts that the sample was
     drawn from and `waiting` since. It is the even draw's, so that few are sent to be dropped.
 
-    The room gathers its posts over many rounds. A first sample has no such past, so gets a choice.
+    The kept room can gather its posts over many rounds. A young term has had few rounds, so it is
+    offered twice as many posts to choose from.
     """
     wanted = 2 * size if is_young(reviewed, size) else size
     return min(1.0, wanted / (min(reviewed, REACH * size) + waiting))
@@ -138,8 +140,8 @@ def _raise_for_senses(
 ) -> None:
     """The senses share the room equally, and each one's topics share its part.
 
-    It is only for `rows`, the posts that the model has learnt from. It would take a burst of a new
-    meaning for one of its own, and let that crowd the real posts out.
+    Only `rows`, the posts that were in the last sample, get this room. The model would mistake a
+    burst of a new meaning for one of its senses, whose real posts would then be crowded out.
     """
     if not (model.topics and len(rows)):
         return

@@ -22,7 +22,7 @@ def keyword_graph(
     corpus: Corpus, space: Space, keywords: Ints, counts: KeywordCounts | None
 ) -> Floats:
     """Joins keywords that share posts more often than chance would have it, or whose posts are
-    alike. The first is their normalised PMI, which rare pairs cannot raise far."""
+    alike. Sharing is measured by normalised PMI, which a rare pair cannot raise far."""
     together = cooccurrence_graph(corpus, keywords, counts) + 0.5
     posts, each = len(corpus.posts) + 1, together.diagonal() - 0.5
     npmi = np.log(together / (np.outer(each, each) / posts + 0.5))

@@ -1,6 +1,7 @@
 """Groups topics into senses by average linkage: the closest pair merges, while any is close.
 
-The method is UPGMA (Sokal and Michener, 1958), with bars that SciPy's linkage cannot take.
+The method is UPGMA (Sokal and Michener, 1958), except that topics have sizes and some may
+not merge, which SciPy's linkage does not allow.
 
 >>> closeness = np.array([[0, 3, -2], [3, 0, 1], [-2, 1, 0]], np.float32)
 >>> linkage = Linkage(closeness, sizes=np.array([10, 5, 5]))
@@ -92,7 +93,7 @@ def limit_groups(closeness: Closeness, group: Ints, is_owned: Bools) -> Ints:
     is_free = np.bincount(group, is_owned) == 0
     owned, scores = int((~is_free).sum()), closeness.between(group)
     if owned < MAX_TOPICS:
-        # What does not fit must not leak into a sense that the user has vouched for.
+        # The surplus groups must not be merged into a sense that the user has corrected.
         scores[~np.outer(is_free, is_free)] = -np.inf
     linkage = Linkage(scores, np.bincount(group))
     for _ in range(len(scores) - min(owned + MAX_FOUND_SENSES, MAX_TOPICS)):

@@ -15,7 +15,8 @@ def mixed_posts(space: Space, group: Ints, in_phrase: Bools) -> Bools:
     members = one_hot(group)
     inside = ((space.neighbours @ members) * members).sum(axis=1) / space.neighbours.sum(axis=1)
     own, phrased = means(group, np.stack([inside, in_phrase], axis=1, dtype=np.float32)).T
-    # Posts of the word's plain meaning, as of the fruit, can be unlike each other but like it.
+    # Posts in a word's everyday meaning, such as apple as a fruit, can be unlike each other. They
+    # are still like the word's own vector.
     like_term = means(group, space.meaning) @ space.term
     in_common = np.maximum(_cohesion(space, group) * own, like_term / 3)
     return np.asarray((in_common < MIXED_BELOW) & (phrased < 1 / 2))[group]

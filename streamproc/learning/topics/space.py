@@ -97,7 +97,7 @@ def _word_vectors(corpus: Corpus, posts: Floats) -> Floats:
     # In a language with no word list, only the sample tells which words are too common to count.
     idf = 1 - np.log(posts[recurring, None]) / np.log(len(corpus.posts) + 1)
     vectors[recurring] = idf * arbitrary_vectors(corpus.keys[recurring])
-    # Such a word is then known by its company, as in random indexing.
+    # Each such word then takes the mean vector of the posts that hold it, as in random indexing.
     company = corpus.held[:, recurring].T @ unit(corpus.held @ vectors)
     vectors[recurring] = idf * unit(company)
     return vectors
