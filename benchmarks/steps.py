@@ -67,7 +67,7 @@ def constants() -> Iterator[Change]:
         (space, "CLUE_WEIGHT", 1),
         (space, "WORDING_WEIGHT", 1),
         (space, "CENTRING", 0),
-        (found, "KEYWORDS", 100),
+        (found, "KEYWORDS", 300),
         (topics, "EDGES_PER_KEYWORD", 1000),
         (topics, "RESOLUTION", 1),
         (topics, "SIZE_PULL", 0),
