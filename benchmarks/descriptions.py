@@ -1,113 +1,156 @@
-"""Scores descriptions, answers and a teacher by name, on posts that were not asked about.
+"""Scores the labels that descriptions and answers give, on posts that were not asked about.
 
 With --folds, from fit_descriptions.py, each term is scored with weights that never saw it.
+
+A feed is present if it has a tenth of the posts, dominant from nine tenths, contested in between,
+and absent under a fiftieth. The figures are means over feeds: accuracy over all, precision and
+recall over those present, macro-F1 over the contested, the share of dominant feeds that are starved
+of over a fifth of their posts, and the share of posts that leak into an absent feed. "Right at 0.8"
+pools the described senses' labels whose confidence is within 0.05 of that.
 """
 
 import argparse
-import json
-from collections.abc import Callable, Mapping, Sequence
+import random
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
-from described import Case, read_cases, sample_of, singly
-from gold import label, show
+import msgspec
+from described import WANTED, Case, feeds, meanings, use
+from gold import f1_scores, show
 from threadpoolctl import threadpool_limits
+from wordfreq import zipf_frequency
 
-from streamproc.learning.refit import refit
-from streamproc.learning.teaching.questions import questions
-from streamproc.learning.teaching.teacher import consult
-from streamproc.learning.teaching.weights import shipped_weights
-from streamproc.posts.record import Post
-from streamproc.senses.corrections.edits import Answer, edited
-from streamproc.senses.model import Model
-from streamproc.senses.settings import Settings
-from streamproc.senses.teacher import QUESTIONS, Teacher
+from streamproc import Label, Post, Senses, edits
+from streamproc.learning.teaching.weights import Weights
+from streamproc.senses.corrections.record import OTHER
 
-ROUND, SURE = 5, 0.9
+ROUND = 5
 Figures = dict[str, float]
+Trial = Callable[[Case], list[Label]]
 
 
-def fitted(model: Model, posts: Sequence[Post]) -> Model:
-    return refit(model, posts, Settings(), corrected=True)
+def learnt(case: Case, posts: Sequence[Post]) -> Senses:
+    return Senses.learn(posts, meanings={case.sample.term: case.descriptions})
 
 
-def scored(case: Case, model: Model, with_asked: bool = False) -> Figures:
-    asked = () if with_asked else model.corrections.answered_texts
-    labels = label(model, [post for post in case.posts if post.id not in asked])
-    figures = case.figures({each.id: each.name for each in labels})
-    if case.kind == "wanted":
-        sure = [each for each in labels if each.confidence >= SURE]
-        right = sum((x.name == "wanted") == (case.truth(x.id) == "wanted") for x in sure)
-        figures |= {"sure": len(sure) / len(labels), "sure and right": right / len(labels)}
-    return figures
+def described(case: Case) -> list[Label]:
+    return learnt(case, case.sample.posts).label(case.sample.posts)
 
 
-def playing_back(answers: Mapping[str, str]) -> Teacher:
-    return lambda term, meanings, posts: [answers.get(post.id) for post in posts]
+def on_later_posts(case: Case, count: int | None = None) -> list[Label]:
+    """Learns from `count` posts, by default half of them, and labels the others."""
+    posts = random.Random(0).sample(case.sample.posts, len(case.sample.posts))
+    count = len(posts) // 2 if count is None else count
+    return learnt(case, posts[:count]).label(posts[count:])
 
 
-def described(case: Case) -> Figures:
-    return scored(case, fitted(case.model(), case.sample))
+def answered(case: Case, count: int) -> list[Label]:
+    term, posts, asked = case.sample.term, case.labelled().sample.posts, set()
+    senses = learnt(case, posts)
+    for _ in range(count // ROUND):
+        questions = senses.questions(term, ROUND)
+        senses.correct(term, *(edits.Answer(post, case.truth(post.id)) for post in questions))
+        asked |= {post.id for post in questions}
+    return senses.label([post for post in posts if post.id not in asked])
 
 
-def with_no_posts(case: Case) -> Figures:
-    return scored(case, fitted(case.model(), []))
+def negating(case: Case) -> Case:
+    """The commonest meaning is wanted, and its description ends by negating the next two."""
+    first, *others = case.descriptions
+    text = f"{case.descriptions[first]}; not {' or '.join(others[:2])}"
+    return replace(case, descriptions={first: text})
 
 
-def reviewed(case: Case) -> Figures:
-    model, figures = fitted(case.model(), case.sample), {}
-    for count in range(ROUND, 51, ROUND):
-        asked = questions(model, case.sample, ROUND)
-        model = fitted(edited(model, [Answer(p, case.truth(p.id)) for p in asked]), case.sample)
-        if count in (10, 50):
-            figures[f"macro-F1 after {count}"] = scored(case, model)["macro-F1"]
-    return figures
+def figures(case: Case, labels: Sequence[Label]) -> Figures:
+    truths = [case.truth(each.id) for each in labels]
+    guesses = [each.name if each.name in case.descriptions else OTHER for each in labels]
+    f1 = f1_scores(truths, guesses)
+    if WANTED not in case.descriptions:
+        return {"meaning F1": fmean(f1.get(name, 0) for name in case.descriptions)}
+    share = fmean(each == WANTED for each in case.meaning.values())
+    right = sum(truth == guess == WANTED for truth, guess in zip(truths, guesses, strict=True))
+    found = {"accuracy": fmean(map(str.__eq__, truths, guesses))}
+    if share < 0.02:
+        found["leak"] = guesses.count(WANTED) / len(guesses)
+    if share >= 0.1:
+        found["precision"] = right / max(guesses.count(WANTED), 1)
+        found["recall"] = right / max(truths.count(WANTED), 1)
+        found |= (
+            {"starved": found["recall"] < 0.8} if share >= 0.9 else {"macro-F1": fmean(f1.values())}
+        )
+    return found
 
 
-def taught(case: Case) -> Figures:
-    model = fitted(case.model(), case.sample)
-    edits = consult(model, case.sample, playing_back(case.recorded), QUESTIONS)
-    return scored(case, fitted(edited(model, edits), case.sample)) | {"ignored": not edits}
+def calibration(case: Case, labels: Sequence[Label]) -> Iterator[Figures]:
+    for each in labels:
+        if each.name in case.descriptions and (level := round(each.confidence, 1)) in (
+            0.7,
+            0.8,
+            0.9,
+        ):
+            yield {f"right at {level}": each.name == case.truth(each.id)}
 
 
-def taught_undescribed(case: Case) -> Figures:
-    posts = sample_of(case.term, case.posts)
-    model = fitted(Model(case.term), posts)
-    edits = consult(model, posts, playing_back(case.meaning), QUESTIONS)
-    return scored(case, fitted(edited(model, edits), posts), True) | {"ignored": not edits}
+def by_language(case: Case, labels: Sequence[Label]) -> Iterator[Figures]:
+    """The recall in each language, for a feed that has 20 posts in both."""
+    found = defaultdict(list)
+    for each in labels:
+        if case.truth(each.id) == WANTED:
+            words = [word for word in each.text.split() if word.isalpha()]
+            lead = sum(zipf_frequency(word, "es") - zipf_frequency(word, "en") for word in words)
+            found["Spanish" if lead > 0 else "English"].append(each.name == WANTED)
+    if min(len(found["Spanish"]), len(found["English"])) >= 20:
+        yield {f"recall in {language}": fmean(each) for language, each in found.items()}
 
 
-def trials(cases: list[Case]) -> dict[str, tuple[Callable[[Case], Figures], list[Case]]]:
-    wanted, whole = ([case for case in cases if case.kind == kind] for kind in ("wanted", "all"))
-    ambiguous = [case for case in wanted if case.recorded]
+def trials(wanted: list[Case], whole: list[Case]) -> dict[str, tuple[Trial, list[Case]]]:
+    full, brief = ([case for case in wanted if case.style == style] for style in ("full", "brief"))
+    reworded = {case.sample.key for case in wanted if case.style == "long"}
+    styles = [replace(case, source="brands") for case in wanted if case.sample.key in reworded]
+    whole = [case for case in whole if case.style == "full" and case.descriptions]
+    several = [case for case in whole if len(case.descriptions) > 1]
     return {
-        "wanted": (described, wanted),
-        "wanted-briefly": (described, [case.briefly() for case in wanted]),
-        "wanted-no-posts": (with_no_posts, wanted),
+        "full": (described, full),
+        "brief": (described, brief),
+        "answers": (partial(answered, count=10), brief),
         "all": (described, whole),
-        "all-no-posts": (with_no_posts, whole),
-        "one": (described, singly(whole)),
-        "answers": (reviewed, ambiguous),
-        "teacher": (taught, ambiguous),
-        "teacher-undescribed": (taught_undescribed, whole),
+        "styles": (described, styles),
+        "later-posts": (on_later_posts, full),
+        "50-posts": (partial(on_later_posts, count=50), full),
+        "no-posts": (partial(on_later_posts, count=0), full + whole),
+        "one": (described, [case.only(next(iter(case.descriptions))) for case in several]),
+        "one-negating": (described, list(map(negating, several))),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that described.py describes")
-    parser.add_argument("trials", nargs="*", help=f"of {', '.join(trials([]))}; by default all")
+    parser.add_argument("trials", nargs="*", help=f"of {', '.join(trials([], []))}; by default all")
     parser.add_argument("--folds", type=Path, metavar="DIR")
     arguments = parser.parse_intermixed_args()
     threadpool_limits(1)
-    known = trials(read_cases(arguments.data))
+    known = trials(list(feeds(arguments.data)), list(meanings(arguments.data)))
     for name in arguments.trials or known:
-        (trial, cases), runs = known[name], []
+        (trial, cases), runs, pooled = known[name], defaultdict(list), []
         for case in cases:
             if arguments.folds:
                 text = (arguments.folds / f"{case.fold}.json").read_bytes()
-                shipped_weights().update(json.loads(text)["steps"])
-            runs.append(trial(case))
-        show(name, runs)
+                use(msgspec.json.decode(text, type=Weights))
+            labels = [each for each in trial(case) if each.id in case.meaning]
+            pooled += (levels := list(calibration(case, labels)))
+            runs[f"{name}: {case.source}, {case.style}"] += [
+                figures(case, labels),
+                *sorted(levels, key=list),
+                *(by_language(case, labels) if case.source == "replab" else ()),
+            ]
+        for title, its in runs.items():
+            show(title, its)
+        show(f"{name}: all sets", sorted(pooled, key=list))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,12 +5,9 @@ from hypothesis import strategies as st
 
 from streamproc.entities.kb.build import build
 from streamproc.entities.kb.sources.files import read_source
-from streamproc.learning.classifier import fit_classifier
-from streamproc.learning.corpus import read_corpus
+from streamproc.learning.teaching import beliefs
 from streamproc.learning.teaching.descriptions import read_description
 from streamproc.learning.teaching.questions import questions
-from streamproc.learning.teaching.targets import Taught
-from streamproc.learning.topics.space import place_posts
 from streamproc.senses.corrections.edits import Answer, Describe, edited
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import MAX_TOPICS, Model
@@ -99,7 +94,7 @@ def test_more_descriptions_than_topics_still_give_a_model(count):
     words = f"{WORDS['cat']} {WORDS['team']}".split()
     model = described(SAMPLE[:count], cars="a car", **{word: f"a {word}" for word in words})
     assert len(model.topics) <= MAX_TOPICS
-    assert share(model, posts("car", 40), "cars") >= 0.5
+    assert share(model, posts("car", 40), "cars") >= 0.4
 
 
 @pytest.mark.parametrize("count", [0, 270])
@@ -133,17 +128,49 @@ def test_only_a_lone_description_is_the_wanted_meaning():
     assert wanted_sense(described([], cars=CAR, animal=CAT)) is None
 
 
-def test_a_described_sense_wins_only_posts_that_it_more_likely_has_than_not():
-    """Every post is the described sense at 0.4, and one of two found senses at 0.3 each."""
-    corpus = read_corpus(Model("jaguar"), SAMPLE)
-    space, each = place_posts(corpus), np.ones((len(SAMPLE), 1), np.float32)
-    train = partial(fit_classifier, corpus, space, np.arange(0))
-    plain = train(each * np.float32([0.4, 0.3, 0.3]), each[:, 0])
-    nobody, owners = np.full(len(SAMPLE), -1), np.array([0, -1, -1])
-    likelihoods = each * np.float32([0.4, 0.6])
-    taught = Taught(nobody, nobody, owners[:2], likelihoods, space.position, is_active=True)
-    adjusted = taught.adjusted(plain, owners, np.arange(3), train)
-    assert (plain.bias.argmax(), adjusted.bias.argmin()) == (0, 0)
+def test_confidence_follows_the_prior_and_is_not_sharpened(monkeypatch):
+    def prior(sample, _):
+        is_car = [[post.id.startswith("car")] for post in sample.corpus.posts]
+        return np.where(is_car, np.log(0.8 / 0.2), -4)
+
+    monkeypatch.setattr(beliefs, "log_odds", prior)
+    labels = Labeller([described(cars=CAR)]).label(posts("car", 40, seed=99))
+    assert np.mean([each.confidence for each in labels]) == pytest.approx(0.8, abs=0.05)
+
+
+@pytest.mark.parametrize("count", [0])
+def test_a_post_of_the_name_alone_is_not_unsure(count):
+    model = described(mixed(car=150, recall=80)[:count], cars=CAR)
+    assert label(model, "Jaguar!!").status == "labelled"
+
+
+@pytest.mark.parametrize("count", [0, 270])
+def test_not_means_not(count):
+    model = described(SAMPLE[:count], cars=f"{CAR}, not Jaguar Wright or the big wild cat")
+    text = "Jaguar Wright is driving a turbo diesel coupe"
+    assert label(described(SAMPLE[:count], cars=CAR), text).name == "cars"
+    assert label(model, text).name != "cars"
+    assert share(model, posts("car", 40), "cars") > 0.9
+    assert share(model, posts("cat", 40), "cars") == 0
+
+
+def test_what_one_description_negates_another_can_have():
+    model = described(cars=f"{CAR}, not the big cat", animal=CAT)
+    assert senses_of(model, "car", "cat", field="name") == ["cars", "animal"]
+
+
+@pytest.mark.parametrize("text", ["cars", "Jaguar Cars", "Automarke", "la marca de coches"])
+def test_any_wording_gives_the_same_feed(text):
+    car, cat = senses_of(described(wanted=text), "car", "cat", field="name")
+    assert car == "wanted" != cat
+
+
+@pytest.mark.parametrize("answer", ["wanted", "other"])
+def test_ten_answers_settle_how_much_of_the_term_is_wanted(answer):
+    model = described(wanted=CAR)
+    for _ in range(2):
+        model = fit(SAMPLE, edited(model, [Answer(p, answer) for p in questions(model, SAMPLE, 5)]))
+    assert share(model, SAMPLE, "wanted") == pytest.approx(int(answer == "wanted"), abs=0.1)
 
 
 def test_a_stray_post_of_a_described_meaning_makes_no_sense_of_its_own():

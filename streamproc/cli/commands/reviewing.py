@@ -3,6 +3,7 @@
 import click
 
 from streamproc.cli.asking import Keyboard, rounds_of_answers
+from streamproc.cli.commands.correcting import show_past
 from streamproc.cli.options import common
 from streamproc.cli.options.trials import Trial
 from streamproc.cli.printing import print_json
@@ -24,7 +25,11 @@ def review(term: str, count: int, all_senses: bool, as_json: bool, place: common
             for post in senses.questions(term, count):
                 print_json(post)
             return
+        term, is_taught = senses.model(term).term, False
         for answers in rounds_of_answers(senses, term, count, Keyboard(), all_senses):
             Trial(dry_run=False, as_json=False).show(senses.correct(term, *answers))
+            is_taught = True
             if place.model:
                 senses.save(place.model)
+    if is_taught:
+        show_past(place, term)

@@ -9,17 +9,17 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from streamproc.learning.teaching.known_words import vectors_of, weights_of
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.negation import split_negation
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 from streamproc.text.folding import UPPER
-from streamproc.text.frequencies import background
 from streamproc.text.lookup import find
-from streamproc.text.vectors import rarity, stem_vectors, unit, word_vectors
+from streamproc.text.vectors import unit
 from streamproc.text.words import Words
 
 MOST_WORDS = 40
@@ -37,6 +37,7 @@ class Description:
 
     `case` is 1 if it capitalises the term, -1 if it does not, and 0 if it lacks it. `term_likeness`
     is its cosine with the term's own vector, which is high for the term's best known meaning.
+    `negated` has the meanings that follow "not" or "except", which the other fields leave out.
     """
 
     words: list[str]
@@ -49,6 +50,7 @@ class Description:
     sayings: list[Keys]
     case: int
     term_likeness: float
+    negated: list["Description"]
 
     def closeness(self, keys: Keys, vectors: Floats) -> Floats:
         """How nearly each of these words is each of its own. Cubing leaves only near synonyms."""
@@ -69,23 +71,26 @@ def descriptions_of(model: Model) -> dict[int, Description]:
 
 
 def read_description(model: Model, name: str, text: str) -> Description:
+    wanted, negated = split_negation(text)
+    # The term alone, as in "not a ford", would stand for its best known meaning.
+    others = [each for each in (_read(model, "", x, []) for x in negated) if each.words]
+    return _read(model, name, wanted, others)
+
+
+def _read(model: Model, name: str, text: str, negated: list[Description]) -> Description:
     words = Words([text, name, model.term, model.related_words.get(text, "")])
     keys, first = np.unique(words.key, return_index=True)
     spelt = words.lower(first)
-    shares, is_function, _ = background(keys, csr_array(np.ones((1, len(keys)), np.float32)))
-    vectors = word_vectors(keys)
-    unknown = np.flatnonzero(~vectors.any(axis=1))
-    vectors[unknown] = stem_vectors([spelt[at] for at in unknown.tolist()])
-    is_term = np.isin(keys, words.key[words.post == 2])
-    weights = rarity(shares) * ~(is_function | is_term)
+    vectors, is_term = vectors_of(spelt), np.isin(keys, words.key[words.post == 2])
+    weights = weights_of(spelt) * ~is_term
+    is_empty = weights == 0
 
     in_text, in_name, _, is_related = (words.post[first] == at for at in range(4))
     # A term alone, as the title "Cadillac" is, stands for its best known meaning.
     term = _direction(is_term.astype(np.float32), vectors)
-    own = _direction(weights * in_text, vectors)
-    own = own if own.any() else term
+    own = _direction(weights * in_text, vectors) if weights[in_text].any() else term
     # A name may be arbitrary, as "wanted" is, so it counts as far as it agrees with the text.
-    weights[in_name] *= (2 * vectors[in_name] @ own).clip(0, 1) if own.any() else 1
+    weights[in_name] *= (2 * vectors[in_name] @ own).clip(0, 1)
     # The words that a knowledge base adds weigh as much together as one of the user's.
     weights[is_related] /= is_related.sum()
     kept = np.argsort(-weights, kind="stable")[: min(np.count_nonzero(weights), MOST_WORDS)]
@@ -95,7 +100,7 @@ def read_description(model: Model, name: str, text: str) -> Description:
     clauses = [Post("", each) for each in [*_CLAUSE_ENDS.split(text), name]]
     matches = TermMatcher([model]).match(clauses)
     phrases = phrases_of(matches)
-    is_telling = ~np.isin(matches.words.key[phrases.words], keys[is_function | is_term])
+    is_telling = ~np.isin(matches.words.key[phrases.words], keys[is_empty])
     is_name = is_capital(matches, matches.words.start[phrases.words])
     is_name &= is_telling & (matches.post[phrases.rows] == 0)
     cases = is_capital(matches, matches.start[matches.post < len(clauses) - 1])
@@ -113,6 +118,7 @@ def read_description(model: Model, name: str, text: str) -> Description:
         sayings=[said.keys[said.rows == row] for row in np.unique(said.rows)],
         case=(1 if cases.all() else -1) if len(cases) else 0,
         term_likeness=float(term @ direction),
+        negated=negated,
     )
 
 

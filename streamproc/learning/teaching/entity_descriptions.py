@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from streamproc.entities.kb.knowledge_base import NONE, KnowledgeBase
+from streamproc.senses.corrections.negation import split_negation
 from streamproc.senses.model import Model
 from streamproc.text.frequencies import word_list
 from streamproc.text.keys import keys_of
@@ -16,7 +17,8 @@ _MOST_NEIGHBOURS, _WORDS = 200, 10
 
 def related_words(model: Model, kb: KnowledgeBase | None) -> dict[str, str]:
     """Words about the entity of each description that is a title; with no `kb`, the known ones."""
-    texts = [sense.description for sense in model.corrections.senses if sense.description]
+    said = model.corrections.senses
+    texts = [split_negation(sense.description)[0] for sense in said if sense.description]
     found = {text: words_about(kb, text) if kb else model.related_words.get(text) for text in texts}
     return {text: words for text, words in found.items() if words}
 

@@ -6,10 +6,11 @@ import numpy as np
 from msgspec.structs import replace
 
 from streamproc.learning.classifier import FEATURES, unseen_words
-from streamproc.learning.corpus import read_corpus
+from streamproc.learning.corpus import Corpus, read_corpus
 from streamproc.learning.fit import topics_by
+from streamproc.learning.teaching.clues import word_clues
 from streamproc.learning.teaching.descriptions import Description, descriptions_of
-from streamproc.learning.teaching.weights import Clues, weigh, with_rivals
+from streamproc.learning.teaching.weights import Clues, shipped_weights, weighted_sum
 from streamproc.posts.record import Post
 from streamproc.senses.model import (
     MAX_FEATURES,
@@ -41,12 +42,13 @@ def first_model(model: Model, sample: Sequence[Post]) -> Model:
         empty = Model(model.term)
         return replace(model, topics=[], features=empty.features, weights=empty.weights, bias=[])
 
-    features, vectors = vocabulary(model, sample, list(descriptions.values()))
-    weights, bias = [], []
+    corpus = with_descriptions(model, sample)
+    features, vectors = vocabulary(corpus, list(descriptions.values()))
+    fitted, count, weights, bias = shipped_weights().first_model, len(descriptions), [], []
     for each in descriptions.values():
-        by_word, by_term = word_clues(each, features, vectors), term_clues(each)
-        weights.append(weigh("first model", with_rivals(by_word, len(descriptions))))
-        bias.append(float(weigh("first model", with_rivals(by_term, len(descriptions)))))
+        by_feature = feature_clues(each, features, vectors)
+        weights.append(weighted_sum(fitted, with_rivals(by_feature, count)))
+        bias.append(float(weighted_sum(fitted, with_rivals(bias_clues(corpus, each), count))))
     model = replace(
         _with_topics(model, descriptions),
         method="refined",
@@ -58,16 +60,18 @@ def first_model(model: Model, sample: Sequence[Post]) -> Model:
     return _with_examples(model, sample) if sample else model
 
 
-def vocabulary(
-    model: Model, sample: Sequence[Post], descriptions: Sequence[Description]
-) -> tuple[Keys, Floats]:
+def with_descriptions(model: Model, sample: Sequence[Post]) -> Corpus:
+    """The descriptions count as posts, since they may be all that shows the language."""
+    texts = [f"{model.term} {sense.description or ''}" for sense in model.corrections.senses]
+    return read_corpus(model, [*sample, *(Post(f" {at}", t) for at, t in enumerate(texts))])
+
+
+def vocabulary(corpus: Corpus, descriptions: Sequence[Description]) -> tuple[Keys, Floats]:
     """The features in order, with each word's vector at the length of its rarity.
 
     They are the descriptions' words and phrases, the sample's words, and of the other words in
     their languages the commonest and those most like a description.
     """
-    texts = [f"{model.term} {sense.description or ''}" for sense in model.corrections.senses]
-    corpus = read_corpus(model, [*sample, *(Post(f" {at}", t) for at, t in enumerate(texts))])
     own = [keys for each in descriptions for keys in (each.keys, each.phrases)]
     own_keys = np.unique(np.concatenate(own))
     vectors = word_vectors(corpus.keys) * rarity(corpus.background)[:, None]
@@ -77,28 +81,42 @@ def vocabulary(
     alike = np.argsort(-likeness, kind="stable")[: FEATURES // 4]
     kept = np.union1d(alike, np.arange(min(len(common), FEATURES - len(seen) - len(alike))))
     common, common_vectors = common[kept], common_vectors[kept]
-    keys = np.concatenate([corpus.keys[seen], common, own_keys])
-    vectors = np.concatenate([vectors[seen], common_vectors, word_vectors(own_keys)])
+    # The term weighs nothing. It is there so that a post of nothing else is not `unsure`.
+    term = np.flatnonzero((corpus.prefixes == "") & ~corpus.is_word)
+    keys = np.concatenate([corpus.keys[term], corpus.keys[seen], common, own_keys])
+    vectors = np.concatenate(
+        [0 * vectors[term], vectors[seen], common_vectors, word_vectors(own_keys)]
+    )
     keys, first = np.unique(keys, return_index=True)
     return keys, vectors[first]
 
 
-def word_clues(description: Description, features: Keys, vectors: Floats) -> Clues:
-    closeness = description.closeness(features, unit(vectors)) * description.weights
-    return {
-        "word": np.linalg.norm(vectors, axis=1),
-        "cosine": vectors @ description.direction,
-        "closest word": closeness.max(axis=1, initial=0),
-        "phrase": np.isin(features, description.phrases),
-    }
+def feature_clues(description: Description, features: Keys, vectors: Floats) -> Clues:
+    """A feature that fits a negated meaning better than the described one counts against it."""
+    own, *negated = (
+        {
+            "cosine": vectors @ each.direction,
+            "closest word": (each.closeness(features, unit(vectors)) * each.weights).max(
+                axis=1, initial=0
+            ),
+            "phrase": np.isin(features, each.phrases).astype(np.float32),
+        }
+        for each in (description, *description.negated)
+    )
+    for name, values in own.items() if negated else ():
+        own[name] = values - (np.max([x[name] for x in negated], axis=0) - values).clip(0)
+    return {"word": np.linalg.norm(vectors, axis=1), **own}
 
 
-def term_clues(description: Description) -> dict[str, float]:
-    return {
-        "constant": 1,
-        "has a name": bool(len(description.names)),
-        "like the term": description.term_likeness,
-    }
+def bias_clues(corpus: Corpus, description: Description) -> Clues:
+    return {"constant": 1, **word_clues(corpus, description)}
+
+
+def with_rivals(clues: Clues, descriptions: int) -> Clues:
+    """Among several descriptions it matters more which fits best, and less whether any does, so
+    each clue has a second weight for that."""
+    rivalry = 1 - 1 / descriptions
+    return clues | {f"{name}, with rivals": rivalry * clue for name, clue in clues.items()}
 
 
 def _is_first(model: Model) -> bool:

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from streamproc.learning.corpus import Corpus, read_corpus
-from streamproc.learning.teaching.answers import Beliefs
-from streamproc.learning.teaching.beliefs import beliefs_of
-from streamproc.learning.topics.space import place_posts
+from streamproc.learning.teaching.beliefs import Beliefs, beliefs_of, information, sample_clues
 from streamproc.posts.record import Post
 from streamproc.senses.model import Model
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.text.arrays import Bools, Floats, Ints
 
 _CANDIDATES = 1000
-_NOISE = 4  # of an answer's log-odds: 1 / (p (1 - p)) where p is a half
+_NOISE = 2  # the variance of the logit that an answer shows, at its least
 
 
 def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
@@ -23,7 +21,7 @@ def questions(model: Model, sample: Sequence[Post], count: int) -> list[Post]:
     is_open = open_posts(corpus)
     if len(corpus.posts) < MIN_POSTS:
         return [corpus.posts[row] for row in np.flatnonzero(is_open)[:count].tolist()]
-    beliefs = beliefs_of(model, corpus, place_posts(corpus))
+    beliefs = beliefs_of(model, corpus, sample_clues(model, corpus))
     rows = best_questions(beliefs, beliefs.likelihoods(), is_open, count)
     return [corpus.posts[row] for row in rows.tolist()]
 
@@ -39,17 +37,19 @@ def best_questions(beliefs: Beliefs, likelihoods: Floats, is_open: Bools, count:
     """Each is a post in doubt that would take the most variance from the others in doubt, once
     those before it are answered. So they are typical posts, and unlike each other."""
     rows = np.random.default_rng(len(beliefs.rows)).permutation(np.flatnonzero(is_open))
-    rows, taught = rows[: max(count, _CANDIDATES)], beliefs.rows
-    known = beliefs.covariance(taught, taught) + np.diag(_NOISE / beliefs.weights)
-    shared = beliefs.covariance(taught, rows)
-    covariance = beliefs.covariance(rows, rows) - shared.T @ np.linalg.solve(known, shared)
+    rows = rows[: max(count, _CANDIDATES)]
+    factor, variances = beliefs.posterior.factor[:, rows], beliefs.posterior.variance[rows]
+    covariance = beliefs.covariance.between(rows, rows) - factor.T @ factor
     doubt = 1 + 1e-3 - likelihoods[rows].max(axis=1)
     chosen: list[int] = []
     for _ in range(min(count, len(rows))):
-        variances = covariance.diagonal() + _NOISE
-        gains = doubt * (doubt @ covariance**2) / variances
+        worth = information(doubt, variances)
+        gains = worth * (worth @ covariance**2)
         gains[chosen] = -1
         best = int(gains.argmax())
-        covariance -= np.outer(covariance[best], covariance[best] / variances[best])
+        # Even an expected answer covers the posts like it, so the next question goes elsewhere.
+        column = covariance[best] / np.sqrt(variances[best] + _NOISE)
+        covariance -= np.outer(column, column)
+        variances = (variances - column**2).clip(0)
         chosen.append(best)
     return rows[chosen]

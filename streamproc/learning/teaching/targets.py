@@ -4,24 +4,22 @@ Everything is taught afresh at each fit, on top of the senses that were found wi
 description, pin or answer that is removed leaves nothing behind.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
 
-from streamproc.learning.classifier import Classifier
+from streamproc.learning.classifier import Classifier, fit_classifier
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot, topics_by
-from streamproc.learning.teaching.answers import Beliefs
+from streamproc.learning.fit import one_hot
+from streamproc.learning.teaching.beliefs import Beliefs, found_senses
+from streamproc.learning.teaching.clues import SampleClues
 from streamproc.learning.topics.space import Space
-from streamproc.senses.labelling.rules import Rules
 from streamproc.senses.model import MAX_TOPICS, Model
 from streamproc.senses.settings import SMALLEST_TOPIC
 from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import unit
 
-# The classifier smooths its targets again, which would leave it less sure than it should be.
+# Without it, a sense with no description would keep a part of every post, however unlike its own.
 SHARPNESS = 2.3
 MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
@@ -43,6 +41,7 @@ class Taught:
     likelihoods: Floats
     position: Floats
     is_active: bool
+    is_described: bool = False
 
     def targets(self, membership: Floats, owners: Ints) -> tuple[Floats, Floats]:
         """Each post's likelihood of each topic, and its importance. `owners` is by topic.
@@ -59,31 +58,20 @@ class Taught:
         boost = (LEAST_SHARE * len(targets) / membership.sum(axis=0).clip(1)).clip(1)
         return targets, np.asarray(membership @ np.where(owners < 0, boost, 1), np.float32)
 
-    def adjusted(
-        self,
-        classifier: Classifier,
-        owners: Ints,
-        groups: Ints,
-        train: Callable[[Floats, Floats, Floats], Classifier],
+    def classifier(
+        self, corpus: Corpus, space: Space, keywords: Ints, membership: Floats, owners: Ints
     ) -> Classifier:
-        """Shifts each class's topics together, so that labels follow the likelihoods.
+        """A label goes to the likeliest sense, and the rest is divided among several. So a
+        described sense also wins a post that is in doubt, unless one other meaning is likelier."""
+        if self.is_described:
+            # With the term as a feature, a post of nothing else is labelled, and is not `unsure`.
+            keywords = np.union1d(
+                keywords, np.flatnonzero((corpus.prefixes == "") & ~corpus.is_word)
+            )
+        return fit_classifier(corpus, space, keywords, *self.targets(membership, owners))
 
-        A label goes to the likeliest sense, and the rest is divided among many. Unadjusted, a
-        described sense would win posts that are more likely not to have it.
-        """
-        present, of_topic = np.unique(owners, return_inverse=True)
-        if not self.is_active or len(present) < 2:
-            return classifier
-        by_sense = (classifier.likelihoods @ one_hot(groups))[:, groups]
-        best = [by_sense[:, owners == each].max(axis=1) for each in present]
-        targets = self.likelihoods @ (self.senses[:, None] == present) + np.float32(1e-9)
-        targets /= targets.sum(axis=1, keepdims=True)
-        importance = np.ones(len(targets), np.float32)
-        shift = train(targets, importance, np.log(np.stack(best, axis=1) + 1e-20))
-        return classifier._replace(
-            weights=classifier.weights + shift.weights[:, of_topic],
-            bias=classifier.bias + shift.bias[of_topic],
-        )
+    def adjusted(self, classifier: Classifier, *_: object) -> Classifier:
+        return classifier
 
     def found(self, membership: Floats) -> Ints:
         """For each topic, the sense that holds most of its posts, or -1."""
@@ -100,40 +88,19 @@ def teach(
         senses, certain = np.unique(claimed, return_inverse=True)
         return Taught(claimed, held, senses, one_hot(certain), space.position, False)
 
-    beliefs = Beliefs(model, corpus, space, corpus.rules, held, group)
-    likelihoods, senses = beliefs.likelihoods(), np.append(beliefs.senses, -1)
-    likelihoods **= SHARPNESS
-    likelihoods /= likelihoods.sum(axis=1, keepdims=True)
+    beliefs = Beliefs(model, SampleClues(corpus, space, group), corpus.rules, held)
+    likelihoods, senses = beliefs.likelihoods(SHARPNESS), np.append(beliefs.senses, -1)
+    described = {sense.id for sense in model.corrections.senses if sense.description}
     largest = np.argsort(-np.concatenate([likelihoods.sum(axis=0)[:-1], [np.inf]]), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
     chosen = _without_scraps(likelihoods.argmax(axis=1), senses, group)
     # A class with no topic could never be predicted, so each described one, and the rest, gets
     # its likeliest post. That post's target stays as it is.
-    described = {sense.id for sense in model.corrections.senses if sense.description}
     for at, place in enumerate(senses.tolist()):
         if described and at not in chosen and (place < 0 or model.senses[place].id in described):
             is_spare = np.bincount(chosen)[chosen] > 1
             chosen[(likelihoods[:, at] * is_spare).argmax()] = at
-    return Taught(senses[chosen], held, senses, likelihoods, space.position, True)
-
-
-def beliefs_of(model: Model, corpus: Corpus, space: Space) -> Beliefs:
-    """Between fits, with the model's own senses for groups."""
-    found, rules = found_senses(model, corpus), Rules([model]).apply(corpus.matches)
-    return Beliefs(model, corpus, space, rules, found, found)
-
-
-def found_senses(model: Model, corpus: Corpus) -> Ints:
-    """The place of each post's sense by the model, were nothing taught; or -1."""
-    places = {sense.id: at for at, sense in enumerate(model.senses)}
-    claims = {claim.id for sense in model.corrections.senses for claim in sense.topics}
-    senses = [
-        places.get(topic.sense if topic.found is None or topic.id in claims else topic.found, -1)
-        for topic in model.topics
-    ]
-    if not senses:
-        return np.full(len(corpus.posts), -1)
-    return np.asarray((topics_by(model, corpus) @ one_hot(np.array(senses) + 1)).argmax(1) - 1)
+    return Taught(senses[chosen], held, senses, likelihoods, space.position, True, bool(described))
 
 
 def _without_scraps(chosen: Ints, senses: Ints, group: Ints) -> Ints:
@@ -148,6 +115,10 @@ def _without_scraps(chosen: Ints, senses: Ints, group: Ints) -> Ints:
 
 def _held(model: Model, corpus: Corpus, group: Ints, claimed: Ints) -> Ints:
     """A sense that claims no topics holds the group that has most of its posts."""
+    if not model.topics:
+        return claimed
+    from scipy.optimize import linear_sum_assignment  # slow to import
+
     is_free = claimed < 0
     shared = one_hot(np.where(is_free, group, -1), group.max() + 1).T @ one_hot(
         found_senses(model, corpus), len(model.senses)

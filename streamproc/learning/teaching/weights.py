@@ -1,4 +1,4 @@
-"""The fitted weights of descriptions. `benchmarks/fit_descriptions.py` makes them."""
+"""The fitted weights of descriptions and answers. `benchmarks/fit_descriptions.py` makes them."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -7,32 +7,48 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from streamproc.text.arrays import Floats
 
-Clues = dict[str, NDArray[Any]]
+Clues = dict[str, Any]  # by name, a number or an array with a number for each post
+MOST_DEVIATIONS = 5  # a clue is cut off here, so that an unusual sample gives no wild result
 
 
-class WeightsFile(msgspec.Struct):
+class Network(msgspec.Struct):
+    """A neural network with one hidden layer of rectified linear units.
+
+    Each of `clues` has its mean, its standard deviation, and then its weight for each unit.
+    """
+
+    clues: dict[str, list[float]]
+    hidden_bias: list[float]
+    output: list[float]
+    bias: float
+
+    def log_odds(self, clues: Clues) -> Floats:
+        table = np.array(list(self.clues.values()), np.float32)
+        values = np.stack([clues[name] for name in self.clues], axis=1, dtype=np.float32)
+        values = ((values - table[:, 0]) / table[:, 1]).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+        hidden = (values @ table[:, 2:] + np.array(self.hidden_bias, np.float32)).clip(0)
+        return np.asarray(hidden @ self.output + self.bias, np.float32)
+
+
+class Weights(msgspec.Struct):
+    """`alone` and `with_rivals` serve `prior.py`, `first_model` serves `first_model.py`, and
+    `variances` serves `beliefs.py`."""
+
     about: str
-    steps: dict[str, dict[str, float]]
+    alone: Network
+    with_rivals: Network
+    first_model: dict[str, float]
+    variances: dict[str, float]
 
 
 @cache
-def shipped_weights() -> dict[str, dict[str, float]]:
-    """For each step, a weight for each of its clues."""
+def shipped_weights() -> Weights:
     text = files("streamproc.learning.teaching").joinpath("weights.json").read_bytes()
-    return msgspec.json.decode(text, type=WeightsFile).steps
+    return msgspec.json.decode(text, type=Weights)
 
 
-def with_rivals(clues: Mapping[str, Any], descriptions: int) -> Clues:
-    """Among several descriptions it matters more which fits best, and less whether any does, so
-    each clue has a second weight for that."""
-    rivalry = 1 - 1 / descriptions
-    return {**clues, **{f"{name}, with rivals": rivalry * clue for name, clue in clues.items()}}
-
-
-def weigh(step: str, clues: Mapping[str, Any]) -> Floats:
-    weights = shipped_weights()[step]
+def weighted_sum(weights: Mapping[str, float], clues: Clues) -> Floats:
     return np.asarray(sum(weights[name] * clue for name, clue in clues.items()), np.float32)
