@@ -24,8 +24,8 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 from threadpoolctl import threadpool_limits
 
+from streamproc.learning.clusters import softmax
 from streamproc.learning.corpus import read_corpus
-from streamproc.learning.fit import softmax
 from streamproc.learning.teaching import beliefs, first_model, prior, weights
 from streamproc.learning.teaching.clues import SampleClues
 from streamproc.learning.teaching.descriptions import descriptions_of

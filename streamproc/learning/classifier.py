@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.learning.clusters import softmax
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import softmax
 from streamproc.learning.topics.space import AXES, Space, emphasis, scaled
 from streamproc.senses.model import MAX_FEATURES
 from streamproc.senses.settings import SMALLEST_TOPIC

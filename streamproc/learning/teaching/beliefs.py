@@ -11,8 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from streamproc.learning.clusters import one_hot, softmax
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot, softmax, topics_by
+from streamproc.learning.fit import topics_by
 from streamproc.learning.found import find_senses
 from streamproc.learning.teaching.clues import SampleClues
 from streamproc.learning.teaching.covariance import UNDESCRIBED, Covariance

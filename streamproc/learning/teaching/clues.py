@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.learning.clusters import means, one_hot
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import means, one_hot
 from streamproc.learning.teaching.descriptions import Description, is_capital
 from streamproc.learning.teaching.weights import Clues
 from streamproc.learning.topics.phrases import telling_phrases

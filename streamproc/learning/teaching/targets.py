@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from streamproc.learning.classifier import Classifier, fit_classifier
+from streamproc.learning.clusters import one_hot
 from streamproc.learning.corpus import Corpus
-from streamproc.learning.fit import one_hot
 from streamproc.learning.teaching.beliefs import Beliefs, found_senses
 from streamproc.learning.teaching.clues import SampleClues
 from streamproc.learning.topics.space import Space
