@@ -132,6 +132,7 @@ def every_count_on_the_page_is_the_archives(views):
 def the_page_knows_what_subscribers_lack(views):
     sent, archived = views.senses(views.sent), views.senses(views.archived)
     differing = sum(archived.get(post, "gone") != sense for post, sense in sent.items())
+    assert views.summary["archive"]
     assert views.summary["archive"]["waiting"] == 0
     assert views.summary["archive"]["differing"] == differing
 
