@@ -14,7 +14,6 @@ import threading
 import time
 from collections import Counter
 from contextlib import contextmanager, suppress
-from datetime import datetime, timedelta
 from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import quote
@@ -22,7 +21,6 @@ from urllib.parse import quote
 import psutil
 from msgspec.structs import replace
 
-from streamproc.senses.counts.timeline import coarsened
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.private import visit_state
 
@@ -80,21 +78,14 @@ def learn(posts, state, *flags):
 
 
 def enlarge(state, terms):
-    """Copies the one term's model and counts, and gives every term ten full years of timeline."""
+    """Tracks further terms, each with a copy of the one term's model."""
     with visit_state(Path(state)) as database:
-        repository, writes = RedisRepository(database), database.redis.pipeline()
+        repository = RedisRepository(database)
         (hot,) = repository.tracked()
         model = repository.model(hot)
-        times = [datetime(2026, 1, 1) - timedelta(minutes=at) for at in range(600)]
-        times += [times[0] - timedelta(hours=at) for at in range(10 * 365 * 24)]
-        moments = set(coarsened([f"{time:%FT%R}" for time in times]))
-        timeline = {f"{moment} {sense.id}": 50 for moment in moments for sense in model.senses}
-        for term in [hot, *(f"copy{at}" for at in range(terms - 1))]:
+        for term in (f"copy{at}" for at in range(terms - 1)):
             repository.publish(replace(model, term=term, version=1), [])
-            writes.sadd(database.key("terms"), term).delete(database.key_of("timeline", term))
-            writes.hset(database.key_of("timeline", term), mapping=timeline)
-            writes.hset(database.key_of("senses", term), mapping=repository.label_counts(hot))
-            writes.execute()
+            database.redis.sadd(database.key("terms"), term)
 
 
 def time_calls(state, texts):
@@ -113,6 +104,7 @@ def time_calls(state, texts):
             **{name: (f"api/{name}{query}",) for name in ("term", "graph", "posts", "questions")},
             **{name: (f"api/{name}{query}",) for name in ("search", "counts", "export")},
             "search, a word": (f"api/search{query}&search=today",),
+            "feeds": ("api/feeds",),
             "compare": (f"api/compare?feeds={quote(json.dumps(feeds))}",),
             "why": (f"api/why{query}&span=month",),
             "label, one text": ("api/label", {"term": term, "posts": [f"{term} {texts[0]}"]}),
