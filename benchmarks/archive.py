@@ -23,6 +23,7 @@ from streamproc.archive.comparing import compare
 from streamproc.archive.search import Query
 from streamproc.archive.why import why
 from streamproc.cli.commands.reading import read_files
+from streamproc.memory import tune_memory
 from streamproc.posts.record import ReadOptions
 from streamproc.senses.counts.periods import Period, iso_time
 
@@ -112,6 +113,7 @@ def main():
     parser.add_argument("--keep", type=Path, help="a folder to fill once and measure again")
     parser.add_argument("--relabel", type=int, default=10**9, help="stop after so many posts")
     given = parser.parse_args()
+    tune_memory()  # as the commands and the follower do
     posts = [post for batch in read_files([given.posts], ReadOptions()) for post in batch.posts]
     with tempfile.TemporaryDirectory() as scratch:
         folder = given.keep or Path(scratch)
