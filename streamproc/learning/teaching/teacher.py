@@ -11,9 +11,9 @@ import numpy as np
 from streamproc.errors import StreamprocError
 from streamproc.learning.corpus import read_corpus
 from streamproc.learning.fit import topics_by
-from streamproc.learning.teaching.beliefs import Beliefs, beliefs_of, found_senses
+from streamproc.learning.teaching.beliefs import Beliefs, beliefs_of, found_senses, sample_clues
+from streamproc.learning.teaching.clues import SampleClues
 from streamproc.learning.teaching.questions import best_questions, open_posts
-from streamproc.learning.topics.space import Space, place_posts
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.edits import Answer, Describe, Edit, Name, edited
 from streamproc.senses.corrections.record import OTHER
@@ -121,11 +121,11 @@ class Consultation:
         return len(self._corpus.posts) >= MIN_POSTS
 
     @cached_property
-    def _space(self) -> Space:
-        return place_posts(self._corpus)
+    def _clues(self) -> SampleClues:
+        return sample_clues(self._first, self._corpus)
 
     def _beliefs(self) -> Beliefs:
-        return beliefs_of(self._model, self._corpus, self._space)
+        return beliefs_of(self._model, self._corpus, self._clues)
 
     def _new_names(self) -> Iterator[tuple[str, str | None]]:
         """The new names that enough posts follow, each with the found sense whose id it takes."""
