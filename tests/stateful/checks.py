@@ -17,6 +17,7 @@ class ModelView:
 
     def __init__(self, session):
         self.session, self.summary = session, session.summary()
+        self.ids = {sense["id"] for sense in self.summary["senses"]}
         labels = session.system.today(list(session.posts.values()))
         self.today = {label["id"]: label for label in labels}
 
@@ -58,11 +59,15 @@ def corrections_hold(views):
     holding = {post["id"] for post in session.posts.values() if TERM in session.terms_in(post)}
     assert views.today.keys() == holding
     for post in holding:
-        said.check(session.posts[post], views.today[post])
+        said.check(session.posts[post], views.today[post], views.ids)
     senses = views.summary["senses"]
     assert {each["id"]: each["name"] for each in senses if each["named"]} == said.names
-    placed = {topic["id"]: sense["id"] for sense in senses for topic in sense["topics"]}
-    assert {topic: placed.get(topic, to) for topic, to in said.topics.items()} == said.topics
+    # A pin or an exclusion outranks a move, and takes the topic that is made of its posts.
+    phrases = {*said.pins, *(phrase for phrase, _ in said.excluded)}
+    for sense in senses:
+        for topic in sense["topics"]:
+            is_ruled = phrases.intersection(topic["keywords"][:1])
+            assert is_ruled or said.topics.get(topic["id"], sense["id"]) == sense["id"]
 
 
 def large_senses_keep_their_ids(views):
@@ -101,7 +106,7 @@ def the_archive_is_the_present(views):
     for (post, term), label in views.archived.items():
         assert label["text"] == session.posts[post]["text"]
         if term == TERM and (post, term) in holding:
-            said.check(session.posts[post], label)
+            said.check(session.posts[post], label, views.ids)
             assert label["name"] == said.names.get(label["sense"], label["name"])
             assert label["sense"] == views.heir(label["sense"])
             if label["model"] == views.summary["model"]:

@@ -16,6 +16,7 @@ class Said:
     pins: dict = field(default_factory=dict)
     excluded: set = field(default_factory=set)
     answers: dict = field(default_factory=dict)
+    taught: dict = field(default_factory=dict)
     topics: dict = field(default_factory=dict)
     routes: dict = field(default_factory=dict)
     muted: set = field(default_factory=set)
@@ -30,6 +31,19 @@ class Said:
 
     def _name(self, edit):
         self.names[edit["sense"]] = edit["name"]
+        self.names = {sense: name for sense, name in self.names.items() if name}
+
+    def _delete(self, edit):
+        gone = edit["sense"]
+        self.names.pop(gone, None)
+        self.pins = {phrase: sense for phrase, sense in self.pins.items() if sense != gone}
+        self.topics = {topic: sense for topic, sense in self.topics.items() if sense != gone}
+        self.excluded = {each for each in self.excluded if each[1] != gone}
+        for answers in (self.answers, self.taught):
+            answers |= {post: (None, None) for post, each in answers.items() if each[1] == gone}
+
+    def _drop_teacher(self, _):
+        self.taught.clear()
 
     def _pin(self, edit):
         self.pins[edit["phrase"]] = edit["sense"]
@@ -40,7 +54,9 @@ class Said:
         _toggle(self.excluded, (edit["phrase"], edit["sense"]), edit)
 
     def _answer(self, edit):
-        self.answers[edit["post"]["id"]] = edit["post"]["text"], edit["sense"]
+        self.taught.pop(edit["post"]["id"], None)
+        answers = self.taught if edit.get("by") == "teacher" else self.answers
+        answers[edit["post"]["id"]] = edit["post"]["text"], edit["sense"]
 
     def _move(self, edit):
         self.topics[edit["topic"]] = edit["sense"]
@@ -62,12 +78,14 @@ class Said:
         self.topics = {topic: heir(sense) for topic, sense in self.topics.items()}
         self.excluded = {(phrase, heir(sense)) for phrase, sense in self.excluded}
         self.answers = {post: (text, heir(sense)) for post, (text, sense) in self.answers.items()}
+        self.taught = {post: (text, heir(sense)) for post, (text, sense) in self.taught.items()}
         self.routes = {heir(sense): to for sense, to in self.routes.items() if to}
         self.names = {sense: name for sense, name in self.names.items() if heir(sense) == sense}
 
-    def check(self, post, label):
-        """The manual's order: a muted author, an answer, a pin, and then the exclusions."""
+    def check(self, post, label, senses):
+        """The manual's order: a muted author, an answer, a pin, the teacher, the exclusions."""
         text, answer = self.answers.get(post["id"], (None, None))
+        taught_text, taught = self.taught.get(post["id"], (None, None))
         barred = {sense for phrase, sense in self.excluded if phrase in words_of(post)}
         pins = [each for each in self.pins if each in words_of(post)]
         pins = [each for each in pins if self.pins[each] not in barred]
@@ -80,6 +98,8 @@ class Said:
         elif pins:
             longest = {self.pins[each] for each in pins if len(each) == max(map(len, pins))}
             assert label["sense"] in longest, ("a pin does not hold", pins, label)
+        elif taught_text == post["text"] and taught in senses - barred:
+            assert label["sense"] == taught, ("the teacher's answer does not hold", label)
         else:
             assert label["sense"] not in barred, ("an exclusion does not hold", label)
 

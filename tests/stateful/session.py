@@ -76,6 +76,26 @@ class Session:
     def name(self, chance):
         self._correct(action="name", sense=self._sense(chance), name=f"name {next(self._clock)}")
 
+    def unname(self, chance):
+        self._correct(action="name", sense=self._sense(chance), name=None)
+
+    def delete_sense(self, chance):
+        empty = [sense["id"] for sense in self.summary()["senses"] if not sense["topics"]]
+        self._correct(action="delete", sense=chance.choice(empty or [self._sense(chance)]))
+
+    def teach(self, chance):
+        unanswered = [post for post in self._holding() if post["id"] not in self.said.answers]
+        post, sense = chance.choice(unanswered), self._sense(chance)
+        self._correct(action="answer", post=post, sense=sense, by="teacher")
+
+    def drop_teacher(self, chance):
+        self._correct(action="drop_teacher")
+        self.addressed = {"any"}
+
+    def roll_back(self, chance):
+        if effect := self._call(rollback=True):
+            self.standing[effect["number"]], self.addressed = [], {"any"}
+
     def describe(self, chance):
         name = chance.choice(list(DESCRIPTIONS))
         description = chance.choice([DESCRIPTIONS[name]] * 3 + [None])
@@ -100,7 +120,7 @@ class Session:
         self._correct(action="exclude", sense=sense, phrase=phrase, remove=remove)
 
     def answer(self, chance):
-        post = chance.choice([post for post in self.posts.values() if TERM in words_of(post)])
+        post = chance.choice(self._holding())
         is_described = any(sense["description"] for sense in self.summary()["senses"])
         others = ["other"] * is_described + [None] * (post["id"] in self.said.answers)
         self._correct(action="answer", post=post, sense=self._sense(chance, *others))
@@ -196,6 +216,9 @@ class Session:
     def _forget(self, posts):
         self.deleted |= {post["id"]: self.posts.pop(post["id"]) for post in posts}
         self.published = {key for key in self.published if key[0] in self.posts}
+
+    def _holding(self):
+        return [post for post in self.posts.values() if TERM in words_of(post)]
 
     def _some_post(self, chance):
         """Answered posts are few, and are where features meet, so they are picked more often."""

@@ -39,10 +39,12 @@ class InMemory:
     def today(self, posts):
         return msgspec.to_builtins(self._senses.label(posts))
 
-    def correct(self, edits=None, number=None):
+    def correct(self, edits=None, number=None, rollback=False):
         try:
             if edits:
                 effect = self._senses.correct(TERM, *msgspec.convert(edits, list[AnyEdit]))
+            elif rollback:
+                effect = self._senses.roll_back(TERM)
             else:
                 effect = self._senses.undo(TERM, number)
         except StreamprocError as error:
@@ -74,6 +76,13 @@ class _Running:
         return self.api.post("label", posts=posts, term=TERM)["labels"]
 
     def correct(self, **fields):
+        if "rollback" in fields:  # only the commands and Python offer it
+            try:
+                return msgspec.to_builtins(
+                    Senses.connect(self.redis_url, self.prefix).roll_back(TERM)
+                )
+            except StreamprocError as error:
+                return {"error": str(error)}
         call = "correct" if "edits" in fields else "undo"
         reply = self.api.send(f"api/{call}", {"term": TERM, **fields})
         assert reply.status in (200, 400), reply.text
@@ -94,7 +103,8 @@ class Embedded(_Running):
         flags = ("--input", self._input, "-o", "labels.jsonl", *SETTINGS)
         self._run = self.streamproc.start("run", *flags)
         self.api = self.worker_api = client_of(self._run)
-        self.redis = Redis.from_url((self._state / "redis.url").read_text(), decode_responses=True)
+        self.redis_url = (self._state / "redis.url").read_text()
+        self.redis = Redis.from_url(self.redis_url, decode_responses=True)
 
     def restart(self, kill):
         self._run.send_signal(signal.SIGKILL if kill else signal.SIGTERM)
@@ -119,6 +129,7 @@ class OnKafka(_Running):
     def __init__(self, pipeline):
         self._pipeline, self.streamproc = pipeline, pipeline.streamproc
         self.prefix, self.redis = pipeline.name, pipeline.redis
+        self.redis_url = pipeline.place[1]
         self.flags = [*pipeline.place, "--kafka", pipeline.kafka]
         self.archive_flags = ["--state", self.streamproc.folder / "archive"]
         pipeline.create(pipeline.input, partitions=2)

@@ -25,6 +25,7 @@ STEPS = [
     *["post", "refit", "edit", "edit", "delete", "delete_account", "restart", "add_term"],
     *["name", "describe", "merge", "move", "pin", "exclude", "answer", "answer", "mute", "alias"],
     *["route", "route", "freeze", "undo", "undo", "relabel", "relabel"],
+    *["unname", "delete_sense", "teach", "drop_teacher", "roll_back"],
 ]
 
 
