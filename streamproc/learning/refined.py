@@ -1,11 +1,9 @@
 """The default method: finds senses, applies what the user has taught, and fits a classifier."""
 
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 
-from streamproc.learning.classifier import fit_classifier
 from streamproc.learning.clusters import divided, largest_first, one_hot, renumbered
 from streamproc.learning.continuity.averaging import averaged
 from streamproc.learning.continuity.votes import topic_directions
@@ -53,8 +51,7 @@ def fit_found(model: Model, corpus: Corpus, found: Found) -> Fit:
     owners = (membership.T @ one_hot(taught.owner + 1)).argmax(axis=1) - 1
 
     # Fit a small model to the result.
-    train = partial(fit_classifier, corpus, space, keywords)
-    classifier = taught.adjusted(train(*taught.targets(membership, owners)), owners, groups, train)
+    classifier = taught.classifier(corpus, space, keywords, membership, owners)
     old = len(model.topics)
     fit = Fit(
         vocabulary=vocabulary,

@@ -66,7 +66,8 @@ def test_the_main_axes_are_those_of_an_exact_svd(seed):
     assert np.abs(ours @ ours.T - theirs @ theirs.T).max() < 0.02
 
 
-def test_the_neighbours_are_those_of_a_tree_search():
-    position = unit(np.random.default_rng(0).standard_normal((1100, 8), np.float32))
+@pytest.mark.parametrize("size", [6, 21, 1103])
+def test_the_neighbours_are_those_of_a_tree_search(size):
+    position = unit(np.random.default_rng(0).standard_normal((size, 8), np.float32))
     theirs = KDTree(position).query(position, 6)[1][:, 1:]
     assert np.array_equal(np.sort(_nearest(position, 5).indices.reshape(-1, 5)), np.sort(theirs))

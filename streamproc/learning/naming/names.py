@@ -82,6 +82,8 @@ class Vocabulary:
 
         parts, fitting = dict[str, str](), set[str]()
         for column, posts, at in zip(best, counts, uses, strict=True):
+            if not last and len(set(parts.values())) == PARTS:
+                break
             word = self._corpus.spellings[column]
             phrase = self._written(at) if len(at) >= SMALLEST_TOPIC else word
             is_usual = len(at) >= max(SMALLEST_TOPIC, posts / PARTS)

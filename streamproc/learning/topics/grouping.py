@@ -47,7 +47,7 @@ class Linkage:
 
     def merge(self, one: int, other: int) -> None:
         pair = [one, other]
-        mean = np.average(self.closeness[pair], axis=0, weights=self.sizes[pair])
+        mean = (self.closeness[pair] * self.sizes[pair, None]).sum(axis=0) / self.sizes[pair].sum()
         self.closeness[one] = self.closeness[:, one] = mean
         self.closeness[other] = self.closeness[:, other] = -np.inf
         self.sizes[pair] = self.sizes[pair].sum(), 0

@@ -4,6 +4,7 @@ A post's vector is a weighted sum of its words', as in Arora, Liang and Ma's "A 
 Tough-to-Beat Baseline for Sentence Embeddings" (2017), with more weight near the term.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.sparse import csr_array
 
 from streamproc.learning.corpus import Corpus
 from streamproc.senses.settings import SMALLEST_TOPIC
-from streamproc.text.arrays import Floats
+from streamproc.text.arrays import Floats, Ints
 from streamproc.text.vectors import (
     DIMENSIONS,
     arbitrary_vectors,
@@ -30,7 +31,7 @@ CLUE_WEIGHT = 1.5  # of the words beside the term, its letter case and the autho
 WORDING_WEIGHT = 0.8  # against the meaning
 # Taking all of the mean away would hide a rare meaning among the other posts unlike the majority.
 CENTRING = 0.5
-_ROWS_AT_ONCE = 1000
+_ROWS_AT_ONCE = 250
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,8 +129,25 @@ def _nearest(position: Floats, count: int) -> csr_array:
     for start in range(0, len(position), _ROWS_AT_ONCE):
         block = position[start : start + _ROWS_AT_ONCE] @ position.T
         np.fill_diagonal(block[:, start:], -np.inf)
-        nearest.append(np.argpartition(block, -count, axis=1)[:, -count:].copy())
+        nearest.append(_largest(block, count))
         similarity.append(np.take_along_axis(block, nearest[-1], axis=1).clip(1e-3))
     bounds = np.arange(len(position) + 1) * count
     entries = np.concatenate(similarity).ravel(), np.concatenate(nearest).ravel(), bounds
     return csr_array(entries, (len(position), len(position)))
+
+
+def _largest(values: Floats, count: int) -> Ints:
+    """The columns of each row's `count` largest values.
+
+    Partitioning whole rows is slow. So the columns are dealt into groups, and only the groups with
+    the largest maxima, and the columns left over, are searched.
+    """
+    rows, width = values.shape
+    size = math.isqrt(width // count)
+    groups = width // size
+    maxima = values[:, : size * groups].reshape(rows, size, groups).max(axis=1)
+    best = np.argpartition(maxima, -count, axis=1)[:, -count:, None] + groups * np.arange(size)
+    left_over = np.tile(np.arange(size * groups, width), (rows, 1))
+    columns = np.hstack([best.reshape(rows, -1), left_over])
+    order = np.argpartition(np.take_along_axis(values, columns, axis=1), -count, axis=1)
+    return np.take_along_axis(columns, order[:, -count:], axis=1)
