@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Hashable
-from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -13,7 +12,7 @@ from streamproc.archive.relabelling import POSTS_AT_ONCE
 from streamproc.archive.search import Query
 from streamproc.archive.terms import ArchiveStatus
 from streamproc.posts.record import Post
-from streamproc.senses.counts.periods import UNDATED, Moments, Period, length_of, start_of
+from streamproc.senses.counts.periods import UNDATED, Period, length_of, start_of
 from streamproc.senses.labelling.label import UNSURE
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
@@ -21,7 +20,7 @@ from streamproc.store.ledger.timeline import read_timeline
 from streamproc.store.models.repository import RedisRepository
 from streamproc.web.counts import Figures, figures_of
 
-_COUNTS_KEPT = 256
+_FIGURES_KEPT = 256
 
 
 class Past:
@@ -40,7 +39,7 @@ class Past:
         self._state, self._repository, self._labeller = state, repository, labeller
         self._archive: Archive | None = None
         self._sampled: tuple[tuple[Hashable, list[Post]], Archive] | None = None
-        self._moments = lru_cache(_COUNTS_KEPT)(_moments)
+        self._figures: dict[Hashable, Figures] = {}
 
     @property
     def archive(self) -> Archive | None:
@@ -81,13 +80,19 @@ class Past:
 
     def figures_for(self, model: Model, query: Query, asked: Period) -> Figures:
         """Of the posts that a search finds."""
-        archive, status = self.posts(model), self.status(model)
-        period = self.settled(model.term, asked)
+        archive, period = self.posts(model), self.settled(model.term, asked)
+        status = self.status(model)
+
+        def count() -> Figures:
+            return figures_of(archive.moments([query.during(period)])[0], period, model)
+
         if not status:
-            (moments,) = archive.moments([query.during(period)])
-            return figures_of(moments, period, model) | {"archive": None}
-        moments = self._moments(archive, query.during(period), status.revision)
-        return figures_of(moments, period, model) | {"posts": status.posts, "archive": status}
+            return count() | {"archive": None}
+        # The revision rises with any change to the term's posts, so what is kept outlives none.
+        key = edition(model), status.revision, query, period
+        figures = self._figures.pop(key, None) or count()
+        self._figures = dict([*self._figures.items(), (key, figures)][-_FIGURES_KEPT:])
+        return figures | {"posts": status.posts, "archive": status}
 
     def settled(self, term: str, period: Period) -> Period:
         """A span ends at the newest post. The counters know that only to the minute."""
@@ -107,11 +112,6 @@ class Past:
             archive.follow_model(model)
             self._sampled = made_of, archive
         return self._sampled[1]
-
-
-def _moments(archive: Archive, query: Query, revision: int) -> Moments:
-    """The term's `revision` is there for a cache, which then outlives no change."""
-    return archive.moments([query])[0]
 
 
 def edition(model: Model) -> Hashable:
