@@ -75,7 +75,7 @@ def test_the_alert_is_quiet_for_30_steady_days_and_fires_on_a_flood(redis, serve
     steady = [stream.day() for _ in range(30)]
     assert not any(feed["worse"] for feed in steady)
     assert steady[0]["precision"] is None
-    assert steady[-1]["precision"]["low"] <= 0.95 <= steady[-1]["precision"]["high"]
+    assert steady[-1]["precision"]["value"] == pytest.approx(0.95, abs=0.1)
     assert 90 <= steady[-1]["judged"] <= 14 * QUESTIONS_A_DAY
     asked = teacher_usage(stream.database)["jaguar"].posts
     assert asked == len(server.texts()) <= 29 * QUESTIONS_A_DAY
