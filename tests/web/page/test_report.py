@@ -117,3 +117,21 @@ def test_bars_after_a_silence_are_dated_and_a_bare_topic_has_a_heading(page, tmp
     )
     assert (ticks[0], ticks[20], ticks[-1]) == ("Jan 1\n1970", "Feb 10\n1970", "Feb 5\n1971")
     assert heading == "Posts with no keyword in common"
+
+
+def test_a_bar_of_the_comparison_opens_as_many_posts_as_it_counts(page, tmp_path):
+    """A term with few posts has longer steps of its own than the comparison has."""
+    words = ["jaguar"] * 10 + ["python"]
+    posts = [
+        {"id": f"{day}-{at}", "text": word, "time": f"2026-05-{day:02}T12:00:00Z"}
+        for day in range(1, 31)
+        for at, word in enumerate(words)
+    ]
+    senses, report = Senses.learn(posts, ["python", "jaguar"]), Report()
+    report.add(len(posts), senses.label(posts))
+    report.save(senses, tmp_path / "r.html")
+    since, until = "2026-05-05T00:00:00Z", "2026-05-08T00:00:00Z"
+    page.goto(f"{(tmp_path / 'r.html').as_uri()}#compare=&since={since}&until={until}")
+    link(page, "python").click()
+    expect(page.get_by_role("heading", name="3 posts", exact=True)).to_be_visible()
+    expect(page.locator(".results .post")).to_have_count(3)

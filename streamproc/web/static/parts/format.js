@@ -16,6 +16,7 @@ export const counted = (count, noun) => `${whole(count)} ${noun}${count === 1 ? 
 
 export function percent(part, total = 1) {
   const share = total ? (100 * part) / total : 0;
+  if (share > 99 && share < 100) return ">99%";
   return share > 0 && share < 1 ? "<1%" : `${Math.round(share)}%`;
 }
 

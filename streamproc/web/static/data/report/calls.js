@@ -40,8 +40,21 @@ function isWithin(time, { since, until, undated }) {
   return time && !(time < Date.parse(since)) && !(time >= Date.parse(until));
 }
 
-/** A report has one size of step, so a shorter period has fewer steps and no finer ones. */
-function counts({ labels, timeline }, period) {
+/** A period picked in the comparison can cut through the term's own steps, but not through those. */
+function timelineFor({ term, timeline }, { since, until }) {
+  const cuts = (time) =>
+    timeline.starts.some((start, at) => start < time && time < timeline.ends[at]);
+  if (![since, until].some((time) => cuts(Date.parse(time) / 1000))) return timeline;
+  const { feeds, ...steps } = report.comparison;
+  const [whole, ...senses] = feeds.filter((feed) => feed.term === term);
+  const unsure = whole.counts.map((all, at) => all - sum(senses.map(({ counts }) => counts[at])));
+  const labels = Object.fromEntries(senses.map(({ sense, counts }) => [sense, counts]));
+  return { ...timeline, ...steps, labels: { ...labels, unsure } };
+}
+
+/** A report's steps are fixed, so a shorter period has fewer steps and no finer ones. */
+function counts(summary, period) {
+  const [labels, timeline] = [summary.labels, timelineFor(summary, period)];
   if (period.undated) {
     const undated = ([sense, count]) => [sense, count - sum(timeline.labels[sense] ?? [])];
     const none = { ...timeline, starts: [], ends: [], labels: {} };

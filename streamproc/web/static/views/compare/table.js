@@ -37,7 +37,7 @@ export function Table({ rows, before, busy, linkTo, onRemove }) {
   const notes = [
     before
       ? `The period before is ${stretch(...before.map((time) => new Date(1000 * time)))}.`
-      : "Choose a period, or drag across a chart, to set it against the one before.",
+      : `${report ? "Drag across a period in a chart" : "Choose a period"} to compare it with the one before.`,
     audited &&
       "A true count is an audit's estimate for all the period's posts, with its 95% interval.",
     relabelled.length > 0 && `Still being relabelled: ${[...new Set(relabelled)].join(", ")}.`,
