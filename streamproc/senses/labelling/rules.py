@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from streamproc.senses.corrections.negation import ruled_out_phrases
 from streamproc.senses.corrections.record import By, Phrase, checksum
 from streamproc.senses.excerpts import excerpts
@@ -52,6 +54,7 @@ class Rules:
         self._muted: dict[str, set[int]] = {}
         for term, model in enumerate(models):
             self._add(term, model)
+        self._answered_ids = {post for _, post in self._answers}
         # Of two spellings of a phrase, the one that asks for its capitals is the more exact.
         self._phrases.sort(
             key=lambda each: (not each.excludes, -len(each.phrase.text), not each.phrase.match_case)
@@ -60,14 +63,10 @@ class Rules:
 
     def apply(self, matches: Matches) -> dict[int, Rule]:
         """The rules by row of the matches. Most rows have none."""
-        if not (self._phrases or self._answers or self._muted):
-            return {}
-        pairs = zip(matches.post.tolist(), matches.term.tolist(), strict=True)
-        rows = {pair: row for row, pair in enumerate(pairs)}
-        rules = self._by_phrase(matches, rows)
-        for (at, term), row in rows.items():
-            post = matches.posts[at]
-            if self._muted and term in self._muted.get(author_key(post.author or ""), ()):
+        rules = self._by_phrase(matches) if self._phrases else {}
+        for row in self._answered_or_muted(matches):
+            post, term = matches.row_posts[row], int(matches.term[row])
+            if term in self._muted.get(author_key(post.author or ""), ()):
                 rules[row] = Rule(muted=True)
             elif answer := self._answers.get((term, post.id)):
                 sense, text, by = answer
@@ -78,6 +77,17 @@ class Rules:
                     rule.barred.update(() if sense else self._named[term])
                     rules[row] = rule
         return rules
+
+    def _answered_or_muted(self, matches: Matches) -> list[int]:
+        """The few rows whose post is answered, or whose author is muted, for any term."""
+        ids, muted = self._answered_ids, self._muted
+        if not (ids or muted):
+            return []
+        return [
+            row
+            for row, post in enumerate(matches.row_posts)
+            if post.id in ids or (muted and author_key(post.author or "") in muted)
+        ]
 
     def _add(self, term: int, model: Model) -> None:
         said, by_id = model.corrections, {sense.id: sense for sense in model.senses}
@@ -99,9 +109,12 @@ class Rules:
                 "teacher" if post in teachers else "user",
             )
 
-    def _by_phrase(self, matches: Matches, rows: dict[tuple[int, int], int]) -> dict[int, Rule]:
+    def _by_phrase(self, matches: Matches) -> dict[int, Rule]:
         characters, rules = matches.words.characters, dict[int, Rule]()
         hits = self._finder.find(characters)
+        near = np.flatnonzero(np.isin(matches.post, hits.post))
+        pairs = zip(matches.post[near].tolist(), matches.term[near].tolist(), strict=True)
+        rows = dict(zip(pairs, near.tolist(), strict=True))
         columns = (hits.phrase, hits.post, hits.start, hits.end)
         for at, post, start, end in sorted(zip(*(each.tolist() for each in columns), strict=True)):
             hit = self._phrases[at]
