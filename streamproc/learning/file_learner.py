@@ -74,6 +74,7 @@ class FileLearner:
         for model, sample, counts in on_every_core(_Job.run, jobs, self._processes()):
             term = model.term
             repository.terms[term].counts = counts
+            repository.terms[term].passed_over = self._samples.passed_over.counts(term)
             repository.publish(model, changes(Model(term), model), sample)
             if self._given.teacher:
                 Editor(repository, term).consult(self._given.teacher, self._given.questions)

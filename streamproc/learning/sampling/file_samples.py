@@ -14,6 +14,7 @@ from streamproc.posts.record import Batch, Deletion, Post
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.excerpts import excerpts
 from streamproc.senses.labelling.matches import Matches, TermMatcher
+from streamproc.senses.labelling.passed_over import PassedOverCounter
 from streamproc.senses.model import Model
 from streamproc.senses.recent_deletions import RecentDeletions
 
@@ -32,7 +33,7 @@ class FileSamples:
         self._terms = [_Candidates(REACH * size, set(keep.get(m.term, ()))) for m in models]
         # Tuples of numbers are small, and the garbage collector does not follow them.
         self._holders: dict[str, tuple[int, ...]] = {}
-        self._deleted = RecentDeletions()
+        self._deleted, self.passed_over = RecentDeletions(), PassedOverCounter()
 
     def __len__(self) -> int:
         """How many posts are candidates of some term."""
@@ -42,7 +43,8 @@ class FileSamples:
         """A later post with the same id is an edit, and replaces the earlier in every sample."""
         latest = {post.id: post for post in self._deleted.admit(batch)}
         self._remove(self._holders.keys() & latest.keys())
-        self._offer(self._matcher.match(list(latest.values())))
+        self._offer(matches := self._matcher.match(list(latest.values())))
+        self.passed_over.add(matches, batch.deletions)
         self._delete(batch.deletions)
 
     def candidates(self, term: str) -> list[Post]:

@@ -1,9 +1,12 @@
 import re
 from collections import Counter
 
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
+from streamproc import Senses
+from streamproc.cli.main import cli
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.corrections.edits import Alias, edited
 from streamproc.senses.labelling.allowance import Allowance
@@ -75,3 +78,17 @@ def test_a_word_that_is_added_as_a_spelling_is_found_and_no_longer_shown():
 def test_past_its_allowance_a_stream_estimates_the_counts():
     matches = TermMatcher([Model("ford")]).match([Post("", "fords")] * 1000)
     assert sightings(matches, Allowance(most=20, each_second=0)) == [("ford", "fords", 1000, 0)]
+
+
+def test_the_words_are_shown_after_learning_and_after_labelling_a_file(tmp_path):
+    texts = ["a Ford", "two Fords", "Fords", "@fordservice hi"]
+    expected = {"fords": 2, "@fordservice": 1}
+    assert Senses.learn(texts, ["ford"]).describe("ford").passed_over == expected
+
+    posts, model = tmp_path / "posts.jsonl", str(tmp_path / "model")
+    posts.write_text("".join(f'{{"id": "{at}", "text": "{x}"}}\n' for at, x in enumerate(texts)))
+    CliRunner().invoke(cli, ["label", str(posts), "--term", "ford", "--save-model", model])
+    assert (
+        "fords (2), @fordservice (1)"
+        in CliRunner().invoke(cli, ["senses", "--model", model]).output
+    )
