@@ -34,5 +34,5 @@ def test_senses_are_meanings_in_real_tweets(shared):
     line = output.decode().splitlines()[0].partition("all terms: ")[2]
     senses, meaning_f1, post_f1 = (float(each.rsplit(" ", 1)[1]) for each in line.split(", "))
     assert senses <= 12
-    assert meaning_f1 >= 0.62
-    assert post_f1 >= 0.72
+    assert meaning_f1 >= 0.64
+    assert post_f1 >= 0.74

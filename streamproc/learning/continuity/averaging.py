@@ -12,7 +12,7 @@ from streamproc.learning.continuity.votes import MATURE_FROM
 from streamproc.learning.fit import Fit
 from streamproc.senses.model import Model
 
-KEPT = 3 / 4  # the share of its weights that a topic keeps
+KEPT = 0.8  # the share of its weights that a topic keeps
 
 
 def averaged(fit: Fit, model: Model) -> Fit:
