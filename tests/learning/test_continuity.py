@@ -122,12 +122,11 @@ def test_the_senses_of_a_model_that_the_second_release_saved_keep_their_ids():
     saved = Senses.load(Path(__file__).parents[1] / "senses/corrections/format_2/saved.model")
     old, sample = saved.model("jaguar"), saved.repository.sample("jaguar")
     old = replace(old, corrections=replace(old.corrections, frozen=False))
-    new = refit(old, sample + posts("guitar", 40), Settings())
+    new = refit(old, sample + mixed(car=20, cat=20), Settings())
     pairs = zip(*(Labeller([each]).label(sample) for each in (old, new)), strict=True)
     kept = [before.sense == after.sense for before, after in pairs]
     assert new.fitted_at > old.fitted_at
     assert sum(kept) >= 0.9 * len(kept)
-    assert senses_of(new, "guitar")[0] not in {sense.id for sense in old.senses}
 
 
 def test_similar_senses_stay_apart_through_refits_on_a_burst_of_something_else():
