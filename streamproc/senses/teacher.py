@@ -21,7 +21,7 @@ those posts are passed over; any other exception reaches the caller.
 
 
 class TeacherError(StreamprocError):
-    """`is_free` says that the questions were turned away unread, so that they cost nothing."""
+    """`is_free` says that the questions were turned away unread, so that none is to blame."""
 
     def __init__(self, message: str, is_free: bool = False) -> None:
         super().__init__(message)

@@ -43,7 +43,7 @@ class Stream:
     def send(self, new):
         self.rig.send(*map(msgspec.to_builtins, new))
 
-    def day(self, flood=0):
+    def day(self, flood=0, refit=True):
         """Returns the published figures at its end."""
         for _ in range(QUESTIONS_A_DAY):
             self.now += DAY / QUESTIONS_A_DAY + 1
@@ -51,7 +51,8 @@ class Stream:
             games = posts("game", flood, seed, WORDS["car"], f"{GAME} the my")
             self.send([*mixed(seed, car=6, cat=4), *games])
             self.teacher.watch_all(self.now)
-        self.learner._take("jaguar")
+        if refit:
+            self.learner._take("jaguar")
         [feed] = json.loads(self.database.redis.hget(self.database.key("watched"), "jaguar"))
         return feed
 
@@ -72,7 +73,7 @@ def server():
 def test_the_alert_is_quiet_for_30_steady_days_and_fires_on_a_flood(redis, server, monkeypatch):
     monkeypatch.setattr("streamproc.pipeline.learner.auditing.Random", lambda: random.Random(0))
     stream = Stream(redis, server)
-    steady = [stream.day() for _ in range(30)]
+    steady = [stream.day(refit=day % 6 == 5) for day in range(30)]
     assert not any(feed["worse"] for feed in steady)
     assert steady[0]["precision"] is None
     assert steady[-1]["precision"]["value"] == pytest.approx(0.95, abs=0.1)
