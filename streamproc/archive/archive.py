@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from streamproc.archive import counting, index
 from streamproc.archive.database import (
-    connect,
     locked,
     notes,
     plain_errors,
@@ -17,6 +16,7 @@ from streamproc.archive.database import (
     transaction,
     waiting_briefly,
 )
+from streamproc.archive.opening import connect
 from streamproc.archive.rows import stored_of
 from streamproc.archive.search import Draw, Page, Query, Search, page_of
 from streamproc.archive.terms import ABSENT, ArchiveStatus, Term

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from fcntl import LOCK_EX, LOCK_NB, flock
 from pathlib import Path
 from typing import Any
@@ -60,24 +60,6 @@ class BusyError(StreamprocError):
 
 def has_archive(folder: Path) -> bool:
     return (folder / FILE).exists()
-
-
-def connect(folder: Path | None) -> sqlite3.Connection:
-    """Makes the file if it is missing, and upgrades an older one. None is in memory.
-
-    It writes nothing outside `folder`.
-    """
-    if not folder:
-        return create(Path(":memory:"))
-    path = folder / FILE
-    try:
-        if not path.exists() or _format_of(path) < FORMAT:
-            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with locked(folder):
-                _prepare(path)
-        return open_file(path)
-    except sqlite3.DatabaseError as error:
-        raise StreamprocError(f"Cannot open {path}: {error}.") from error
 
 
 def create(path: Path) -> sqlite3.Connection:
@@ -151,22 +133,3 @@ def notes(database: sqlite3.Connection, prefix: str) -> dict[str, Any]:
 def set_notes(database: sqlite3.Connection, prefix: str, values: Mapping[str, int | str]) -> None:
     rows = [(prefix + name, value) for name, value in values.items()]
     database.executemany("REPLACE INTO notes VALUES (?, ?)", rows)
-
-
-def _prepare(path: Path) -> None:
-    if not path.exists():
-        path.touch(0o600)
-    if (found := _format_of(path)) == 0:
-        create(path).close()
-    elif found == 1:
-        from streamproc.archive.migration import migrate_from_1
-
-        migrate_from_1(path)
-
-
-def _format_of(path: Path) -> int:
-    with closing(open_file(path)) as database:
-        (found,) = database.execute("PRAGMA user_version").fetchone()
-    if found > FORMAT:
-        raise StreamprocError(f"{path} has format {found}, which needs a newer streamproc.")
-    return int(found)

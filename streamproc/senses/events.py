@@ -46,15 +46,6 @@ def event_id(sense: str, kind: Kind, version: int) -> str:
     return f"{sense}/{kind}/{version}/{secrets.token_hex(6)}"
 
 
-def heirs(model: Model, history: Sequence[Event]) -> dict[str, str]:
-    """The current sense that each id's past labels count towards. A retired id has none."""
-    found = {sense.id: sense.id for sense in model.senses}
-    for event in reversed(history):
-        if event.into and event.into in found:
-            found.setdefault(event.sense, found[event.into])
-    return found
-
-
 def next_version(old: Model, new: Model) -> tuple[Model, list[Event]]:
     """`new` as it is to be published after `old`, with its merges recorded, and its events."""
     version, said = old.version + 1, new.corrections

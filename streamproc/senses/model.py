@@ -64,15 +64,19 @@ class Graph(Struct, frozen=True):
 class Model(Struct, frozen=True, eq=False):
     """Never changed: a refit or a correction makes the next version.
 
-    A term starts with `Model(term)`, which has no topics. `features` are keys, since thousands
-    of strings would be slow to load. `weights` has a row for each, and a column for each of
-    `topics`. The two counters only grow, so that no id is used twice. `memory` is the learner's
-    note to its next run, and holds no post's text. `suggestions` are the completions that the
-    last fit was given. `related_words` has, for each description that is an entity's title, words
-    that the knowledge base has about it. `learnt_from` has two bytes of each sampled post's
-    checksum, by which the next fit tells the posts that have come since. `merged` has the id of
-    each sense that was merged away, with the id of the one that it went into. `corrected_in`
-    is the last version that put earlier labels out of date, as a correction or an undo does.
+    A term starts with `Model(term)`, which has no topics.
+
+    - `features` are keys, since thousands of strings would be slow to load. `weights` has a row
+      for each, and a column for each of `topics`.
+    - `senses_made` and `topics_made` only grow, so that no id is used twice.
+    - `learnt_from` has two bytes of each sampled post's checksum, by which the next fit tells the
+      posts that have come since. `memory` has the direction of each topic's posts, by which it
+      knows a topic whose own have left the sample.
+    - `suggestions` are the completions that the last fit was given.
+    - `related_words` has, for each description that is an entity's title, words that the knowledge
+      base has about it.
+    - `merged` has the id of each sense that was merged away, with the id that it went into.
+    - `corrected_in` is the last version that put earlier labels out of date, as a correction does.
     """
 
     term: str

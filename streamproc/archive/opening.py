@@ -1,13 +1,14 @@
-"""Upgrades the archives of earlier releases."""
+"""Opens an archive's file, after making it or upgrading that of an earlier release."""
 
 import logging
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from streamproc.archive.database import create, notes, open_file, transaction
+from streamproc.archive.database import FILE, FORMAT, create, locked, notes, open_file, transaction
 from streamproc.archive.rows import decode_label
 from streamproc.archive.writing import Writer
+from streamproc.errors import StreamprocError
 from streamproc.posts.deletions import until
 from streamproc.posts.record import Deletion
 
@@ -15,7 +16,42 @@ log = logging.getLogger("streamproc.archive")
 _ROWS_AT_ONCE, _LONGEST_CHAIN = 20_000, 100
 
 
-def migrate_from_1(path: Path) -> None:
+def connect(folder: Path | None) -> sqlite3.Connection:
+    """Makes the file if it is missing, and upgrades an older one. None is in memory.
+
+    It writes nothing outside `folder`.
+    """
+    if not folder:
+        return create(Path(":memory:"))
+    path = folder / FILE
+    try:
+        if not path.exists() or _format_of(path) < FORMAT:
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with locked(folder):
+                _prepare(path)
+        return open_file(path)
+    except sqlite3.DatabaseError as error:
+        raise StreamprocError(f"Cannot open {path}: {error}.") from error
+
+
+def _prepare(path: Path) -> None:
+    if not path.exists():
+        path.touch(0o600)
+    if (found := _format_of(path)) == 0:
+        create(path).close()
+    elif found == 1:
+        _migrate_from_1(path)
+
+
+def _format_of(path: Path) -> int:
+    with closing(open_file(path)) as database:
+        (found,) = database.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise StreamprocError(f"{path} has format {found}, which needs a newer streamproc.")
+    return int(found)
+
+
+def _migrate_from_1(path: Path) -> None:
     """Format 1 had other tokens, laid answers over its labels, and could not shrink.
 
     Its rows go into a new file, which then replaces it in one transaction. After a crash it starts
