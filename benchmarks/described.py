@@ -16,6 +16,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from gold import read_rows
 
 from streamproc.learning.teaching.weights import Weights, shipped_weights
@@ -103,6 +104,10 @@ def meanings(data: Path) -> Iterator[Case]:
             brief = {each["name"]: each.get("brief") or _briefly(each) for each in large}
             yield Case(source, "full", sample, full, meaning)
             yield Case(source, "brief", sample, brief, meaning)
+
+
+def read_weights(path: Path) -> Weights:
+    return msgspec.json.decode(path.read_bytes(), type=Weights)
 
 
 def use(fitted: Weights) -> None:

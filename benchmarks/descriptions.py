@@ -18,14 +18,12 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-import msgspec
-from described import WANTED, Case, feeds, meanings, use
+from described import FOLDS, WANTED, Case, feeds, meanings, read_weights, use
 from gold import f1_scores, show
 from threadpoolctl import threadpool_limits
 from wordfreq import zipf_frequency
 
 from streamproc import Label, Post, Senses, edits
-from streamproc.learning.teaching.weights import Weights
 from streamproc.senses.corrections.record import OTHER
 
 ROUND = 5
@@ -134,13 +132,13 @@ def main() -> None:
     parser.add_argument("--folds", type=Path, metavar="DIR")
     arguments = parser.parse_intermixed_args()
     threadpool_limits(1)
+    folds = arguments.folds and [read_weights(arguments.folds / f"{x}.json") for x in range(FOLDS)]
     known = trials(list(feeds(arguments.data)), list(meanings(arguments.data)))
     for name in arguments.trials or known:
         (trial, cases), runs, pooled = known[name], defaultdict(list), []
         for case in cases:
-            if arguments.folds:
-                text = (arguments.folds / f"{case.fold}.json").read_bytes()
-                use(msgspec.json.decode(text, type=Weights))
+            if folds:
+                use(folds[case.fold])
             labels = [each for each in trial(case) if each.id in case.meaning]
             pooled += (levels := list(calibration(case, labels)))
             runs[f"{name}: {case.source}, {case.style}"] += [

@@ -1,8 +1,8 @@
 """Fits streamproc/learning/teaching/weights.json.
 
-With --folds DIR it also writes DIR/0.json and so on, each fitted with the terms of that fold left
-out. `descriptions.py` scores every term with the weights that never saw it. With --cache FILE it
-keeps each sample's found senses there: delete the file when the learner has changed.
+In the folder of --folds it also writes 0.json and so on, each fitted with the terms of that fold
+left out. `descriptions.py` scores every term with the weights that never saw it. With --cache
+it keeps each sample's found senses: delete the file when the learner has changed.
 """
 
 import argparse
@@ -14,11 +14,12 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import starmap
 from pathlib import Path
 
 import msgspec
 import numpy as np
-from described import FEW_POSTS, FOLDS, WANTED, Case, Sample, feeds, meanings, use
+from described import FEW_POSTS, FOLDS, WANTED, Case, Sample, feeds, meanings, read_weights, use
 from scipy.optimize import minimize
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -44,7 +45,7 @@ ABOUT = (
 )
 # How many posts are drawn from a case. Brands are what most feeds are for, and the sets have few.
 POSTS = {"replab": 150, "weps3": 75, "model_labelled": 50, "tweets": 25, "more_tweets": 25}
-BALANCE = 0.25  # at 1, a case's rare and common meanings would count the same
+BALANCE = 0.5  # at 1, a case's rare and common meanings would count the same
 WAYS = "term", "sense", "position", "close position", "meaning", "wording", "usage", "score"
 
 
@@ -71,12 +72,12 @@ class Examples:
         self._cached = len(self._found)
         self._samples: dict[str, SampleClues] = {}
 
-    def of(self, case: Case, weight: float = 1, balance: float = BALANCE) -> Example:
+    def of(self, case: Case, weight: float = 1) -> Example:
         sample = self._sample(case)
         places = {name: at for at, name in enumerate(case.descriptions)} | {OTHER: -1}
         ids = [post.id for post in sample.corpus.posts]
         classes = np.array([places[case.truth(x)] if x in case.meaning else -2 for x in ids])
-        chances = (classes > -2) * (np.bincount(classes + 2)[classes + 2] + 10.0) ** -balance
+        chances = (classes > -2) * (np.bincount(classes + 2)[classes + 2] + 10.0) ** -BALANCE
         count = round(POSTS[case.source] * weight)
         rows = self._random.choice(len(ids), count, p=chances / chances.sum())
         return Example(case, sample, classes, rows)
@@ -294,52 +295,58 @@ def _rounded(values: np.ndarray) -> list:
     return np.asarray(values, float).round(4).tolist()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that described.py describes")
-    parser.add_argument("--folds", type=Path, metavar="DIR")
-    parser.add_argument("--cache", type=Path, metavar="FILE")
-    arguments = parser.parse_args()
-    threadpool_limits(1)
-    warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is a part of the penalty
-    wanted, whole = list(feeds(arguments.data)), list(meanings(arguments.data))
-    examples = Examples(arguments.cache)
-    singles = [examples.of(*each) for each in single_cases(wanted, whole)]
-    rivals = [examples.of(*each, balance=2 * BALANCE) for each in rival_cases(wanted, whole)]
-    reviewed = [examples.of(case.labelled()) for case in wanted if case.style == "brief"]
-    examples.save()
-
-    folds, table = [*range(FOLDS), None], Table()
-    for each in singles:
-        table.add(each, 0, each.sample.of(*each.descriptions()))
-    alone = {fold: table.network(fold, members=4, units=32, penalty=3) for fold in folds}
-
+def fit_the_rest(
+    alone: dict[int | None, Network], examples: Examples, wanted: list[Case], whole: list[Case]
+) -> dict[int | None, Weights]:
     # The second network must learn how far to trust the first on terms that it has not seen.
-    table = Table()
+    table, rivals = Table(), [examples.of(*each) for each in rival_cases(wanted, whole)]
     for each in rivals:
         clues = map(each.sample.of, each.descriptions())
         judged = [prior.Judged(alone[each.case.fold].log_odds(its), its) for its in clues]
         for at in range(len(judged)):
             table.add(each, at, prior.rival_clues(each.sample, judged, at))
+    singles = [examples.of(*each) for each in single_cases(wanted, whole)]
     first = Regression([x for x in singles + rivals if len(x.classes) > FEW_POSTS])
     fitted = {
         fold: Weights(
             ABOUT,
-            alone[fold],
+            network,
             table.network(fold, members=2, units=16, penalty=1),
             first.fit(fold),
             dict.fromkeys(WAYS, 1.0),
         )
-        for fold in folds
+        for fold, network in alone.items()
     }
-
+    reviewed = [examples.of(case.labelled()) for case in wanted if case.style == "brief"]
     variances = fit_variances(reviewed, fitted)
-    paths = {None: Path(weights.__file__).with_suffix(".json")}
-    if arguments.folds:
-        arguments.folds.mkdir(exist_ok=True)
-        paths |= {fold: arguments.folds / f"{fold}.json" for fold in range(FOLDS)}
+    return {fold: msgspec.structs.replace(x, variances=variances) for fold, x in fitted.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that described.py describes")
+    parser.add_argument("--folds", type=Path, metavar="DIR", required=True)
+    parser.add_argument("--cache", type=Path, metavar="FILE")
+    parser.add_argument("--quick", action="store_true", help="refit only the first network")
+    arguments = parser.parse_args()
+    threadpool_limits(1)
+    warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is a part of the penalty
+    arguments.folds.mkdir(exist_ok=True)
+    paths = {fold: arguments.folds / f"{fold}.json" for fold in range(FOLDS)}
+    paths[None] = Path(weights.__file__).with_suffix(".json")
+    wanted, whole = list(feeds(arguments.data)), list(meanings(arguments.data))
+
+    examples, table = Examples(arguments.cache), Table()
+    for each in starmap(examples.of, single_cases(wanted, whole)):
+        table.add(each, 0, each.sample.of(*each.descriptions()))
+    alone = {fold: table.network(fold, members=4, units=32, penalty=3) for fold in paths}
+    if arguments.quick:
+        fitted = {fold: read_weights(path) for fold, path in paths.items()}
+    else:
+        fitted = fit_the_rest(alone, examples, wanted, whole)
+        examples.save()
     for fold, path in paths.items():
-        write(path, msgspec.structs.replace(fitted[fold], variances=variances))
+        write(path, msgspec.structs.replace(fitted[fold], alone=alone[fold]))
 
 
 if __name__ == "__main__":

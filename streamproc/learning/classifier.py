@@ -39,8 +39,10 @@ def fit_classifier(
     keywords: Ints,
     targets: Floats,
     importance: Floats,
+    offsets: Floats | None = None,
 ) -> Classifier:
-    """`targets` has each post's topics, and `importance` how much each post counts."""
+    """`targets` has each post's topics, and `importance` how much each post counts. With
+    `offsets`, it fits what must be added to those logits."""
     columns = _columns(corpus, space, keywords)
     held, vectors, tf_idf = corpus.held[:, columns], space.vectors[columns], space.tf_idf[columns]
     lengths = np.sqrt(np.maximum(held.sum(axis=1), 1))
@@ -48,7 +50,7 @@ def fit_classifier(
     dense_scale = 1 / np.sqrt(dense.var(axis=0).sum() + 1e-6)
     sparse_scale = 1 / np.sqrt((sparse.data**2).sum() / len(dense) + 1e-6)
     by_vector, by_feature, bias = _logistic_regression(
-        dense * dense_scale, sparse * sparse_scale, targets, importance
+        dense * dense_scale, sparse * sparse_scale, targets, importance, offsets
     )
     by_vector *= dense_scale
     weights = vectors @ by_vector + by_feature * (tf_idf * sparse_scale)[:, None]
@@ -70,7 +72,7 @@ def _columns(corpus: Corpus, space: Space, keywords: Ints) -> Ints:
 
 
 def _logistic_regression(
-    dense: Floats, sparse: csr_array, targets: Floats, importance: Floats
+    dense: Floats, sparse: csr_array, targets: Floats, importance: Floats, offsets: Floats | None
 ) -> tuple[Floats, Floats, Floats]:
     """The weights of both kinds of column, and the bias, by accelerated gradient descent.
 
@@ -96,12 +98,13 @@ def _logistic_regression(
     step = 1 / (np.linalg.norm(steepest) / 2 + penalty)
 
     parts = last_parts = np.zeros_like(targets)
-    bias = last_bias = np.log((share * targets).sum(axis=0) + 1e-3)
+    bias = last_bias = np.log((share * targets).sum(axis=0) + 1e-3) * (offsets is None)
+    offsets = np.zeros_like(targets) if offsets is None else offsets
     for done in range(_STEPS):
         momentum = done / (done + 3)
         parts, last_parts = parts + momentum * (parts - last_parts), parts
         bias, last_bias = bias + momentum * (bias - last_bias), bias
-        errors = share * (softmax(logits(parts) + bias) - targets)
+        errors = share * (softmax(logits(parts) + bias + offsets) - targets)
         parts, bias = parts - step * (errors + penalty * parts), bias - 1.5 * errors.sum(axis=0)
     by_vector, by_feature = weights(parts)
     return by_vector, by_feature, bias - dense_mean @ by_vector - sparse_mean @ by_feature

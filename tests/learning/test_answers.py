@@ -4,7 +4,7 @@ from streamproc.learning.teaching.questions import questions
 from streamproc.senses.corrections.edits import Answer, Exclude, Mute, Name, Pin, edited
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import MAX_TOPICS, Model
-from tests.learning.made_up import fit, mixed, posts, senses_of
+from tests.learning.made_up import fit, mixed, posts, sense_of, senses_of
 
 SAMPLE = mixed(car=150, cat=80, team=40)
 
@@ -100,6 +100,12 @@ def test_an_exclusion_keeps_like_posts_out_too(model):
     excluded = [Exclude("wanted", word) for word in ("jungle", "zoo", "cubs")]
     car, cat = senses_of(fit(SAMPLE, edited(model, answers + excluded)), "car", "cat", field="name")
     assert car == "wanted" != cat
+
+
+def test_an_exclusion_leaves_a_sense_the_posts_that_lack_its_phrase(model):
+    [car] = senses_of(model, "car")
+    taught = fit(SAMPLE, edited(model, [Exclude(car, "diesel")]))
+    assert sense_of(taught, [post for post in posts("car", 80) if "diesel" not in post.text]) == car
 
 
 def test_more_answered_senses_than_topics_still_give_a_model(model):

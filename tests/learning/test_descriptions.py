@@ -128,17 +128,17 @@ def test_only_a_lone_description_is_the_wanted_meaning():
     assert wanted_sense(described([], cars=CAR, animal=CAT)) is None
 
 
-def test_confidence_follows_the_prior_and_is_not_sharpened(monkeypatch):
+def test_confidence_stays_near_the_prior(monkeypatch):
     def prior(sample, _):
         is_car = [[post.id.startswith("car")] for post in sample.corpus.posts]
         return np.where(is_car, np.log(0.8 / 0.2), -4)
 
     monkeypatch.setattr(beliefs, "log_odds", prior)
     labels = Labeller([described(cars=CAR)]).label(posts("car", 40, seed=99))
-    assert np.mean([each.confidence for each in labels]) == pytest.approx(0.8, abs=0.05)
+    assert np.mean([each.confidence for each in labels]) == pytest.approx(0.8, abs=0.07)
 
 
-@pytest.mark.parametrize("count", [0])
+@pytest.mark.parametrize("count", [0, 230])
 def test_a_post_of_the_name_alone_is_not_unsure(count):
     model = described(mixed(car=150, recall=80)[:count], cars=CAR)
     assert label(model, "Jaguar!!").status == "labelled"

@@ -20,7 +20,7 @@ from streamproc.learning.teaching.covariance import UNDESCRIBED, Covariance
 from streamproc.learning.teaching.descriptions import descriptions_of
 from streamproc.learning.teaching.prior import log_odds
 from streamproc.learning.teaching.weights import shipped_weights
-from streamproc.learning.topics.space import Space, place_posts
+from streamproc.learning.topics.space import place_posts
 from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings
@@ -84,11 +84,14 @@ class Beliefs:
             self.prior, self.covariance.variance, self.rows, shared, self._allowed, weights
         )
 
-    def likelihoods(self, sharpness: float = 1) -> Floats:
-        """A described sense's are calibrated. The others' log-odds are times `sharpness`."""
+    def likelihoods(self, plain: float = 1, described: float = 1, leaning: float = 0) -> Floats:
+        """By default, a described sense's are calibrated.
+
+        The log-odds are times `plain` or `described`, and `leaning` is added to the described.
+        """
         mean, variance, _ = self.posterior
-        scale = np.where(self._is_described, 1 / flattening(variance)[:, None], sharpness)
-        logits = ((mean - mean[:, -1:]) * scale).astype(np.float32)
+        scale = np.where(self._is_described, described / flattening(variance)[:, None], plain)
+        logits = ((mean - mean[:, -1:]) * scale + leaning * self._is_described).astype(np.float32)
         return softmax(np.where(self._allowed, logits, -np.inf))
 
 
@@ -132,9 +135,8 @@ def sample_clues(model: Model, corpus: Corpus) -> SampleClues:
     return SampleClues(corpus, place_posts(corpus), np.zeros(len(corpus.posts), np.int64))
 
 
-def beliefs_of(model: Model, corpus: Corpus, sample: SampleClues | Space) -> Beliefs:
+def beliefs_of(model: Model, corpus: Corpus, sample: SampleClues) -> Beliefs:
     """Between fits, with the corrections that the model has now."""
-    sample = sample_clues(model, corpus) if isinstance(sample, Space) else sample
     return Beliefs(model, sample, Rules([model]).apply(corpus.matches), found_senses(model, corpus))
 
 
@@ -153,7 +155,8 @@ def found_senses(model: Model, corpus: Corpus) -> Ints:
 
 def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
     """The user's answers come first. The posts of one phrase are no fair sample of their sense, so
-    together they count as one answer."""
+    together they count as one answer. Those of an excluded phrase count as half of one, which
+    cannot take the posts that lack the phrase from a sense that holds them."""
     order = {"user": 0, "teacher": 1, None: 2}
     # The rows are in the order of their texts, so the first of too many would be no fair choice.
     rows = np.random.default_rng(0).permutation(sorted(rules)).tolist()
@@ -163,4 +166,5 @@ def _lessons(rules: Mapping[int, Rule]) -> tuple[Ints, Floats]:
         for row in rows
     ]
     _, cause, sizes = np.unique(causes, return_inverse=True, return_counts=True)
-    return np.array(rows, np.int64), (1 / sizes[cause]).astype(np.float32)
+    worth = np.array([1 if rules[row].answered_by or rules[row].sense else 1 / 2 for row in rows])
+    return np.array(rows, np.int64), (worth / sizes[cause]).astype(np.float32)

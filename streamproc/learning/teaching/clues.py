@@ -69,6 +69,11 @@ def word_clues(corpus: Corpus, description: Description) -> dict[str, float]:
     }
 
 
+def term_columns(corpus: Corpus) -> Ints:
+    """The features that are words of the term itself."""
+    return np.flatnonzero((corpus.prefixes == "") & ~corpus.is_word)
+
+
 class SampleClues:
     """Measures a sample once for all descriptions. `group` is each post's found sense."""
 

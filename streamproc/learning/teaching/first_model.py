@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from streamproc.learning.classifier import FEATURES, unseen_words
 from streamproc.learning.corpus import Corpus, read_corpus
 from streamproc.learning.fit import topics_by
-from streamproc.learning.teaching.clues import word_clues
+from streamproc.learning.teaching.clues import term_columns, word_clues
 from streamproc.learning.teaching.descriptions import Description, descriptions_of
 from streamproc.learning.teaching.weights import Clues, shipped_weights, weighted_sum
 from streamproc.posts.record import Post
@@ -82,7 +82,7 @@ def vocabulary(corpus: Corpus, descriptions: Sequence[Description]) -> tuple[Key
     kept = np.union1d(alike, np.arange(min(len(common), FEATURES - len(seen) - len(alike))))
     common, common_vectors = common[kept], common_vectors[kept]
     # The term weighs nothing. It is there so that a post of nothing else is not `unsure`.
-    term = np.flatnonzero((corpus.prefixes == "") & ~corpus.is_word)
+    term = term_columns(corpus)
     keys = np.concatenate([corpus.keys[term], corpus.keys[seen], common, own_keys])
     vectors = np.concatenate(
         [0 * vectors[term], vectors[seen], common_vectors, word_vectors(own_keys)]

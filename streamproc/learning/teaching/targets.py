@@ -5,6 +5,7 @@ description, pin or answer that is removed leaves nothing behind.
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from streamproc.learning.classifier import Classifier, fit_classifier
 from streamproc.learning.clusters import one_hot
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.teaching.beliefs import Beliefs, found_senses
-from streamproc.learning.teaching.clues import SampleClues
+from streamproc.learning.teaching.clues import SampleClues, term_columns
 from streamproc.learning.topics.space import Space
 from streamproc.senses.model import MAX_TOPICS, Model
 from streamproc.senses.settings import SMALLEST_TOPIC
@@ -21,6 +22,9 @@ from streamproc.text.vectors import unit
 
 # Without it, a sense with no description would keep a part of every post, however unlike its own.
 SHARPNESS = 2.3
+# Makes up for the classifier's smoothing, so that a described sense's confidence is calibrated.
+DESCRIBED_SHARPNESS = 1.2
+LEANING = 0.1  # log-odds in a described sense's favour: a lost post costs more than a stray one
 MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
 # A found topic counts for at least this share, or the model would give a rare one no post at all.
@@ -32,7 +36,8 @@ class Taught:
     """`owner` and `held` give a place in `model.senses` for each post, or -1: the sense that the
     corrections give it, and the one that it has without what they teach.
 
-    `likelihoods` has a column for each of `senses`, where -1 is the rest.
+    `likelihoods` has a column for each of `senses`, where -1 is the rest. `position` and `group`
+    are each post's place in the space and its found sense.
     """
 
     owner: Ints
@@ -40,6 +45,7 @@ class Taught:
     senses: Ints
     likelihoods: Floats
     position: Floats
+    group: Ints
     is_active: bool
     is_described: bool = False
 
@@ -61,17 +67,32 @@ class Taught:
     def classifier(
         self, corpus: Corpus, space: Space, keywords: Ints, membership: Floats, owners: Ints
     ) -> Classifier:
-        """A label goes to the likeliest sense, and the rest is divided among several. So a
-        described sense also wins a post that is in doubt, unless one other meaning is likelier."""
+        """Fits the topics, and then shifts each class's topics together.
+
+        A label goes to the likeliest sense, and the rest is divided among several. Without the
+        shift, a described sense would win posts that are more likely not to have it.
+        """
         if self.is_described:
             # With the term as a feature, a post of nothing else is labelled, and is not `unsure`.
-            keywords = np.union1d(
-                keywords, np.flatnonzero((corpus.prefixes == "") & ~corpus.is_word)
-            )
-        return fit_classifier(corpus, space, keywords, *self.targets(membership, owners))
-
-    def adjusted(self, classifier: Classifier, *_: object) -> Classifier:
-        return classifier
+            keywords = np.union1d(keywords, term_columns(corpus))
+        train = partial(fit_classifier, corpus, space, keywords)
+        plain = train(*self.targets(membership, owners))
+        present, of_topic = np.unique(owners, return_inverse=True)
+        if not self.is_active or len(present) < 2:
+            return plain
+        # The topics of a class are one sense, and those of the rest keep their found senses.
+        group = (membership.T @ one_hot(self.group)).argmax(axis=1)
+        sense = np.where(owners < 0, group, group.max() + 1 + owners)
+        by_sense = (plain.likelihoods @ one_hot(sense))[:, sense]
+        best = [by_sense[:, owners == each].max(axis=1) for each in present]
+        targets = self.likelihoods @ (self.senses[:, None] == present) + np.float32(1e-9)
+        targets /= targets.sum(axis=1, keepdims=True)
+        importance = np.ones(len(targets), np.float32)
+        shift = train(targets, importance, np.log(np.stack(best, axis=1) + 1e-20))
+        return plain._replace(
+            weights=plain.weights + shift.weights[:, of_topic],
+            bias=plain.bias + shift.bias[of_topic],
+        )
 
     def found(self, membership: Floats) -> Ints:
         """For each topic, the sense that holds most of its posts, or -1."""
@@ -86,10 +107,13 @@ def teach(
     held = _held(model, corpus, group, claimed)
     if not (corpus.rules or any(sense.description for sense in model.corrections.senses)):
         senses, certain = np.unique(claimed, return_inverse=True)
-        return Taught(claimed, held, senses, one_hot(certain), space.position, False)
+        return Taught(claimed, held, senses, one_hot(certain), space.position, group, False)
 
     beliefs = Beliefs(model, SampleClues(corpus, space, group), corpus.rules, held)
-    likelihoods, senses = beliefs.likelihoods(SHARPNESS), np.append(beliefs.senses, -1)
+    likelihoods, senses = (
+        beliefs.likelihoods(SHARPNESS, DESCRIBED_SHARPNESS, LEANING),
+        np.append(beliefs.senses, -1),
+    )
     described = {sense.id for sense in model.corrections.senses if sense.description}
     largest = np.argsort(-np.concatenate([likelihoods.sum(axis=0)[:-1], [np.inf]]), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
@@ -100,7 +124,9 @@ def teach(
         if described and at not in chosen and (place < 0 or model.senses[place].id in described):
             is_spare = np.bincount(chosen)[chosen] > 1
             chosen[(likelihoods[:, at] * is_spare).argmax()] = at
-    return Taught(senses[chosen], held, senses, likelihoods, space.position, True, bool(described))
+    return Taught(
+        senses[chosen], held, senses, likelihoods, space.position, group, True, bool(described)
+    )
 
 
 def _without_scraps(chosen: Ints, senses: Ints, group: Ints) -> Ints:
