@@ -64,7 +64,7 @@ export const Figures = ({ figures, name = "", busy }) => html`
   </dl>
 `;
 
-export const Swatch = ({ look }) => html`
+const Swatch = ({ look }) => html`
   <i class="swatch ${look.shape} ${look.round ? "striped" : ""}" style=${{ color: look.colour }} />
 `;
 

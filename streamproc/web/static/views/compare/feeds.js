@@ -5,7 +5,7 @@ import { html } from "../../vendor/libraries.min.js";
 
 const [MOST_FEEDS, FIRST_FEEDS] = [20, 5];
 
-export const keyOf = ({ term, sense }) => JSON.stringify(sense ? { term, sense } : { term });
+const keyOf = ({ term, sense }) => JSON.stringify(sense ? { term, sense } : { term });
 export const listOf = (feeds) => `[${feeds.map(keyOf).join(",")}]`;
 export const choose = (feeds) => go({ compare: listOf(feeds) });
 
