@@ -117,6 +117,9 @@ class Streams:
             redis_before = self._redis_cpu()
             run = cost(*command, "--drain")
             used.append([run.cpu, self._redis_cpu() - redis_before, run.children_cpu])
+        # The short run's learner may do refits, which must not be taken off as start-up.
+        importing = cost(STREAMPROC[0], "-c", "import streamproc.pipeline.learner.learner")
+        used[0][2] = min(importing.cpu, used[1][2])
         worker, *beside = np.subtract(used[1], used[0])
         return (self.bench.size - _START_UP_POSTS) / worker, [cpu / worker for cpu in beside]
 
