@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 
-from streamproc.learning.clusters import means, one_hot, softmax
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.naming.names import Vocabulary
 from streamproc.senses.labelling.scoring import topic_likelihoods
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
-
-__all__ = ["Fit", "means", "one_hot", "softmax", "topics_by"]
 
 
 @dataclass(frozen=True, slots=True)
