@@ -5,7 +5,7 @@ resources: [redis.yaml, workers.yaml, feed.yaml, dashboard.yaml]
 images:
   - name: streamproc
     newName: registry.example.com/streamproc
-    newTag: 0.2.0
+    newTag: 0.3.0
 configMapGenerator:
   - name: streamproc
     literals:
