@@ -22,8 +22,9 @@ from streamproc.text.vectors import unit
 
 # Without it, a sense with no description would keep a part of every post, however unlike its own.
 SHARPNESS = 2.3
-# Makes up for the classifier's smoothing, so that a described sense's confidence is calibrated.
-DESCRIBED_SHARPNESS = 1.2
+# These make up for the classifier's smoothing, so that a described sense's confidence is calibrated
+# where it is the only one, and where there are several.
+SHARPNESS_ALONE, SHARPNESS_WITH_RIVALS = 1.2, 1.9
 LEANING = 0.1  # log-odds in a described sense's favour: a lost post costs more than a stray one
 MOST_TAUGHT = MAX_TOPICS - 2  # classes; smaller ones wait, so that found senses have topics too
 
@@ -104,17 +105,16 @@ def teach(
 ) -> Taught:
     """`group` is each post's group of topics, and `claimed` the sense that the user has put that
     group in, or -1."""
+    described = {sense.id for sense in model.corrections.senses if sense.description}
     held = _held(model, corpus, group, claimed)
-    if not (corpus.rules or any(sense.description for sense in model.corrections.senses)):
+    if not (corpus.rules or described):
         senses, certain = np.unique(claimed, return_inverse=True)
         return Taught(claimed, held, senses, one_hot(certain), space.position, group, False)
 
+    sharpness = SHARPNESS_WITH_RIVALS if len(described) > 1 else SHARPNESS_ALONE
     beliefs = Beliefs(model, SampleClues(corpus, space, group), corpus.rules, held)
-    likelihoods, senses = (
-        beliefs.likelihoods(SHARPNESS, DESCRIBED_SHARPNESS, LEANING),
-        np.append(beliefs.senses, -1),
-    )
-    described = {sense.id for sense in model.corrections.senses if sense.description}
+    likelihoods = beliefs.likelihoods(SHARPNESS, sharpness, LEANING)
+    senses = np.append(beliefs.senses, -1)
     largest = np.argsort(-np.concatenate([likelihoods.sum(axis=0)[:-1], [np.inf]]), kind="stable")
     senses, likelihoods = senses[largest[:MOST_TAUGHT]], likelihoods[:, largest[:MOST_TAUGHT]]
     chosen = _without_scraps(likelihoods.argmax(axis=1), senses, group)
