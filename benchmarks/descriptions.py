@@ -23,7 +23,7 @@ from gold import f1_scores, show
 from threadpoolctl import threadpool_limits
 from wordfreq import zipf_frequency
 
-from streamproc import Label, Post, Senses, edits
+from streamproc import Label, Post, Senses, StreamprocError, edits
 from streamproc.senses.corrections.record import OTHER
 
 ROUND = 5
@@ -139,7 +139,11 @@ def main() -> None:
         for case in cases:
             if folds:
                 use(folds[case.fold])
-            labels = [each for each in trial(case) if each.id in case.meaning]
+            try:
+                labels = [each for each in trial(case) if each.id in case.meaning]
+            except StreamprocError as refusal:
+                print(f"Not scored: {refusal}")
+                continue
             pooled += (levels := list(calibration(case, labels)))
             runs[f"{name}: {case.source}, {case.style}"] += [
                 figures(case, labels),
