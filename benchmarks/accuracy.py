@@ -6,7 +6,7 @@ from statistics import fmean
 from gold import Gold, adjusted_rand, ambiguous, fit, guesses, label, macro_f1, parser, show
 from msgspec.structs import replace
 
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.model import MethodName
 from streamproc.senses.settings import Settings
 

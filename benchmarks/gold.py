@@ -22,7 +22,8 @@ from streamproc.learning.refit import refit
 from streamproc.learning.sampling.file_samples import FileSamples
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.counts.stream import KeywordCounts
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.matches import TermMatcher
 from streamproc.senses.model import Model
 from streamproc.senses.settings import Settings

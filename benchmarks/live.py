@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 from gold import Gold, ambiguous, macro_f1, parser, show
 
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 
 
 def labels_from(

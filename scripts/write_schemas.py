@@ -12,7 +12,7 @@ from streamproc.entities.record import Links
 from streamproc.pipeline.transport import DeadLetterRecord
 from streamproc.posts.record import Deletion, Post
 from streamproc.senses.events import Event
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.labelling.routes import Withdrawal
 
 FOLDER = Path(__file__).parents[1] / "streamproc" / "schemas"

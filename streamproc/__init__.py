@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from streamproc.errors import StreamprocError
     from streamproc.posts.record import Post
     from streamproc.senses.corrections import edits
-    from streamproc.senses.labelling.labeller import Label
+    from streamproc.senses.labelling.label import Label
     from streamproc.senses.settings import Settings
 
 __all__ = [
@@ -29,7 +29,7 @@ __all__ = [
 _HOMES = {
     "Audit": "audit.record",
     "Entities": "entities.api",
-    "Label": "senses.labelling.labeller",
+    "Label": "senses.labelling.label",
     "Links": "entities.record",
     "Mention": "entities.record",
     "Post": "posts.record",

@@ -30,7 +30,8 @@ from streamproc.senses.describing import describe
 from streamproc.senses.display import as_html
 from streamproc.senses.events import Event
 from streamproc.senses.explanation import Explanation, explain
-from streamproc.senses.labelling.labeller import UNSURE_BELOW, Label, Labeller
+from streamproc.senses.labelling.label import UNSURE_BELOW, Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
 from streamproc.senses.repository import Repository, track_checked

@@ -9,8 +9,9 @@ from scipy.sparse import csr_array
 
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.features import Features, features_of, words_beside
+from streamproc.senses.labelling.label import author_key
 from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
-from streamproc.senses.labelling.rules import Rule, Rules, author_key
+from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.model import Model
 from streamproc.text.arrays import Bools, Floats, Ints, Keys
 from streamproc.text.folding import DIGIT, EMOJI, HANGUL, UNSPACED, URL_SAFE

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from streamproc.posts.record import ReadOptions
-from streamproc.senses.labelling.labeller import UNSURE_BELOW
+from streamproc.senses.labelling.label import UNSURE_BELOW
 from streamproc.senses.settings import Settings
 
 if TYPE_CHECKING:

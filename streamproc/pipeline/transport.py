@@ -10,7 +10,7 @@ from msgspec import Struct
 from streamproc.entities.record import Links
 from streamproc.posts.record import Batch, DeadLetter, Deletion, Post
 from streamproc.senses.events import Event
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.store.setup import KafkaSetup
 
 _KEPT_BYTES = 16_000

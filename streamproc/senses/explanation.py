@@ -8,7 +8,8 @@ from msgspec import Struct
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.features import AUTHOR, FORM, FORMS, features_of
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.rules import Rule
 from streamproc.senses.model import Model

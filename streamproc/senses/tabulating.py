@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.effect import handles
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 
 if TYPE_CHECKING:
     from streamproc.posts.frames import Column, Frame

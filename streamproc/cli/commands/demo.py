@@ -37,7 +37,7 @@ def demo(posts: bool) -> None:
     from streamproc.pipeline.options import WorkerOptions
     from streamproc.pipeline.run import run_embedded
     from streamproc.posts.record import ReadOptions
-    from streamproc.senses.labelling.labeller import Label
+    from streamproc.senses.labelling.label import Label
     from streamproc.store.models.repository import RedisRepository
     from streamproc.store.private import own_state
 

@@ -107,7 +107,7 @@ def label(
     from streamproc.pipeline.files.job import FileJob
     from streamproc.posts.output import open_output
     from streamproc.senses.describing import describe
-    from streamproc.senses.labelling.labeller import LABEL_COLUMNS
+    from streamproc.senses.labelling.label import LABEL_COLUMNS
     from streamproc.text.spellings import distinct_terms
 
     learnt = _learnt_before(bool(terms or meanings), place)

@@ -70,7 +70,7 @@ def files_given(*names: str) -> list[str]:
 
 
 def _unsure_below(unsure_below: float | None) -> float:
-    from streamproc.senses.labelling.labeller import UNSURE_BELOW
+    from streamproc.senses.labelling.label import UNSURE_BELOW
 
     return UNSURE_BELOW if unsure_below is None else unsure_below
 

@@ -20,7 +20,8 @@ from streamproc.pipeline.embedded.outputs import Outputs, holding_files, last_ou
 from streamproc.pipeline.transport import Results
 from streamproc.pipeline.worker.withdrawals import place_again
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.routes import Router
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import EMBEDDED_BATCH, Entry, Ledger

@@ -9,7 +9,8 @@ import numpy as np
 from streamproc.pipeline.transport import Delivery
 from streamproc.pipeline.worker.screening import Screened, rows_of
 from streamproc.senses.labelling.counts import BatchCounter, Tally
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,7 +13,7 @@ import numpy as np
 
 from streamproc.pipeline.worker.screening import Screened
 from streamproc.posts.record import Deletion
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.routes import Router, Withdrawal
 from streamproc.store.ledger.window import Addition, SharedWindow

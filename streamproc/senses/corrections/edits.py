@@ -30,8 +30,8 @@ from streamproc.senses.corrections.senses import (
     put,
     topics_of,
 )
+from streamproc.senses.labelling.label import author_key
 from streamproc.senses.labelling.matches import spellings
-from streamproc.senses.labelling.rules import author_key
 from streamproc.senses.model import Model
 from streamproc.text.terms import check_phrase
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from streamproc.posts.record import Post
 from streamproc.senses.excerpts import LONGEST_TEXT, excerpts
-from streamproc.senses.labelling.labeller import Label, Labeller
+from streamproc.senses.labelling.label import Label
+from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.model import Model
 from streamproc.senses.summary import UNSURE

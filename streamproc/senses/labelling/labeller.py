@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.label import LABEL_COLUMNS, UNSURE_BELOW, Label
+from streamproc.senses.labelling.label import UNSURE_BELOW, Label
 from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
 from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.labelling.scoring import Scores, evidence, score
 from streamproc.senses.labelling.table import ModelTable
 from streamproc.senses.model import Graph, Model
-
-__all__ = ["LABEL_COLUMNS", "UNSURE_BELOW", "Label", "Labeller", "Labelling"]
 
 _STATUSES = np.array(["unsure", "labelled"], object)
 _UNANIMOUS = 0.999

@@ -14,8 +14,6 @@ from streamproc.senses.model import Model, Sense
 from streamproc.text.folding import clean
 from streamproc.text.terms import PhraseFinder
 
-__all__ = ["Rule", "Rules", "author_key"]
-
 
 @dataclass(slots=True)
 class Rule:

@@ -14,7 +14,7 @@ from streamproc.pipeline.transport import RELABEL_HEADER
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.record import checksum
 from streamproc.senses.events import Event
-from streamproc.senses.labelling.labeller import Label
+from streamproc.senses.labelling.label import Label
 
 
 class _Published(msgspec.Struct, gc=False):
