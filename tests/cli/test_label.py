@@ -124,7 +124,7 @@ def test_a_mistake_gives_its_cause_and_harms_no_file(
 
 @pytest.mark.parametrize(
     ("spoil", "cause"),
-    [(lambda data: data[:-99], "damaged"), (lambda data: data.replace(b"2\n", b"9\n", 1), "newer")],
+    [(lambda data: data[:-99], "damaged"), (lambda data: data.replace(b"\n", b"0\n", 1), "newer")],
 )
 def test_a_model_that_cannot_be_opened_says_why(learnt, tmp_path, spoil, cause):
     (tmp_path / "model").write_bytes(spoil(learnt.model.read_bytes()))
