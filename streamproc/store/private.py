@@ -51,6 +51,7 @@ def own_state(folder: Path, prefix: str = PREFIX) -> Iterator[Database]:
             "port": 0, "unixsocket": f"{sockets}/redis.sock", "dir": folder.resolve(), "save": "",
             "appendonly": "yes", "appendfsync": "always", "logfile": log.name,
             "rdb-version-check": "relaxed",  # An older folder may have been written by Redis 8.
+            "hz": 100,  # It notices SIGTERM at its next tick, for which every command waits.
         }  # fmt: skip
         flags = [str(part) for name, value in options.items() for part in (f"--{name}", value)]
         guard = subprocess.Popen(
