@@ -74,7 +74,9 @@ def large_senses_keep_their_ids(views):
     session = views.session
     if "any" not in session.addressed:
         now = {post: label["sense"] for post, label in views.today.items()}
-        assert not lost_ids(session.last_senses, now, session.addressed)
+        # When what was taught is taken away, posts go back to the id that they had without it.
+        former = session.ever_seen - set(session.last_senses.values())
+        assert not lost_ids(session.last_senses, now, session.addressed | former)
 
 
 def subscribers_hold_each_live_post(views):

@@ -26,13 +26,14 @@ class Session:
         self.system, self.terms, self.messages = system, [TERM], Counter()
         self.posts, self.deleted, self.published, self.counted = {}, {}, set(), Counter()
         self.standing, self.addressed, self.is_relabelled = {}, set(), False
-        self._counted_for = {}
+        self._counted_for, self.ever_seen = {}, set()
         self._clock, self._routes = itertools.count(1), itertools.count(1)
         self.has_relabelled, self.corrected_in, self.last_senses = False, 0, {}
 
     def checked(self, senses):
         """Forgets what was true only of the last step."""
         self.last_senses, self.addressed, self.is_relabelled = senses, set(), False
+        self.ever_seen.update(senses.values())
 
     @property
     def said(self):

@@ -70,7 +70,9 @@ class Name(Edit, frozen=True):
         if self.name is None:
             if sense.route:
                 raise StreamprocError(f"{self.sense} is routed: end the route to clear its name.")
-            return put(model, replace(sense, name=None, description=None))
+            # Without a claim, the posts that only its description won would go with that.
+            kept = topics_of(model, sense) if sense.description else []
+            return claim(model, replace(sense, name=None, description=None), kept)
         name = checked_name(model, self.name)
         namesake = named(model, name)
         if namesake and namesake.id != sense.id:

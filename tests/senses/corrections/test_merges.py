@@ -81,3 +81,10 @@ def test_undoing_a_merge_lets_a_later_description_take_its_posts(senses, is_froz
     senses.correct("jaguar", Freeze(False))
     assert {label.name for label in senses.label(posts("car", 5, seed=99))} == {"car"}
     assert sense_of(senses, "cat") == cat
+
+
+def test_a_described_sense_whose_name_is_cleared_keeps_its_id_and_posts(senses):
+    senses.correct("jaguar", Describe("car", "the maker of luxury cars"))
+    car = sense_of(senses, "car")
+    senses.correct("jaguar", Name("car", None))
+    assert sense_of(senses, "car") == car
