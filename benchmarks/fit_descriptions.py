@@ -19,10 +19,11 @@ from pathlib import Path
 
 import msgspec
 import numpy as np
-from described import FEW_POSTS, FOLDS, WANTED, Case, Sample, feeds, meanings, read_weights, use
+from described import FEW_POSTS, FOLDS, WANTED, Case, Sample, feeds, meanings, use
 from scipy.optimize import minimize
+from scipy.special import logit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.neural_network import MLPClassifier
+from sklearn.neural_network import MLPClassifier, MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from streamproc.learning.clusters import softmax
@@ -46,6 +47,7 @@ ABOUT = (
 # How many posts are drawn from a case. Brands are what most feeds are for, and the sets have few.
 POSTS = {"replab": 150, "weps3": 75, "model_labelled": 50, "tweets": 25, "more_tweets": 25}
 BALANCE = 0.5  # at 1, a case's rare and common meanings would count the same
+NOISE = 0.7  # times the difference between two random posts' clues
 WAYS = "term", "sense", "position", "close position", "meaning", "wording", "usage", "score"
 
 
@@ -159,31 +161,51 @@ class Table:
         values = np.stack([each[rows] for each in clues.values()], axis=1, dtype=np.float32)
         self._parts.append((example.case.fold, values, example.classes[rows] == at))
 
-    def network(self, left_out: int | None, members: int, units: int, penalty: float) -> Network:
-        """The mean of several networks, which is itself one network with all their units."""
+    def network(self, left_out: int | None, clues: int, units: int, penalty: float) -> Network:
+        """A small network on a few of the clues, which imitates the mean of four large ones."""
         _, values, truths = zip(*(p for p in self._parts if p[0] != left_out), strict=True)
         values, truths = np.concatenate(values), np.concatenate(truths)
         mean, deviation = values.mean(axis=0), values.std(axis=0) + 1e-3
         values = ((values - mean) / deviation).clip(-MOST_DEVIATIONS, MOST_DEVIATIONS)
         options = {"alpha": penalty, "batch_size": 512, "max_iter": 6, "learning_rate_init": 0.002}
-        fits = [
-            MLPClassifier((units,), random_state=seed, **options).fit(values, truths)
-            for seed in range(members)
+        large = [
+            MLPClassifier((32,), random_state=x, **options).fit(values, truths) for x in range(4)
         ]
-        hidden, output = (
-            np.hstack([x.coefs_[0] for x in fits]),
-            np.vstack([x.coefs_[1] for x in fits]),
-        )
-        biases = np.concatenate([x.intercepts_[0] for x in fits])
-        # The penalty leaves many units with next to no effect.
-        kept = np.abs(output[:, 0]) * (values[::20] @ hidden + biases).clip(0).std(axis=0) > 0.01
-        table = np.column_stack([mean, deviation, hidden[:, kept].round(3)])
+        # The terms are few, so it also imitates them on clues that no real term had.
+        shuffled = np.random.default_rng(0).permutation
+        values = np.vstack([values, values + NOISE * shuffled(values - shuffled(values))])
+        likelihoods = [each.predict_proba(values)[:, 1].clip(1e-6, 1 - 1e-6) for each in large]
+        targets = np.mean(logit(likelihoods), axis=0, dtype=np.float32).clip(-4, 4)
+
+        kept = _most_telling(values, targets, clues)
+        small = _imitation(values[:, kept], targets, units, penalty=0.05, passes=10)
+        table = np.column_stack([mean[kept], deviation[kept], small.coefs_[0].round(3)])
         return Network(
-            dict(zip(self._names, _rounded(table), strict=True)),
-            _rounded(biases[kept]),
-            _rounded(output[kept, 0] / members),
-            _rounded(np.mean([x.intercepts_[1] for x in fits])),
+            dict(zip([self._names[at] for at in kept], _rounded(table), strict=True)),
+            _rounded(small.intercepts_[0]),
+            _rounded(small.coefs_[1][:, 0]),
+            _rounded(small.intercepts_[1][0]),
         )
+
+
+def _imitation(
+    values: np.ndarray, targets: np.ndarray, units: int, penalty: float, passes: int
+) -> MLPRegressor:
+    options = {"batch_size": 256, "learning_rate_init": 0.005, "random_state": 0}
+    network = MLPRegressor(hidden_layer_sizes=(units,), alpha=penalty, max_iter=passes, **options)
+    return network.fit(values, targets)
+
+
+def _most_telling(values: np.ndarray, targets: np.ndarray, count: int) -> np.ndarray:
+    """The places of so many clues. Each round drops those that move the log-odds least."""
+    kept = np.arange(values.shape[1])
+    while len(kept) > count:
+        network = _imitation(values[:, kept], targets, units=16, penalty=1, passes=2)
+        hidden, output = network.coefs_
+        is_active = values[::20, kept] @ hidden + network.intercepts_[0] > 0
+        slopes = (is_active * output[:, 0]) @ hidden.T
+        kept = kept[np.argsort(-(slopes**2).mean(axis=0))[: max(count, int(0.7 * len(kept)))]]
+    return kept
 
 
 def first_model_clues(example: Example) -> list[Clues]:
@@ -311,7 +333,7 @@ def fit_the_rest(
         fold: Weights(
             ABOUT,
             network,
-            table.network(fold, members=2, units=16, penalty=1),
+            table.network(fold, clues=32, units=4, penalty=1),
             first.fit(fold),
             dict.fromkeys(WAYS, 1.0),
         )
@@ -327,7 +349,6 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that described.py describes")
     parser.add_argument("--folds", type=Path, metavar="DIR", required=True)
     parser.add_argument("--cache", type=Path, metavar="FILE")
-    parser.add_argument("--quick", action="store_true", help="refit only the first network")
     arguments = parser.parse_args()
     threadpool_limits(1)
     warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early is a part of the penalty
@@ -339,14 +360,11 @@ def main() -> None:
     examples, table = Examples(arguments.cache), Table()
     for each in starmap(examples.of, single_cases(wanted, whole)):
         table.add(each, 0, each.sample.of(*each.descriptions()))
-    alone = {fold: table.network(fold, members=4, units=32, penalty=3) for fold in paths}
-    if arguments.quick:
-        fitted = {fold: read_weights(path) for fold, path in paths.items()}
-    else:
-        fitted = fit_the_rest(alone, examples, wanted, whole)
-        examples.save()
+    alone = {fold: table.network(fold, clues=64, units=6, penalty=3) for fold in paths}
+    fitted = fit_the_rest(alone, examples, wanted, whole)
+    examples.save()
     for fold, path in paths.items():
-        write(path, msgspec.structs.replace(fitted[fold], alone=alone[fold]))
+        write(path, fitted[fold])
 
 
 if __name__ == "__main__":
