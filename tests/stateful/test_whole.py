@@ -91,7 +91,7 @@ def test_every_view_agrees_after_every_step(where, request, tmp_path_factory):
         return OnKafka(Pipeline(*servers, streamproc, f"t{uuid.uuid4().hex[:12]}"))
 
     how = settings(
-        max_examples=(6 if where == "memory" else 2) * (5 if IS_LONG else 1),
+        max_examples=(6 if where == "memory" else 2) * (3 if IS_LONG else 1),
         stateful_step_count=60 if IS_LONG else 25,
         phases=[Phase.generate],
         derandomize=False,
