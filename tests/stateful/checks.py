@@ -76,7 +76,11 @@ def large_senses_keep_their_ids(views):
         now = {post: label["sense"] for post, label in views.today.items()}
         # When what was taught is taken away, posts go back to the id that they had without it.
         former = session.ever_seen - set(session.last_senses.values())
-        assert not lost_ids(session.last_senses, now, session.addressed | former)
+        # Random corrections contradict each other, and any refit may let another of them win.
+        said, senses = session.said, views.summary["senses"]
+        taught = {sense for _, sense in [*said.answers.values(), *said.taught.values()]}
+        taught |= {*said.pins.values(), *(each["id"] for each in senses if each["description"])}
+        assert not lost_ids(session.last_senses, now, session.addressed | former | taught)
 
 
 def subscribers_hold_each_live_post(views):
