@@ -89,7 +89,8 @@ def _builds_on(later: Correction, entry: Correction) -> bool:
         [f for f in part if _was_said(f, later)] for part in (later.removed, later.added)
     )
     newly_named = _named_in(entry.added) - _named_in(entry.removed)
-    ended = _senses_in(removed) - _senses_in(later.added)
+    # A sense that only the later refit ended does not count, unless something was said of it.
+    ended = (_senses_in(later.removed) - _senses_in(later.added)) & {f.sense for f in removed}
     return bool(
         # It changed the same thing again,
         {_key(f) for f in said if f.kind != "claim"} & {*map(_key, removed + added)}

@@ -88,3 +88,12 @@ def test_a_described_sense_whose_name_is_cleared_keeps_its_id_and_posts(senses):
     car = sense_of(senses, "car")
     senses.correct("jaguar", Name("car", None))
     assert sense_of(senses, "car") == car
+
+
+def test_the_name_of_a_sense_that_was_merged_away_since_does_not_come_back(senses):
+    senses.correct("jaguar", Name(sense_of(senses, "cat"), "cat"), Pin("zoo", "zoo"))
+    zoo = senses.label("jaguar zoo")[0].sense
+    cleared = senses.correct("jaguar", Name("zoo", None))
+    senses.correct("jaguar", Merge([zoo], "cat"))
+    with pytest.raises(StreamprocError, match="builds on"):
+        senses.undo("jaguar", cleared.number)
