@@ -169,6 +169,8 @@ def hottest(posts, terms):
 
 def many_terms(posts, terms, _):
     """The rarest words that have enough posts to learn from fill the list up."""
+    # The recount does not read small capitals as letters, and streamproc does.
+    posts = [post for post in posts if not re.search("[ᴀ-ᴢʙɢɪɴʀʏʜʟ]", post.text)]
     counts = Counter(word for post in posts for word in words_of(post.text) - {*terms})
     words = [w for w, n in counts.most_common() if n >= 35 and w.isascii() and len(w) > 3]
     # The recount takes "shouldn" for a word of "shouldn't", and streamproc does not.
