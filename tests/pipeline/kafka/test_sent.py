@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import compress
+from itertools import combinations, compress
 
 import pytest
 from hypothesis import given
@@ -32,7 +32,7 @@ class Topic:
 
     def _transactions(self, known, files, size):
         for path, records in files.items():
-            file = FileSending(known, path)
+            file = FileSending(known, path, is_live=path == "-")
             for start in range(0, len(records), size):
                 digests = digests_of(part := records[start : start + size])
                 new = list(compress(part, is_new := file.lacking(digests)))
@@ -51,7 +51,8 @@ def test_any_number_of_kills_gives_the_messages_of_one_whole_run(files, kills):
     named, topic = {str(at): file for at, file in enumerate(files)}, Topic()
     whole = Topic().send(named)
     assert whole[: len(files[0])] == files[0]
-    assert texts(whole) == texts(post for file in files for post in file)
+    if not any(a and b[: len(a)] == a for a, b in combinations(files, 2)):
+        assert texts(whole) == texts(post for file in files for post in file)
     for size, most in kills:
         topic.send(named, size, most)
     topic.send(named, 3)
@@ -73,6 +74,24 @@ def test_an_old_file_that_has_grown_undoes_no_edit():
     assert topic.send({"old": [Post("1", "A"), more]}) == [more]
 
 
+@pytest.mark.parametrize("path", ["moved", "-"])
+@pytest.mark.parametrize("more", [[], [Post("3", "new")]])
+def test_an_old_export_under_a_new_path_undoes_no_edit(path, more):
+    topic, monday = Topic(), [Post("1", "A"), Post("2", "A")]
+    for export in (monday, [Post("1", "B"), Post("2", "A")]):
+        topic.send({"-": export})
+    assert topic.send({path: [*monday, *more]}) == more
+    assert topic.send({path: [*monday, *more]}) == []
+
+
+@pytest.mark.parametrize(("path", "order"), [("export", 1), ("new", -1)])
+def test_a_later_export_undoes_an_edit(path, order):
+    topic, monday = Topic(), [Post("1", "A"), Post("2", "A")]
+    for export in (monday, [Post("1", "B"), Post("2", "A")]):
+        topic.send({"export": export})
+    assert topic.send({path: monday[::order]}) == [Post("1", "A")]
+
+
 def test_an_account_s_second_deletion_is_sent():
     topic = Topic()
     first, second = (Deletion.of_account("ann", f"2026-05-0{day}T00:00:00Z") for day in "12")
@@ -83,3 +102,5 @@ def test_the_digests_of_the_last_release_still_hold():
     topic, contents = Topic(), [b"1\0None\0A", b"2"]
     topic.notes = [(b"1 id", xxh3_64_intdigest(x).to_bytes(8, "little")) for x in contents]
     assert topic.send({"a": [Post("1", "A"), Deletion("2"), Post("3", "C")]}) == [Post("3", "C")]
+    assert topic.send({"b": [Post("1", "B")]}) == [Post("1", "B")]
+    assert topic.send({"old": [Post("1", "A")]}) == []

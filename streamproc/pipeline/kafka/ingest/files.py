@@ -1,5 +1,6 @@
 """Sends a topic the records of files that it lacks."""
 
+import logging
 import random
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -29,6 +30,7 @@ from streamproc.pipeline.kafka.ingest.sent import (
 )
 from streamproc.posts.record import Batch, Deletion, Post
 
+log = logging.getLogger(__name__)
 _BACK_OFF_SECONDS = 0.2
 
 
@@ -60,14 +62,20 @@ class FileIngester:
         self._cluster.require(self._digest_topic, "Read")
         self._read_notes()
         for path, batches, is_live in files:
-            file = FileSending(self._known, path)
+            file, sent_before = FileSending(self._known, path, is_live), self.sent
             for records in _gathered(batches, is_live):
                 self._send_lacking(file, records, again)
-                if is_live and file.is_past_last_end():
+                # Once a pipe has brought something new, no old export can end further on.
+                if is_live and (self.sent > sent_before or file.is_past_old_ends()):
                     self._send_changed_back(file)
                 yield
             self._send_changed_back(file)
             self._note_end(file)
+            if file.superseded:
+                log.info(
+                    "%s repeats a file that was sent before. Of its posts, %s have been edited "
+                    "since, and keep their edits", path, f"{file.superseded:,}",
+                )  # fmt: skip
 
     def _add_digest_topic(self) -> int:
         return add_digest_topic(self._ingester.transactions, self._topic)

@@ -27,12 +27,17 @@ _ALL = 2**62
 
 
 class SentRecords:
-    """What the notes that it has taken in say."""
+    """What the notes that it has taken in say.
+
+    A file's end is the number of its records and their digest. `files` has each path's last end,
+    and `ends` all that there have been. `unversioned` has the digests of what 0.2.0 sent.
+    """
 
     def __init__(self, topic_id: str) -> None:
         self._topic_id = topic_id.encode()
-        self.copies, self.versions = Window(_ALL), Window(_ALL)
+        self.copies, self.versions, self.unversioned = Window(_ALL), Window(_ALL), Window(_ALL)
         self.files: dict[int, tuple[int, int]] = {}
+        self.ends: set[tuple[int, int]] = set()
 
     def take_in(self, key: bytes, value: bytes) -> None:
         kind, _, topic_id = key.partition(b" ")
@@ -41,17 +46,22 @@ class SentRecords:
         rows = np.frombuffer(value, _ROWS[kind])
         if kind == _DIGESTS:
             self.copies.add(rows, _occurrences(rows, self.copies))
+            if not self.versions:
+                self.unversioned.add(rows, np.ones(len(rows), np.uint32))
         elif kind == _VERSIONS:
             self.versions.add(rows["id"], rows["version"])
         else:
-            self.files |= {path: (size, digest) for path, size, digest in rows.tolist()}
+            ends = {path: (size, digest) for path, size, digest in rows.tolist()}
+            self.files |= ends
+            self.ends.update(ends.values())
 
     def notes(self, sent: Records, new: Keys, most_bytes: int) -> Iterator[Note]:
         """For sending these records. `new` are the digests of those that the topic lacked."""
         posts = [each for each in sent if isinstance(each, Post)]
         versions = np.empty(len(posts), _ROWS[_VERSIONS])
         versions["id"], versions["version"] = _versions(posts)
-        for kind, rows in ((_DIGESTS, new.astype(_ROWS[_DIGESTS])), (_VERSIONS, versions)):
+        # Versions go first, so that only 0.2.0's digests come before all versions.
+        for kind, rows in ((_VERSIONS, versions), (_DIGESTS, new.astype(_ROWS[_DIGESTS]))):
             step = most_bytes // rows.itemsize
             for at in range(0, len(rows), step):
                 yield b"%b %b" % (kind, self._topic_id), rows[at : at + step].tobytes()
@@ -67,12 +77,17 @@ class FileSending:
     file that is sent in several attempts gives the same messages as one that is sent in one.
 
     A post that the topic has had may have been edited since. Then the file's last version of it is
-    a change back, unless it is in the stretch that this very file had when it was last sent.
+    a change back, unless it is in a stretch that repeats an old export. That is what this path held
+    when it was last sent or, for a new path or a pipe, what any file held. A stretch in which every
+    record is a change back is a list of changes, and repeats only its own path.
     """
 
-    def __init__(self, sent: SentRecords, path: str) -> None:
+    def __init__(self, sent: SentRecords, path: str, is_live: bool = False) -> None:
         self._sent, self._path = sent, xxh3_64_intdigest(path.encode(errors="surrogateescape"))
         self._last_end = sent.files.get(self._path, (0, 0))
+        self._old_ends = set(sent.ends) if is_live or not self._last_end[0] else {self._last_end}
+        self._old_sizes = sorted({size for size, _ in self._old_ends})
+        self.superseded = 0  # posts of an old export that have been edited since
         self._seen, self._size, self._digest = Window(_ALL), 0, xxh3_64()
         self._outdated: dict[str, Post] = {}
 
@@ -83,8 +98,8 @@ class FileSending:
     def passed(self, records: Records, digests: Keys) -> None:
         """Once those of the next records that were lacking have been sent."""
         self._seen.add(digests, _occurrences(digests, self._seen))
-        cut = self._last_end[0] - self._size
-        for part in (slice(cut), slice(cut, None)) if 0 < cut < len(records) else (slice(None),):
+        cuts = [at for size in self._old_sizes if 0 < (at := size - self._size) < len(records)]
+        for part in map(slice, [0, *cuts], [*cuts, None]):
             posts = [each for each in records[part] if isinstance(each, Post)]
             for post in posts if self._outdated else ():
                 self._outdated.pop(post.id, None)
@@ -92,21 +107,27 @@ class FileSending:
             self._outdated |= {post.id: post for post in self.differing(last)}
             self._size += len(digests[part])
             self._digest.update(digests[part].tobytes())
-            if self._end() == self._last_end:
+            is_export = self._end() == self._last_end or len(self._outdated) < self._size
+            if is_export and self._end() in self._old_ends:
+                self.superseded += len(self._outdated)
                 self._outdated.clear()
 
-    def is_past_last_end(self) -> bool:
-        return self._size >= self._last_end[0]
+    def is_past_old_ends(self) -> bool:
+        return self._size >= max(self._old_sizes[-1:], default=0)
 
     def take_changed_back(self) -> list[Post]:
         posts, self._outdated = list(self._outdated.values()), {}
         return posts
 
     def differing(self, posts: Sequence[Post]) -> list[Post]:
-        """Those of which the topic has last been sent another version."""
+        """Those of which the topic has last been sent another version.
+
+        Release 0.2.0 noted no files, so any post that it sent may be from an old export.
+        """
         ids, versions = _versions(posts)
         latest = self._sent.versions.get(ids)
-        return list(compress(posts, (latest > 0) & (latest != versions)))
+        found = list(compress(posts, (latest > 0) & (latest != versions)))
+        return list(compress(found, self._sent.unversioned.get(digests_of(found)) == 0))
 
     def end_notes(self) -> list[Note]:
         return (
