@@ -185,7 +185,20 @@ def test_a_key_with_a_schema_serves_a_tombstone_and_a_change_without_a_row(regis
     key = avro(registry, {"id": "long"}, {"id": 77})
     values = [{"before": None, "after": None, "op": "d"}, None, {"schema": None, "payload": None}]
     batch = read([message(value, key=key) for value in values], url=registry.url)[0]
-    assert batch == Batch(deletions=[Deletion("77")] * 3)
+    assert batch == Batch(deletions=[Deletion("77")] * 2)
+    assert read([message(None, key=key)], url=registry.url)[0].deletions == [Deletion("77")]
+
+
+@pytest.mark.parametrize("row", [{"id": 77, "text": "a"}, None])
+@pytest.mark.parametrize("cut", [0, 1])
+def test_a_delete_and_its_tombstone_are_one_deletion_even_if_read_again(row, cut):
+    values = [(b"77", {"op": "d", "before": row, "after": None}), (b"77", None), (b"78", None)]
+    reader = MessageReader(ReadOptions(), {})
+    messages = [message(value, key=key) for key, value in values]
+    for _ in range(2):
+        batches = [reader.read(part)[0] for part in (messages[:cut], messages[cut:])]
+        assert [each.id for batch in batches for each in batch.deletions] == ["77", "78"]
+        assert not any(batch.dead_letters for batch in batches)
 
 
 def test_a_tombstone_deletes_nothing_where_keys_are_not_ids():
