@@ -1,5 +1,6 @@
 """Sees a command's requests for the past through, and does the work where no worker will."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -17,7 +18,7 @@ from streamproc.pipeline.kafka.client.cluster import Cluster, Topics
 from streamproc.pipeline.kafka.client.transactions import Transactions
 from streamproc.pipeline.kafka.consuming.publisher import Publisher
 from streamproc.pipeline.kafka.past import TopicPast
-from streamproc.pipeline.kafka.recovery.observer import workers_cluster
+from streamproc.pipeline.kafka.recovery.observer import ChangelogObserver, workers_cluster
 from streamproc.pipeline.past.runner import PastRunner, own_models
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
@@ -26,6 +27,8 @@ from streamproc.store.monitoring.status import has_worker
 from streamproc.store.past.requests import Request, Requests
 from streamproc.store.private import private_files
 from streamproc.store.setup import read_setup
+
+log = logging.getLogger(__name__)
 
 _WAIT_SECONDS = 0.05
 # Workers that are running may be those of another input, which leave a request alone.
@@ -60,6 +63,8 @@ def see_through(
                 if (request := now).progress.error:
                     raise StreamprocError(request.progress.error)
                 yield request
+        if request.progress.gap and not runner:  # a runner says so itself
+            log.warning("%s", request.progress.gap)
 
 
 def _for_file(own: ExitStack, database: Database, state: Path) -> PastRunner | None:
@@ -89,6 +94,7 @@ def _for_topic(
     except StreamprocError as error:
         raise StreamprocError(f"The past will be read when a worker starts. {error}") from error
     cluster.require(topic, "Read")
+    ChangelogObserver(database, lambda: cluster).after_change()  # so that it has the request
     repository = observed_repository(database, lambda: cluster)
     publisher = Publisher(
         cluster, Topics(**setup.kafka.topics), Transactions(cluster, setup.kafka.group), database

@@ -14,7 +14,7 @@ from streamproc.pipeline.connecting import observed_repository
 from streamproc.senses.corrections.edits import Mute, Name, Pin, Send
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.requirements import COMMANDS
-from tests.faults.scenario import LONG, Scenario, says
+from tests.faults.scenario import LONG, Scenario, Tripwire, says
 from tests.faults.test_kafka import delete
 from tests.faults.traffic import TERMS, meaning_of
 from tests.running import eventually
@@ -143,7 +143,7 @@ def test_a_correction_after_a_backup_is_restored_builds_on_the_changelog(
 
 
 def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(
-    scenario, own_redis, streamproc
+    scenario, own_redis, streamproc, tmp_path
 ):
     # The workers may send only the commands that they check at their start.
     allowed = [f"+{name.split()[0]}" for name in ("multi", "client", "ping", *COMMANDS)]
@@ -178,6 +178,19 @@ def test_what_was_set_up_with_no_worker_running_outlasts_an_emptied_redis(
     assert scenario.counts("totals")["labels"] == published.total()
     labelled = {each["id"] for each in scenario.read()}
     assert scenario.counts("totals")["unmatched"] == 420 - len(labelled)
+    assert scenario.redis.acl_log() == []
+
+    # The past of zebra is asked for, and Redis is emptied again when one page of it is out.
+    command = ["terms", "--add", "zebra", "--since", "2020-01-01", *scenario.place]
+    wire = Tripwire(tmp_path, "pipeline.kafka.past TopicPast.publish after")
+    assert streamproc.start(*command, env=wire.environment).wait(90) == -signal.SIGKILL
+    assert 20 < sum(each["term"] == "zebra" for each in scenario.read()) < 420
+    scenario.redis.flushall()
+    scenario.drain()
+    zebras = [each["id"] for each in scenario.read() if each["term"] == "zebra"]
+    assert len(zebras) == len(set(zebras)) == 420
+    assert scenario.counts("posts") == published | Counter(zebra=420)
+    assert "unmatched" not in scenario.counts("totals")
     assert scenario.redis.acl_log() == []
 
 

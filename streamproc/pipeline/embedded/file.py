@@ -12,7 +12,13 @@ import msgspec
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
-from streamproc.pipeline.embedded.progress import Progress, furthest_in, is_of_file
+from streamproc.pipeline.embedded.progress import (
+    Progress,
+    furthest_in,
+    is_of_file,
+    of_files,
+    path_of,
+)
 from streamproc.pipeline.embedded.source import GATHER_SECONDS, Gathering
 from streamproc.pipeline.transport import Checkpoints
 from streamproc.posts.files import read_file
@@ -119,11 +125,20 @@ class FileInput:
         earlier, own = self._checkpoints, f"input {self.name}"
         best, self._progress = furthest_in(file, earlier) or ("", Progress(stream=uuid4().hex))
         # Another file's checkpoint is left as it is, in case that file comes again.
-        if best.partition("//")[0] == own:
+        if path_of(best) == self.name:
             self._checkpoint = best
         else:
             self._checkpoint = f"{own}//{uuid4().hex}" if own in earlier else own
+        self._note_turn()
         if best:
             log.info("Going on with %s where it stopped; a new --state starts over", self._path)
         elif own in earlier and os.fstat(file.fileno()).st_size:
             log.warning("%s has been replaced: reading it from its start", self._path)
+
+    def _note_turn(self) -> None:
+        """A term's past is read from all files again, and needs their order and their options."""
+        last_turns = {name: each.last_turn() for name, each in of_files(self._checkpoints).items()}
+        turns, latest = self._progress.turns, max(last_turns.values(), default=0)
+        if not (latest and last_turns.get(self._checkpoint) == latest):
+            turns = [*turns, (self._progress.posts, latest + 1)]
+        self._progress = replace(self._progress, turns=turns, reading=self._reading)

@@ -1,5 +1,6 @@
 """The input topic as the source of a sweep through the past."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -18,6 +19,7 @@ from streamproc.pipeline.kafka.consuming.positions import Positions
 from streamproc.pipeline.kafka.consuming.publisher import Publisher
 from streamproc.pipeline.kafka.decoding.reader import MessageReader
 from streamproc.pipeline.kafka.recovery.changelog import add_changelog_topic
+from streamproc.pipeline.kafka.recovery.published import CLOCK_SLACK_MS, PublishedLabels
 from streamproc.pipeline.past.source import Chunk, InputChangedError, Place
 from streamproc.pipeline.transport import Delivery, Results
 from streamproc.senses.events import Event
@@ -25,7 +27,10 @@ from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
 from streamproc.store.monitoring.status import has_worker
 from streamproc.store.past.work import Spans
+from streamproc.store.recovery.preparation import restored_at
 from streamproc.store.setup import Setup
+
+log = logging.getLogger(__name__)
 
 _BATCH_PREFIX = "past-"
 # A worker takes up new spellings before each batch, and Kafka aborts a batch that takes this long.
@@ -38,7 +43,7 @@ class TopicPast:
     Every sweep of one input has the same transactional id, so each shuts out the one before.
     """
 
-    is_shared = True
+    is_shared, gap = True, None
 
     def __init__(self, database: Database, cluster: Cluster, setup: Setup) -> None:
         assert setup.kafka
@@ -54,6 +59,7 @@ class TopicPast:
         self._positions = Positions(self._ledger, topic_id, group)
         self._consumer = cluster.consumer(group, auto_offset_reset="earliest", fetch_wait_max_ms=20)
         self._asked: tuple[float, dict[int, int]] | None = None
+        self._published: dict[int, int] | None = None
         self._next: dict[int, int] = {}
         self._has_read = False
 
@@ -73,6 +79,8 @@ class TopicPast:
 
     def spans(self, since: str | None, is_current: Callable[[str], bool]) -> Spans | None:
         cluster, name = self._cluster, self._positions.name
+        if restored_at(self._ledger.database) and not self._is_recounted():
+            return None
         self._asked = self._asked or (
             time.monotonic(),
             cluster.ends(self._partitions, committed=True),
@@ -88,12 +96,18 @@ class TopicPast:
             )
         self._asked, counted = None, self._positions.counted(ends)
         # No message is older than its post, so starting by the messages' times misses none.
-        start = int(datetime.fromisoformat(since).timestamp() * 1000) if since else 0
+        start = _milliseconds(since)
         firsts = {x.partition: x.offset for x in cluster.offsets_since(self._topics.input, start)}
         return {
             name(at): (end if firsts[at] == OFFSET_END else min(firsts[at], end), end)
             for at, end in counted.items()
         }
+
+    def sent_labels(self, since: str | None) -> PublishedLabels | None:
+        start = max(_milliseconds(since) - CLOCK_SLACK_MS, 0)
+        if start >= restored_at(self._ledger.database):
+            return None
+        return PublishedLabels(self._cluster, self._topics.output, self._group, start)
 
     def open(self, spans: Spans) -> None:
         names = {self._positions.name(each.partition): each.partition for each in self._partitions}
@@ -147,6 +161,21 @@ class TopicPast:
     def close(self) -> None:
         self._consumer.close()
 
+    def _is_recounted(self) -> bool:
+        """Whether Redis has counted all that had been published when this was first asked."""
+        is_first = self._published is None
+        if self._published is None:
+            committed = committed_offsets(self._consumer, self._partitions, 3 * TIMEOUT)
+            ours = self._positions.finish_batches(committed)
+            ends = self._cluster.ends(self._partitions, committed=False)
+            offsets = {each.partition: each.offset for each in committed}
+            self._published = {at: min(offsets[at], ends[at]) for at in ours}
+        counted = self._positions.counted(self._published)
+        is_recounted = all(counted[at] >= offset for at, offset in self._published.items())
+        if is_first and not is_recounted:
+            log.warning("The past waits until a worker has recounted %s", self._topics.input)
+        return is_recounted
+
     def _chunk(self, messages: Sequence[Message]) -> Chunk:
         batch, places, headers = self._reader.read(messages)
         own = [messages[at] for at in places]
@@ -157,3 +186,7 @@ class TopicPast:
 
         is_keyed = list(map(Message.key, own)) == [post.id.encode() for post in batch.posts]
         return Chunk(batch, place_of, not is_keyed, headers)
+
+
+def _milliseconds(since: str | None) -> int:
+    return int(datetime.fromisoformat(since).timestamp() * 1000) if since else 0

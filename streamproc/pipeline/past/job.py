@@ -7,7 +7,7 @@ later edit then lie behind them.
 """
 
 from collections.abc import Callable, Generator
-from contextlib import closing
+from contextlib import closing, nullcontext
 from functools import partial
 
 from msgspec.structs import replace
@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from streamproc.pipeline.past.coverage import Coverage, Standing
 from streamproc.pipeline.past.labelling import Outcome, PastLabeller
 from streamproc.pipeline.past.latest import LatestPosts, PastPost
-from streamproc.pipeline.past.source import InputChangedError, PastInput
+from streamproc.pipeline.past.source import InputChangedError, PastInput, SentLabels
 from streamproc.pipeline.transport import RELABEL_HEADER, InterruptionError
 from streamproc.pipeline.worker.withdrawals import NOT_KNOWN
 from streamproc.senses.labelling.label import Label
@@ -51,6 +51,7 @@ class PastJob:
     _coverage: Coverage
     _latest: LatestPosts
     _labeller: PastLabeller
+    _sent: SentLabels | None
 
     def __init__(
         self,
@@ -103,7 +104,7 @@ class PastJob:
             return
         while (spans := self._source.spans(self._request.since, is_current)) is None:
             yield False
-        self._record(Sweep(edition, spans))
+        self._record(Sweep(edition, spans, gap=self._source.gap))
 
     def _sweep(self) -> Steps:
         request, sweep = self._request, self._work.sweeps[-1]
@@ -112,9 +113,12 @@ class PastJob:
         terms = [term for term in request.terms if coverage.spellings(term, sweep.edition)]
         self._labeller = PastLabeller(terms, request.relabels, self._remembered)
         differing = coverage.differing(terms, sweep.edition)
-        if sweep.spans and (differing or request.relabels):
+        self._sent = sent = self._source.sent_labels(request.since) if self._logged else None
+        if sent or (sweep.spans and (differing or request.relabels)):
             self._latest = LatestPosts(coverage.matcher(terms), sweep.spans, request.since)
-            with closing(self._latest):
+            with closing(self._latest), closing(sent) if sent else nullcontext():
+                while sent and sent.load_more():
+                    yield True
                 yield from self._read()
                 if self._logged and not sweep.has_learnt:
                     yield from self._learn(differing)
@@ -238,6 +242,11 @@ class PastJob:
         standings = self._coverage.of(posts, [each.place for each in page])
         if not self._logged:
             standings = [Standing(each.out, set(terms)) for each in standings]
+        elif self._sent:  # a recount notes today's spellings for every post that it reads
+            for (out, counted), each in zip(standings, page, strict=True):
+                unsent = {x for x in counted if self._sent.lacks(each.post.id, x, each.place.time)}
+                out -= unsent
+                counted -= unsent
         return self._labeller.label(posts, standings, labeller, router)
 
     def _record(self, sweep: Sweep) -> None:
@@ -248,5 +257,6 @@ class PastJob:
     def _report(self, state: State, share: float) -> None:
         sweeps = self._work.sweeps
         labels, changed = sum(x.labels for x in sweeps), sum(x.changed for x in sweeps)
-        self._request.progress = Progress(state, round(share, 3), labels, None, changed)
+        gap = sweeps[-1].gap if sweeps else None
+        self._request.progress = Progress(state, round(share, 3), labels, None, changed, gap)
         Requests(self._database).report(self._request)

@@ -108,6 +108,8 @@ class PastRunner:
                 if request.relabels:  # its command has ended, or it would have the lease
                     return job.close()
                 yield from job.steps()
+                if request.progress.gap:
+                    log.warning("%s", request.progress.gap)
                 log.info(
                     "%s: %s labels of past posts", request.terms[0], f"{request.progress.labels:,}"
                 )

@@ -36,6 +36,18 @@ class InputChangedError(Exception):
     """The topic or file is no longer the one that was being read."""
 
 
+class SentLabels(Protocol):
+    """The labels that went out, for posts of which Redis has lost that record."""
+
+    def load_more(self) -> bool:
+        """Blocks for a moment. False once all are there."""
+
+    def lacks(self, post: str, term: str, time: int) -> bool:
+        """Whether the post, whose place has this time, has never had a label for the term."""
+
+    def close(self) -> None: ...
+
+
 class PastInput(Protocol):
     """Its methods block, and raise as those of a `Transport` do.
 
@@ -45,6 +57,10 @@ class PastInput(Protocol):
     @property
     def is_shared(self) -> bool: ...
 
+    @property
+    def gap(self) -> str | None:
+        """Says what the last `spans` had to leave out, if anything."""
+
     def recover(self) -> None:
         """Shuts out whoever worked on the past before, and finishes their last batch."""
 
@@ -53,6 +69,9 @@ class PastInput(Protocol):
 
         `is_current` says whether a partition's last batch had today's.
         """
+
+    def sent_labels(self, since: str | None) -> SentLabels | None:
+        """None if Redis knows which terms the posts from this time on were labelled for."""
 
     def open(self, spans: Spans) -> None:
         """Goes back to their starts. Raises InputChangedError if they are not of this input."""

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from streamproc.store.database import Database
 from streamproc.store.locks import Lock, hold
@@ -19,7 +20,8 @@ State = Literal["waiting", "reading", "learning", "labelling", "done", "failed"]
 class Progress(Struct):
     """`share` is of the work of that state, and `labels` counts those published so far.
 
-    So many posts have `changed`, by gaining a term or losing one.
+    So many posts have `changed`, by gaining a term or losing one. `gap` says what part of the
+    input could not be read again.
     """
 
     state: State = "waiting"
@@ -27,6 +29,7 @@ class Progress(Struct):
     labels: int = 0
     error: str | None = None
     changed: int = 0
+    gap: str | None = None
 
 
 class Request(Struct):
@@ -60,18 +63,25 @@ class Requests:
             if old.progress == Progress("done", 1) and time.time() - old.asked_at > _KEPT_SECONDS:
                 self.drop(old)
         writes = self._redis.pipeline().hset(self._all, request.id, msgspec.json.encode(request))
-        writes.sadd(self._open, request.id).execute()
+        # A new revision has workers copy the request to the changelog.
+        writes.sadd(self._open, request.id).incr(self._database.key("revision")).execute()
         return request
 
     def all(self) -> list[Request]:
         """Oldest first."""
         return sorted(map(_decode, self._redis.hvals(self._all)), key=lambda each: each.asked_at)
 
-    def next_open(self, input: str) -> Request | None:
+    def open(self) -> list[Request]:
         ids = self._database.members(self._open)
-        return next(
-            (x for x in (self.all() if ids else ()) if x.id in ids and x.input == input), None
-        )
+        return [each for each in self.all() if each.id in ids] if ids else []
+
+    def next_open(self, input: str) -> Request | None:
+        return next((each for each in self.open() if each.input == input), None)
+
+    def put_back(self, request: Request) -> None:
+        """Opens a request again, if Redis has lost it."""
+        if not self._redis.hget(self._all, request.id):
+            self.add(replace(request, progress=Progress()))
 
     def report(self, request: Request) -> None:
         """Stores its progress. A request that is done or has failed is closed."""

@@ -16,7 +16,8 @@ Spans = dict[str, tuple[int, int]]
 class Sweep(Struct, frozen=True):
     """One pass through `spans` with the spellings of one edition.
 
-    The posts before `reached` are done. Of those, `changed` had gained or lost a term.
+    The posts before `reached` are done. Of those, `changed` had gained or lost a term. `gap` says
+    what `spans` had to leave out.
     """
 
     edition: int
@@ -26,6 +27,7 @@ class Sweep(Struct, frozen=True):
     changed: int = 0
     has_learnt: bool = False
     is_over: bool = False
+    gap: str | None = None
     began_at: float = field(default_factory=time.time)
 
 

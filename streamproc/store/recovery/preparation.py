@@ -1,6 +1,7 @@
 """Readies Redis for a worker: at its start, and whenever Redis may have lost data."""
 
 import logging
+import time
 from collections.abc import Callable, Collection, Iterable, Sequence
 from uuid import uuid4
 
@@ -37,6 +38,16 @@ def note_loss(database: Database, token: str, revision: int) -> None:
     if database.verification() == token:
         database.redis.delete(database.key("verified"))
     database.redis.incrby(database.key("revision"), revision)
+
+
+def note_restoring(database: Database) -> None:
+    """Redis has lost data, so it no longer knows which terms the posts so far were labelled for."""
+    database.redis.set(database.key("restored-at"), int(time.time() * 1000))
+
+
+def restored_at(database: Database) -> int:
+    """When that last happened, in Unix milliseconds, or 0."""
+    return int(database.redis.get(database.key("restored-at")) or 0)
 
 
 def configure(

@@ -1,4 +1,4 @@
-"""What a changelog keeps of Redis: a snapshot of each term, and one of the reserved topics."""
+"""What a changelog keeps of Redis: a snapshot of each term, and one of what belongs to none."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,7 @@ from streamproc.senses.model import Model
 from streamproc.senses.packing import pack
 from streamproc.store.database import as_numbers
 from streamproc.store.models.repository import RedisRepository
+from streamproc.store.past.requests import Request, Requests
 from streamproc.store.recovery.format_2 import with_correction_noted
 from streamproc.store.recovery.preparation import past_ids
 
@@ -28,7 +29,10 @@ class TermSnapshot(Struct, tag="term"):
 
 
 class TopicsSnapshot(Struct, tag="topics"):
+    """`pasts` are the requests for a term's past that have not been met yet."""
+
     reserved: list[str]
+    pasts: list[Request] = []
 
 
 Snapshot = TermSnapshot | TopicsSnapshot
@@ -50,12 +54,12 @@ class Snapshots:
             term: f"{term in tracked:d} {term in configured:d} "
             f"{versions.get(term, 0)} {changes.get(term, 0)}"
             for term in {*tracked, *configured, *versions, *names}
-        } | {TOPICS: str(reserved)}
+        } | {TOPICS: " ".join([str(reserved), *(each.id for each in self._pasts())])}
 
     def take(self, name: str) -> Snapshot:
         repository, key = self._repository, self._database.key
         if name == TOPICS:
-            return TopicsSnapshot(sorted(repository.reserved_routes()))
+            return TopicsSnapshot(sorted(repository.reserved_routes()), self._pasts())
         reads = self._database.redis.pipeline().sismember(key("terms"), name)
         tracked, configured = reads.sismember(key("configured"), name).execute()
         kept = repository.model(name), repository.answered(name), repository.audits(name)
@@ -67,6 +71,8 @@ class Snapshots:
         if isinstance(snapshot, TopicsSnapshot):
             if snapshot.reserved:
                 redis.sadd(key("reserved"), *snapshot.reserved)
+            for request in snapshot.pasts:
+                Requests(self._database).put_back(request)
             return
         saved, term = with_correction_noted(snapshot.model), snapshot.model.term
 
@@ -87,3 +93,7 @@ class Snapshots:
             redis.pipeline().sadd(key("terms"), term).incr(key("revision")).execute()
         elif redis.sismember(key("terms"), term):
             self._repository.untrack(term)
+
+    def _pasts(self) -> list[Request]:
+        """A relabelling ends with its command, so it is not kept."""
+        return [each for each in Requests(self._database).open() if not each.relabels]

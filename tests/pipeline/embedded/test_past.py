@@ -20,6 +20,7 @@ from streamproc.pipeline.embedded.transport import EmbeddedTransport
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.past.runner import PastRunner
 from streamproc.pipeline.run import make_worker
+from streamproc.posts.record import ReadOptions
 from streamproc.senses.corrections.edits import Alias, Pin, Send
 from streamproc.store.database import Database
 from streamproc.store.ledger.ledger import Ledger
@@ -51,10 +52,14 @@ class Run:
         self.source = None
         self.restart()
 
-    def restart(self):
+    def restart(self, name=None, **reading):
         if self.source:
             self.close()
-        options, ledger = WorkerOptions(("apple",), file=str(self.file)), Ledger(self.database)
+        if name:
+            self.file = self.folder / name
+            self.file.touch()
+        options = WorkerOptions(("apple",), file=str(self.file), reading=ReadOptions(**reading))
+        ledger = Ledger(self.database)
         self.source = FileInput(options.file, options.reading, drain=False)
         self.source.start(ledger.checkpoints())
         outputs = Outputs(self.folder, str(self.folder / "labels.jsonl"), ledger, (), False)
@@ -101,7 +106,7 @@ WORDS = st.lists(st.sampled_from(["apple", "jaguar", "jag", "zoo"]), max_size=3)
 STEPS = st.one_of(
     st.lists(st.tuples(IDS, WORDS), min_size=1, max_size=5),
     st.lists(st.tuples(IDS, WORDS | st.none()), min_size=1, max_size=2),
-    st.sampled_from(["track", "alias", "ask", "ask", "restart"]),
+    st.sampled_from(["track", "alias", "ask", "ask", "restart", "posts.jsonl", "more.jsonl"]),
     st.integers(1, 6),
 )
 
@@ -133,8 +138,8 @@ def test_subscribers_end_up_with_every_post_and_none_is_counted_twice(redis, ste
             elif isinstance(step, int):
                 for _ in range(step):
                     run.turn()
-            elif step == "restart":
-                run.restart()
+            elif step == "restart" or step.endswith(".jsonl"):
+                run.restart(None if step == "restart" else step)
             else:
                 track()
                 if step == "alias":
@@ -190,6 +195,39 @@ def test_a_file_that_has_gone_fails_the_request_and_not_the_run(run):
     run.send(*dated(1))
     run.file.unlink()
     assert "Cannot read" in run.take_in("jaguar").error
+
+
+def said(**texts):
+    return [{"id": post, "text": text} for post, text in texts.items()]
+
+
+def test_the_past_has_every_file_s_posts_in_their_latest_versions(run):
+    run.send(*said(a="jaguar 1", b="jaguar 1", c="jaguar 1", d="jaguar 1"))
+    run.restart("more.jsonl", text_column="words")
+    edits = said(b="jaguar 2", c="gone", e="jaguar 2", f="jaguar 2")
+    run.send(*({"id": x["id"], "words": x["text"], "text": "other"} for x in edits))
+    run.send({"id": "d", "status": "deleted"})
+    run.restart("posts.jsonl")
+    run.send(*said(e="jaguar 3", f="gone"))
+    assert run.take_in("jaguar").gap is None
+    latest = {"a": "jaguar 1", "b": "jaguar 2", "e": "jaguar 3"}
+    assert {post: text for (post, _), text in held_after(run.read()).items()} == latest
+    assert run.take_in("jaguar").labels == 0
+    assert run.counts("posts") == {"jaguar": 3}
+
+
+def test_the_past_has_a_rotated_file_and_stops_at_one_that_is_gone(run):
+    for day in (1, 2, 3):
+        run.send(*dated(day))
+        run.file.rename(f"{run.file}.{day}")
+        run.restart("posts.jsonl")
+    run.send(*dated(4))
+    (run.folder / "posts.jsonl.2").rename(run.folder / "away")
+    assert f"leaves out {run.file}," in run.take_in("jaguar").gap
+    assert [each["id"] for each in run.read()] == ["3", "4"]
+    (run.folder / "away").rename(run.folder / "posts-2.jsonl")
+    assert run.take_in("jaguar").gap is None
+    assert [each["id"] for each in run.read()] == ["3", "4", "1", "2"]
 
 
 def test_a_file_that_the_last_release_began_has_its_past_too(run):

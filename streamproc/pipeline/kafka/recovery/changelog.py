@@ -1,4 +1,4 @@
-"""Keeps terms, corrections, answered posts and current models in a compacted topic too.
+"""Keeps terms, corrections, answered posts, models and open requests in a compacted topic too.
 
 A snapshot is cut into as many messages as its size needs, which one transaction writes.
 """
@@ -21,7 +21,7 @@ from streamproc.pipeline.transport import OutOfStepError
 from streamproc.senses.packing import pack, unpack
 from streamproc.store.locks import using_changelog
 from streamproc.store.models.repository import RedisRepository
-from streamproc.store.recovery.preparation import listed
+from streamproc.store.recovery.preparation import listed, note_restoring
 from streamproc.store.recovery.receipts import Receipt, Receipts
 from streamproc.store.recovery.snapshots import TOPICS, Snapshot, Snapshots
 
@@ -90,6 +90,8 @@ class KafkaChangelog:
                 if record.serial > known.get(name, Receipt()).serial:
                     self._snapshots.put_back(record.snapshot)
                     lost[name] = Receipt(record.serial, parts)
+            if lost:
+                note_restoring(self._database)
             serial = max((each.serial for each in lost.values()), default=0)
             if not self._receipts.write(lost, token, serial, after=None):
                 raise OutOfStepError("Redis changed while it was being restored")

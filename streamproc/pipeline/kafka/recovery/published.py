@@ -16,6 +16,9 @@ from streamproc.senses.corrections.record import checksum
 from streamproc.senses.events import Event
 from streamproc.senses.labelling.label import Label
 
+# Producers' clocks, which stamp the posts, may be ahead of the workers', which stamp the labels.
+CLOCK_SLACK_MS = 600_000
+
 
 class _Published(msgspec.Struct, gc=False):
     id: str
@@ -80,7 +83,7 @@ class PublishedLabels:
         where it may have expired does it count all the same.
         """
         first = "SELECT rowid, sense, name FROM labels WHERE id = ? AND term = ? ORDER BY rowid"
-        may_have_expired, counted = self.posts_time < max(self._oldest.values(), default=0), []
+        may_have_expired, counted = self._may_have_expired(self.posts_time), []
         for label in labels:
             if found := self._table.execute(f"{first} LIMIT 1", (label.id, label.term)).fetchone():
                 row, label.sense, label.name = found
@@ -103,6 +106,14 @@ class PublishedLabels:
                     )
         return others
 
+    def lacks(self, post: str, term: str, time: int) -> bool:
+        """Whether a post that reached Kafka at this time has never had a label for the term."""
+        found = self._table.execute("SELECT 1 FROM labels WHERE id = ? AND term = ?", (post, term))
+        return not (found.fetchone() or self._may_have_expired(time))
+
     def close(self) -> None:
         self._chunks.close()
         self._table.close()
+
+    def _may_have_expired(self, time: int) -> bool:
+        return time < max(self._oldest.values(), default=0)

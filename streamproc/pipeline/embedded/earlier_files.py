@@ -1,0 +1,54 @@
+"""Finds the files that a state folder's runs have read, so that they can be read again."""
+
+import glob
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from os.path import getsize, isfile, splitext
+from typing import NamedTuple
+
+from streamproc.pipeline.embedded.progress import Progress, of_files, path_of
+from streamproc.posts.record import ReadOptions
+
+
+class EarlierFile(NamedTuple):
+    path: str
+    reading: ReadOptions
+    progress: Progress
+
+
+def earlier_files(
+    checkpoints: Mapping[str, str], last_path: str, last_reading: ReadOptions
+) -> tuple[list[EarlierFile], str | None]:
+    """Oldest first, and the path of the latest file that is gone or has changed, if one is.
+
+    The files before that one are left out, since it may have edited their posts.
+    """
+    known = [(path_of(name), each) for name, each in of_files(checkpoints).items() if each.size]
+    known.sort(key=lambda each: (each[1].last_turn(), each[0] == last_path, each[1].position))
+    found: dict[str, EarlierFile] = {}
+    for path, progress in reversed(known):
+        if progress.stream in found:  # under the path that it was moved to
+            continue
+        # Of a file that only 0.2.0 has read, the options are known only if it was the last.
+        places = chain([last_path], _places(path, progress.size) if progress.reading else ())
+        if not (place := next((x for x in places if is_at(x, progress)), None)):
+            return [*reversed(found.values())], path
+        found[progress.stream] = EarlierFile(place, progress.reading or last_reading, progress)
+    return [*reversed(found.values())], None
+
+
+def is_at(path: str, progress: Progress) -> bool:
+    """Whether this path leads to the file that the checkpoint is of."""
+    with suppress(OSError):
+        if isfile(path):
+            with open(path, "rb") as file:
+                return progress.is_of(file)
+    return False
+
+
+def _places(path: str, size: int) -> Iterator[str]:
+    """The path, then the names that a rotation gives, such as posts.jsonl.1 or posts-1.jsonl."""
+    yield path
+    rotated = filter(isfile, glob.glob(f"{glob.escape(splitext(path)[0])}*"))
+    yield from sorted(rotated, key=lambda each: abs(getsize(each) - size))
