@@ -9,7 +9,7 @@ SharedKey = Literal[
     "announcing", "recounting", "migrating", "setups", "failed-routes", "answered-changes",
     "rises", "index-log", "looked", "sample-notes", "sampling", "remembered",
     "dead-letter-reasons", "stamp", "skipped-ids", "output", "watched", "editions", "taken-up",
-    "pasts", "pasts-open", "passed-over-index", "restored-at",
+    "pasts", "pasts-open", "passed-over-index", "restored-at", "set-aside",
 ]  # fmt: skip
 # These have a key for each term, or for each batch.
 KeyFamily = Literal[

@@ -83,6 +83,8 @@ def status(as_json: bool, place: common.Place) -> None:
 def _troubles(found: "Status", failed_routes: Mapping[str, str]) -> Iterator[str]:
     if found.dead_letter_reason:
         yield f"The commonest reason for a dead letter: {found.dead_letter_reason}"
+    for term in (each.term for each in found.terms if each.set_aside):
+        yield f"{term} gets no labels, because labelling it fails. The worker's log has the error."
     for route, reason in failed_routes.items():
         yield f"Nothing is sent to the route {route}: {reason}"
     for name, meaning in _RARE_TOTALS.items():

@@ -5,7 +5,6 @@ import os
 import socket
 import time
 from collections import deque
-from collections.abc import Mapping
 from contextlib import suppress
 
 from redis import RedisError
@@ -14,9 +13,9 @@ from streamproc.pipeline.worker.health import Health
 from streamproc.senses.settings import MIN_POSTS
 from streamproc.store.database import Database
 from streamproc.store.monitoring.status import (
+    Status,
     WorkerReport,
     read_status,
-    read_totals,
     report_worker,
     retire_worker,
 )
@@ -55,12 +54,15 @@ class Heartbeat:
         """The last line of a run."""
         line = f"Stopped after {self._health.posts:,} posts"
         with suppress(RedisError):
-            line += self._losses(read_totals(self._database))
+            line += self._losses(read_status(self._database))
         log.log(logging.WARNING if self._health.dead_letters else logging.INFO, "%s", line)
 
-    def _losses(self, totals: Mapping[str, int]) -> str:
-        lost = totals.get("lost") and f"{totals['lost']:,} messages in all expired unread"
-        return "".join(f". {each}" for each in (lost, self._health.describe_dead_letters()) if each)
+    def _losses(self, status: Status) -> str:
+        lost = status.totals["lost"] and f"{status.totals['lost']:,} messages in all expired unread"
+        terms = [each.term for each in status.terms if each.set_aside]
+        failed = terms and f"Labelling fails for {', '.join(terms[:_TERMS_SHOWN])}"
+        losses = lost, self._health.describe_dead_letters(), failed
+        return "".join(f". {each}" for each in losses if each)
 
     def _speak(self, rate: float) -> None:
         status = read_status(self._database)
@@ -73,4 +75,4 @@ class Heartbeat:
             more = len(unlearnt) - _TERMS_SHOWN
             line += f". Waiting for at least {MIN_POSTS} different posts a term to learn from: "
             line += ", ".join(unlearnt[:_TERMS_SHOWN]) + (f" and {more} more" if more > 0 else "")
-        log.info("%s", line + self._losses(status.totals))
+        log.info("%s", line + self._losses(status))

@@ -17,6 +17,7 @@ from streamproc.store.ledger.editions import Editions
 from streamproc.store.models import outbox
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.models.routes import forget_other_routes
+from streamproc.store.monitoring.status import forget_set_aside, report_set_aside
 from streamproc.store.recovery.preparation import claim, configure, disclaim, note_loss, verify
 from streamproc.store.requirements import refuse_eviction
 from streamproc.store.setup import Setup, save_setup
@@ -59,6 +60,7 @@ class LiveModels:
                     options.reading, options.unsure_below, transport.kafka_setup, file=options.file
                 ),
             )
+            forget_set_aside(database)
             # The models' numbers may now be those of other models.
             self.labeller.follow({}, repository.model)
         self._edition = None
@@ -90,6 +92,7 @@ class LiveModels:
         self.by_term = {model.term: model for model in self.labeller.models}
         self.router = Router.of(self.labeller.models)
         forget_other_routes(database, self.router.rows([]))
+        report_set_aside(database, self._set_aside)
         self._revision, self._saved = revision, now
 
     def current(self) -> tuple[Labeller, Router]:
