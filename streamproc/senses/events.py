@@ -58,10 +58,8 @@ def next_version(old: Model, new: Model) -> tuple[Model, list[Event]]:
 
 
 def with_merges(model: Model, events: Sequence[Event]) -> Model:
-    """Records these events' merges, and forgets those of the senses that have come back."""
-    merged = model.merged | {event.sense: event.into for event in events if event.into}
-    current = {sense.id for sense in model.senses}
-    return replace(model, merged={was: into for was, into in merged.items() if was not in current})
+    """The model with these events' merges recorded."""
+    return model.with_merged({event.sense: event.into for event in events if event.into})
 
 
 def changes(old: Model, new: Model) -> list[Event]:

@@ -1,9 +1,11 @@
 """A term's model: everything needed to label its posts, and to learn its next model."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 import numpy as np
 from msgspec import Struct, field
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
 from streamproc.senses.corrections.record import Corrections
@@ -107,6 +109,11 @@ class Model(Struct, frozen=True, eq=False):
                 break
             sense = self.merged[sense]
         return sense
+
+    def with_merged(self, merges: Mapping[str, str] = {}) -> "Model":
+        """Records these merges too, and forgets those of the senses that have come back."""
+        merged, current = {**self.merged, **merges}, {sense.id for sense in self.senses}
+        return replace(self, merged={was: to for was, to in merged.items() if was not in current})
 
 
 def sense_id(term: str, number: int) -> str:

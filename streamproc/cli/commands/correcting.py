@@ -2,12 +2,15 @@
 
 import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from streamproc.cli.options import common
 from streamproc.cli.options.trials import Trial, trial_options
+
+if TYPE_CHECKING:
+    from streamproc.senses.corrections.effect import Effect
 
 _remove = click.option("--remove", is_flag=True, help="Take it back.")
 _match_case = click.option("--match-case", is_flag=True, help="Only with these capitals.")
@@ -26,9 +29,7 @@ def _correction(*parameters: Callable[..., Any]) -> Callable[[Callable[..., Any]
             edits = msgspec.convert(describe(**values), list[AnyEdit])
             with place.senses(save=not trial.dry_run) as senses:
                 effect = senses.correct(term, *edits, dry_run=trial.dry_run)
-            trial.show(effect)
-            if not trial.dry_run:
-                show_past(place, effect.term)
+            show_correction(trial, place, effect)
 
         shared = (trial_options, common.place_options)
         return click.command()(
@@ -139,6 +140,15 @@ def delete(sense: str) -> list[dict[str, Any]]:
 def drop_teacher() -> list[dict[str, Any]]:
     """Drop all of the teacher's answers, names and descriptions."""
     return [{"action": "drop_teacher"}]
+
+
+def show_correction(
+    trial: Trial, place: common.Place, effect: "Effect", before: str = "", after: str = ""
+) -> None:
+    """Shows the effect on the sample and, unless it was only tried, on the past."""
+    trial.show(effect, before, after)
+    if not trial.dry_run:
+        show_past(place, effect.term)
 
 
 def show_past(place: common.Place, term: str) -> None:

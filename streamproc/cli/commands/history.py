@@ -2,7 +2,7 @@
 
 import click
 
-from streamproc.cli.commands.correcting import show_past
+from streamproc.cli.commands.correcting import show_correction
 from streamproc.cli.options import common
 from streamproc.cli.options.trials import Trial, trial_options
 from streamproc.cli.printing import one_line, print_json, print_table, with_escapes
@@ -18,9 +18,7 @@ def undo(term: str, number: int | None, trial: Trial, place: common.Place) -> No
     with place.senses(save=not trial.dry_run) as senses:
         effect = senses.undo(term, number, dry_run=trial.dry_run)
     verb = "Would undo" if trial.dry_run else "Undid"
-    trial.show(effect, before=f"{verb} correction {effect.number}: {effect.summary}")
-    if not trial.dry_run:
-        show_past(place, effect.term)
+    show_correction(trial, place, effect, f"{verb} correction {effect.number}: {effect.summary}")
 
 
 @click.command()
@@ -32,9 +30,8 @@ def rollback(term: str, version: int | None, trial: Trial, place: common.Place) 
     """Go back to the last fit, or to a given version, and freeze it."""
     with place.senses(save=not trial.dry_run) as senses:
         effect = senses.roll_back(term, version, dry_run=trial.dry_run)
-    trial.show(effect, after="The model is frozen until you run `streamproc freeze TERM --off`.")
-    if not trial.dry_run:
-        show_past(place, effect.term)
+    advice = "The model is frozen until you run `streamproc freeze TERM --off`."
+    show_correction(trial, place, effect, after=advice)
 
 
 @click.group()
@@ -80,6 +77,4 @@ def import_corrections(file: str, trial: Trial, place: common.Place) -> None:
     with place.senses(save=not trial.dry_run) as senses:
         effects = senses.import_corrections(read_toml(file), dry_run=trial.dry_run)
     for effect in effects:
-        trial.show(effect)
-        if not trial.dry_run:
-            show_past(place, effect.term)
+        show_correction(trial, place, effect)

@@ -49,15 +49,13 @@ def correct(model: Model) -> Model:
             kept.append(Sense(sense.id, ", ".join(keywords_of(own)[:2]) or sense.id))
         elif own or sense.id in names:
             kept.append(sense)
-    current = {sense.id for sense in kept}
     return replace(
         model,
         senses=kept,
         topics=list(topics.values()),
         senses_made=made,
-        merged={was: into for was, into in model.merged.items() if was not in current},
         corrections=replace(model.corrections, senses=updated),
-    )
+    ).with_merged()
 
 
 def on_fit(fit: Model, model: Model) -> Model:

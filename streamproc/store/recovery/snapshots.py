@@ -6,7 +6,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from streamproc.posts.record import Post
-from streamproc.senses.events import with_merges
 from streamproc.senses.model import Model
 from streamproc.senses.packing import pack
 from streamproc.store.database import as_numbers
@@ -82,7 +81,7 @@ class Snapshots:
             # A correction made since Redis went back may have taken the same number.
             newer = replace(saved, version=max(saved.version, stored.version + 1))
             newer = replace(newer, merged=newer.merged or stored.merged)  # 0.2.0 saved none
-            return past_ids(with_merges(newer, ()), stored.senses_made, stored.topics_made)
+            return past_ids(newer.with_merged(), stored.senses_made, stored.topics_made)
 
         self._repository.overwrite(term, restored, snapshot.answered)
         if snapshot.audits:
