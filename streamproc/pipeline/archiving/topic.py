@@ -10,7 +10,8 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaException
 
 from streamproc.archive.archive import Archive
 from streamproc.pipeline.archiving.follower import keep_archive
-from streamproc.pipeline.kafka.client.cluster import Cluster, is_end
+from streamproc.pipeline.kafka.client.cluster import Cluster
+from streamproc.pipeline.kafka.client.errors import is_end
 from streamproc.store.database import Database
 
 log = logging.getLogger("streamproc.archive")

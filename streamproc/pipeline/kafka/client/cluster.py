@@ -31,7 +31,6 @@ from streamproc.errors import StreamprocError
 from streamproc.pipeline.kafka.client.errors import (
     explained,
     has_code,
-    is_end,
     is_passing,
     reason_of,
     retrying,
@@ -39,8 +38,6 @@ from streamproc.pipeline.kafka.client.errors import (
 from streamproc.pipeline.kafka.client.msk import with_iam_login
 from streamproc.pipeline.kafka.client.reading import read_up_to
 from streamproc.pipeline.kafka.client.settings import COMMON, CONSUMER, FIXED, PRODUCER, REGISTRY
-
-__all__ = ["TIMEOUT", "Cluster", "Topics", "is_end"]
 
 TIMEOUT = 10
 PARTITIONS = 6
