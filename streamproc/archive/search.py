@@ -2,10 +2,10 @@
 
 import random
 import sqlite3
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import compress, islice, product, starmap
+from itertools import chain, islice, product, starmap
 from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, Self
 
 import msgspec
@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from streamproc.archive import index
-from streamproc.archive.rows import Row, Stored, present_labels, stored_in
+from streamproc.archive.rows import Stored, present_labels, stored_in
 from streamproc.archive.terms import ABSENT, Term
 from streamproc.errors import StreamprocError
 from streamproc.posts.times import parse_time
@@ -22,10 +22,9 @@ from streamproc.senses.labelling.label import Label
 from streamproc.text.query import parse
 
 if TYPE_CHECKING:
-    from streamproc.text.searching import Searcher
+    from streamproc.archive.checking import Checker
 
 MOST_COUNTED = 10_000
-_CHECKED_AT_ONCE = 2_000
 _IN_RANGE = "FROM words(?) WHERE rowid >= ? AND rowid < ?"
 
 Order = Literal["newest", "oldest", "least-sure"]
@@ -78,13 +77,6 @@ class Draw(NamedTuple):
     labels: list[Label]
 
 
-class _Doubt(NamedTuple):
-    """The index may be wrong about the posts that `expression` finds, so their texts are read."""
-
-    expression: str
-    searcher: "Searcher"
-
-
 class Search:
     """Good for one transaction."""
 
@@ -106,19 +98,24 @@ class Search:
                 None if below is None else index.in_hundredths(below)
             )
         ]
-        self._required = [index.author_token(query.author)] if query.author else []
-        self._doubt: _Doubt | None = None
+        author = [index.author_token(query.author)] if query.author else []
+        # What the index must find for a post to be a possible match, and to be a certain one.
+        self._possible, self._certain = author, author
+        self._checker: Checker | None = None
         if words := parse(query.search):
+            from streamproc.archive import checking
             from streamproc.archive.word_tokens import Expression
-            from streamproc.text import searching
+            from streamproc.text.searching import Searcher
 
-            searcher = searching.Searcher(words)
+            searcher = Searcher(words)
             expression = Expression(searcher.query, index.term_token(self.term.number))
-            self._required.append(expression.text)
-            self._doubt = _Doubt(expression.doubtful, searcher) if expression.doubtful else None
+            self._possible = [*author, expression.possible]
+            self._certain = [*author, expression.certain]
+            if self._certain != self._possible:
+                self._checker = checking.Checker(database, searcher)
 
     def is_by_sense_and_time(self) -> bool:
-        return not self._required and self._confidences == index.CONFIDENCES
+        return not self._possible and self._confidences == index.CONFIDENCES
 
     def page(self, after: str | None, limit: int, counts: bool = True) -> Page:
         found = list(islice(self._in_order(after, limit + 1), limit + 1))
@@ -128,9 +125,10 @@ class Search:
         return replace(page, next=following, total=total)
 
     def draw(self, most: int, seed: int) -> Draw:
-        given = self._expression(self._confidences), *self._range()
-        listed = self._database.execute(f"SELECT json_group_array(rowid) {_IN_RANGE}", given)
-        places = _without(msgspec.json.decode(listed.fetchone()[0]), self._all_false_matches)
+        query = f"SELECT json_group_array(rowid) {_IN_RANGE}"
+        certain = self._expression(self._certain, self._confidences)
+        (listed,) = self._database.execute(query, (certain, *self._range())).fetchone()
+        places = list(chain(msgspec.json.decode(listed), *self._checked.values()))
         drawn = random.Random(seed).sample(places, min(most, len(places)))
         return Draw(len(places), present_labels(self.term, stored_in(self._database, drawn)))
 
@@ -141,21 +139,25 @@ class Search:
 
     def count_by(self, seconds: int, sense: int, since: int, until: int) -> list[tuple[int, int]]:
         """For each step of time with posts of this sense, its number since 1970 and its count."""
-        found = self._database.execute(
-            f"SELECT (rowid >> {index.ARRIVAL_BITS}) / ?, count(*) {_IN_RANGE} GROUP BY 1",
-            (
-                seconds,
-                self._expression(self._confidences, [sense]),
-                *map(index.place_of, (since, until)),
-            ),
-        )
-        times = (row.second for row in self._all_false_matches if row.sense == sense)
-        wrong = Counter(at // seconds for at in times if since <= at < until)
-        return [(at, posts - wrong[at]) for at, posts in found if posts > wrong[at]]
+        low, high, width = map(index.place_of, (since, until, seconds))
+        if not self._has_posts(self._confidences, low, high, [sense]):
+            return []
+        steps = Counter([at // width for at in self._checked.get(sense, ()) if low <= at < high])
+        query = f"SELECT rowid / ?, count(*) {_IN_RANGE} GROUP BY 1"
+        certain = self._expression(self._certain, self._confidences, [sense])
+        steps.update(dict(self._database.execute(query, (width, certain, low, high))))
+        return list(steps.items())
 
     @cached_property
-    def _all_false_matches(self) -> list[Row]:
-        return self._false_matches(self._confidences, *self._range())
+    def _checked(self) -> dict[int, list[int]]:
+        """By sense, the places of the matches that are not certain from the index alone."""
+        places = defaultdict[int, list[int]](list)
+        if self._checker:
+            possible = self._expression(self._possible, self._confidences)
+            doubtful = f"({possible}) NOT {self._certain[-1]}"
+            for place, sense in self._checker.matches(doubtful, *self._range(), "ASC"):
+                places[sense].append(place)
+        return places
 
     def _in_order(self, after: str | None, wanted: int) -> Iterator[tuple[int, int]]:
         """Each match's run and place. Least sure first, there is a run for each confidence."""
@@ -171,30 +173,23 @@ class Search:
 
     def _places(self, confidences: range, low: int, high: int, wanted: int) -> list[int]:
         """The first matches in the query's order of time: as many as are wanted, if there are."""
-        direction = "ASC" if self._query.order == "oldest" else "DESC"
-        found = self._database.execute(
-            f"SELECT rowid {_IN_RANGE} ORDER BY rowid {direction}",
-            (self._expression(confidences), low, high),
-        )
-        places, size = list[int](), wanted
-        while len(places) < wanted and (some := [place for (place,) in found.fetchmany(size)]):
-            places += _without(some, self._false_matches(confidences, min(some), max(some) + 1))
-            size = max(wanted - len(places), min(4 * size, _CHECKED_AT_ONCE))
-        found.close()
-        return places[:wanted]
-
-    def _false_matches(self, confidences: range, low: int, high: int) -> list[Row]:
-        """The rows between these places that the index finds and the query does not."""
-        if not self._doubt:
+        if not self._has_posts(confidences, low, high):
             return []
-        expression = f"({self._expression(confidences)}) AND {self._doubt.expression}"
-        found = self._database.execute(f"SELECT rowid {_IN_RANGE}", (expression, low, high))
-        rows: list[Row] = []
-        while some := found.fetchmany(_CHECKED_AT_ONCE):
-            stored = stored_in(self._database, [place for (place,) in some])
-            texts, authors = [x.label.whole_text for x in stored], [x.label.author for x in stored]
-            rows += compress((x.row for x in stored), ~self._doubt.searcher.finds(texts, authors))
-        return rows
+        given = self._expression(self._possible, confidences), low, high
+        direction = "ASC" if self._query.order == "oldest" else "DESC"
+        found = (
+            self._checker.matches(*given, direction, wanted)
+            if self._checker
+            else self._database.execute(f"SELECT rowid {_IN_RANGE} ORDER BY 1 {direction}", given)
+        )
+        return [row[0] for row in islice(found, wanted)]
+
+    def _has_posts(
+        self, confidences: range, low: int, high: int, senses: list[int] | None = None
+    ) -> bool:
+        """Whatever their words. Worth asking first, since FTS5 reads all of a prefix's rows."""
+        given = self._expression([], confidences, senses), low, high
+        return bool(self._database.execute(f"SELECT 1 {_IN_RANGE} LIMIT 1", given).fetchone())
 
     def _total(self) -> int:
         return len(self._places(self._confidences, *self._range(), MOST_COUNTED))
@@ -202,13 +197,15 @@ class Search:
     def _range(self) -> tuple[int, int]:
         return index.place_of(self.since), index.place_of(self.until)
 
-    def _expression(self, confidences: range, senses: list[int] | None = None) -> str:
+    def _expression(
+        self, required: list[str], confidences: range, senses: list[int] | None = None
+    ) -> str:
         query, scopes = self._query, [index.term_token(self.term.number)]
         if senses or query.senses or query.without_senses:
             scopes = list(map(index.sense_token, senses or self.numbers))
         if confidences != index.CONFIDENCES:
             scopes = list(starmap(index.confidence_token, product(scopes, confidences)))
-        wanted = " AND ".join([f"({' OR '.join(scopes) or index.NOTHING})", *self._required])
+        wanted = " AND ".join([f"({' OR '.join(scopes) or index.NOTHING})", *required])
         absent = None if query.with_absent else self.term.senses.get(ABSENT)
         return f"({wanted}) NOT {index.sense_token(absent.number)}" if absent else wanted
 
@@ -217,11 +214,6 @@ def page_of(term: Term, stored: Sequence[Stored]) -> Page:
     heirs, ids = term.heirs(), term.ids()
     sent = {label.id: ids[row.sent] for row, label in stored if heirs[row.sense] != ids[row.sent]}
     return Page(present_labels(term, stored), sent, None, len(stored))
-
-
-def _without(places: list[int], rows: Sequence[Row]) -> list[int]:
-    wrong = {row.place() for row in rows}
-    return [place for place in places if place not in wrong] if wrong else places
 
 
 def _cursor(text: str) -> tuple[int, int]:

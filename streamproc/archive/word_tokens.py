@@ -32,8 +32,9 @@ def word_tokens(texts: Sequence[str]) -> list[str]:
 
 
 class Expression:
-    """`text` finds every post that the query does, and perhaps some more, all `doubtful` too.
+    """`possible` finds every post that the query does, and `certain` finds no other.
 
+    They differ only for a phrase, NEAR or a prefix, and then the posts between them must be read.
     Both are made of our own tokens alone, so nothing that a user types is ever the index's syntax.
     `everything` is a token that all of the posts in question have.
     """
@@ -45,39 +46,35 @@ class Expression:
         self._tokens = dict(zip(texts, map(str.split, tokens), strict=True))
         last = words.first[1:] - 1
         self._last_lengths = dict(zip(texts, (words.end - words.start)[last].tolist(), strict=True))
-        self._everything, self._doubts = everything, list[str]()
-        self.text = f"({self._of(query, is_negated=False)})"
-        self.doubtful = f"({' OR '.join(self._doubts)})" if self._doubts else None
+        self._everything = everything
+        self.possible = f"({self._of(query, is_certain=False)})"
+        self.certain = f"({self._of(query, is_certain=True)})"
 
-    def _of(self, node: Node, is_negated: bool) -> str:
+    def _of(self, node: Node, is_certain: bool) -> str:
         """Few brackets, since the parser of FTS5 has a small stack. NOT binds most, OR least."""
         if isinstance(node, Author):
             return author_token(node.name)
         if isinstance(node, Not):
-            return f"{self._everything} NOT ({self._of(node.part, not is_negated)})"
+            return f"{self._everything} NOT ({self._of(node.part, not is_certain)})"
         if isinstance(node, AnyOf):
-            return " OR ".join(self._of(part, is_negated) for part in node.parts)
+            return " OR ".join(self._of(part, is_certain) for part in node.parts)
         if isinstance(node, All):
-            return self._all(node.parts, is_negated)
+            return self._all(node.parts, is_certain)
         if isinstance(node, Text) and not node.is_prefix and len(self._tokens[node.text]) == 1:
             return self._tokens[node.text][0]
         # The index knows no order of words, and a prefix's few digits can be another's too.
-        self._doubts.append(candidates := self._candidates(node))
-        return NOTHING if is_negated else candidates
+        return NOTHING if is_certain else self._candidates(node)
 
     def _candidates(self, node: Text | Near) -> str:
         if isinstance(node, Near):
-            known = len(self._doubts)
-            both = self._all(node.parts, is_negated=False)
-            del self._doubts[known:]  # a part is in doubt only where the other is there too
-            return both
+            return self._all(node.parts, is_certain=False)
         *tokens, last = self._tokens[node.text]
         if node.is_prefix:
             last = last[: 1 + min(self._last_lengths[node.text], _PREFIXES)] + "*"
         return " AND ".join([*tokens, last])
 
-    def _all(self, parts: Sequence[Node], is_negated: bool) -> str:
-        written = ((part, self._of(part, is_negated)) for part in parts)
+    def _all(self, parts: Sequence[Node], is_certain: bool) -> str:
+        written = ((part, self._of(part, is_certain)) for part in parts)
         return " AND ".join(f"({x})" if isinstance(part, AnyOf) else x for part, x in written)
 
 

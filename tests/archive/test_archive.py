@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from streamproc import Label, StreamprocError
 from streamproc.archive import inbox, index, limits
@@ -126,18 +127,56 @@ def test_a_post_dated_years_ahead_is_undated_and_moves_no_span(archive):
     assert [row.time for row in archive.counts(ALL, "day")] == ["2022-03-01T00:00:00Z", None]
 
 
-@settings(max_examples=60)
-@given(QUERIES, st.lists(st.tuples(TEXTS, AUTHORS), max_size=12))
-def test_every_call_finds_what_a_query_means(query, posts):
-    wanted = [str(at) for at, post in enumerate(posts) if holds(query, *post)]
-    asked = Query("jaguar", search=written(query), order="oldest")
+FOUND = st.tuples(
+    TEXTS,
+    AUTHORS,
+    st.sampled_from(["jaguar-1", "jaguar-2"]),
+    st.sampled_from([0.29, 0.57]),
+    st.sampled_from(TIMES[::4]),
+)
+
+
+@settings(max_examples=150)
+@given(
+    QUERIES,
+    st.lists(FOUND, max_size=12),
+    st.sampled_from([None, "bob"]),
+    st.sampled_from([None, TIMES[4]]),
+    st.sampled_from(["newest", "oldest", "least-sure"]),
+)
+def test_every_call_finds_what_a_query_means(query, posts, author, since, order):
+    added = [
+        label(at, text, sense, confidence=confidence, author=by, time=time)
+        for at, (text, by, sense, confidence, time) in enumerate(posts)
+    ]
+    wanted = [
+        each
+        for each in sorted(added, key=lambda each: each.time or "")
+        if holds(query, each.text, each.author)
+        and author in (None, each.author)
+        and (since or "") <= (each.time or "")
+    ]
+    wanted = wanted if order == "oldest" else wanted[::-1]
+    if order == "least-sure":
+        wanted.sort(key=lambda each: each.confidence)
+    asked = Query("jaguar", search=written(query), author=author, since=since, order=order)
     with closing(Archive(None)) as archive:
-        add(archive, *(label(at, text, author=by) for at, (text, by) in enumerate(posts)))
-        assert [each.id for some in archive.export(asked, at_once=2) for each in some] == wanted
+        # They start in another sense, so that the index has been changed as by relabelling.
+        add(archive, *(replace(each, sense="jaguar-3", name="jaguar-3") for each in added))
+        add(archive, *added)
+        assert [each for some in archive.export(asked, at_once=2) for each in some] == wanted
         assert archive.posts(asked, limit=1).total == len(wanted)
-        assert sum(row.posts for row in archive.counts(asked, "day")) == len(wanted)
+        counted = {(row.time, row.sense): row.posts for row in archive.counts(asked, "minute")}
+        assert counted == Counter((each.time, each.sense) for each in wanted)
         total, drawn = archive.draw(asked, 20, seed=0)
-        assert (total, sorted(each.id for each in drawn)) == (len(wanted), sorted(wanted))
+        assert (total, sorted(map(encode, drawn))) == (len(wanted), sorted(map(encode, wanted)))
+
+
+def test_a_phrase_is_found_among_more_candidates_than_are_read_at_once(archive):
+    add(archive, *(label(n, "big cat" if n % 700 == 0 else "cat big") for n in range(2500)))
+    query = Query("jaguar", search='"big cat"')
+    assert [each.id for each in archive.posts(query, limit=3).labels] == ["2100", "1400", "700"]
+    assert [row.posts for row in archive.counts(query, "day")] == [4]
 
 
 def test_the_largest_queries_that_are_allowed_can_be_run(archive):

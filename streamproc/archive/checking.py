@@ -1,0 +1,44 @@
+"""Reads the texts of the index's candidates, to tell which of them a query really finds.
+
+The index knows no order of words, so it cannot decide a phrase or NEAR, and only nearly a prefix.
+"""
+
+import sqlite3
+from collections.abc import Iterator
+from itertools import compress
+
+from streamproc.archive import index
+from streamproc.archive.rows import decode_label, newest_arrival
+from streamproc.text.searching import Searcher
+
+_TEXTS_AT_ONCE = 1_000  # their arrays fit the processor's cache
+# The arrival is reckoned as in `index.arrival_at`. CROSS keeps the index in the outer loop.
+_CANDIDATES = f"""
+SELECT words.rowid, sense, record FROM words(?1)
+CROSS JOIN present ON present.arrival = ?4 - (?4 - words.rowid & {index.MOST_ROWS - 1})
+CROSS JOIN labels USING (arrival)
+WHERE words.rowid >= ?2 AND words.rowid < ?3 ORDER BY words.rowid
+"""
+
+
+class Checker:
+    """Good for one transaction."""
+
+    def __init__(self, database: sqlite3.Connection, searcher: Searcher) -> None:
+        self._database, self._searcher = database, searcher
+
+    def matches(
+        self, expression: str, low: int, high: int, direction: str, wanted: int = _TEXTS_AT_ONCE
+    ) -> Iterator[tuple[int, int]]:
+        """The place and the sense's number of each, in the `direction` of places, ASC or DESC.
+
+        It reads as many texts as are `wanted` at first, and more at a time as it goes on.
+        """
+        given = expression, low, high, newest_arrival(self._database)
+        found = self._database.execute(_CANDIDATES + direction, given)
+        while some := found.fetchmany(size := min(wanted, _TEXTS_AT_ONCE)):
+            places, senses, records = zip(*some, strict=True)
+            labels = list(map(decode_label, records))
+            holds = self._searcher.finds([x.whole_text for x in labels], [x.author for x in labels])
+            yield from compress(zip(places, senses, strict=True), holds.tolist())
+            wanted = 4 * size
