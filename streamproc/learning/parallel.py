@@ -6,6 +6,8 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from multiprocessing import resource_tracker
 from typing import Any, TypeVar
 
 from streamproc.errors import StreamprocError
@@ -40,7 +42,9 @@ def on_every_core(
             initargs=(os.getpid(),),
         )
     try:
-        yield from run(joblib.delayed(function)(*job) for job in jobs)
+        with _holding_back_ctrl_c():
+            results = run(joblib.delayed(function)(*job) for job in jobs)
+        yield from results
     except BrokenExecutor as error:
         raise StreamprocError(
             "A helper process was killed, perhaps for lack of memory. "
@@ -58,6 +62,17 @@ def start_helpers(warm_up: Callable[[], object], most_processes: int) -> Future[
             list(on_every_core(warm_up, [()] * count, count))
 
     return ThreadPoolExecutor(1).submit(start)
+
+
+@contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """Helpers inherit the blocked signal, so it cannot interrupt them before they ignore it."""
+    resource_tracker.ensure_running()  # its start would unblock the signal
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _become_helper(parent: int) -> None:

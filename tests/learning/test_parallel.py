@@ -1,4 +1,5 @@
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -55,6 +56,32 @@ def test_a_script_gets_the_same_labels_on_every_core_and_leaves_no_process_if_ki
     assert len(helpers) >= 2
     _, left = psutil.wait_procs(helpers, timeout=20)
     assert [each for each in left if each.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_ctrl_c_does_not_reach_a_helper_that_is_still_starting(tmp_path):
+    # Python imports this file as it starts, long before a helper can ignore the signal.
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "if any('popen_loky' in word for word in sys.orig_argv):\n"
+        f"    os.kill(os.getpid(), {signal.SIGINT:d})\n"
+    )
+    script = (
+        "import signal\n"
+        "from streamproc.learning.parallel import on_every_core\n"
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+        "print(*on_every_core(abs, [(-1,), (-2,)], 2))\n"
+        "signal.raise_signal(signal.SIGINT)\n"
+    )
+    path = os.pathsep.join([str(tmp_path), str(Path(streamproc.__file__).parents[1])])
+    done = subprocess.run(
+        [sys.executable, "-c", script],
+        env=os.environ | {"PYTHONPATH": path},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    assert done.stdout == "1 2\n"
+    assert done.stderr.count("KeyboardInterrupt") == 1  # the script's own, once the work is done
 
 
 def test_a_helper_that_is_killed_ends_the_work_with_a_message():
