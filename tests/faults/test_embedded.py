@@ -128,7 +128,13 @@ def test_an_input_that_is_rotated_or_overwritten_is_read_from_its_start(run):
 
     write_anew(500)
     assert "has been replaced" in run.drain().stderr
-    run.verify(inputs | take_stock("third"))
+    append_posts(50)  # these come, and the file is rotated, while no run is going
+    inputs |= take_stock("third")
+    run.input.rename(run.input.with_suffix(".2"))
+    write_anew(100)
+    run.drain()
+    run.drain()
+    run.verify(inputs | take_stock("fourth"))
 
 
 @pytest.mark.parametrize("full", ["labels", "state"])

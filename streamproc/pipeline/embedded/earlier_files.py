@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import chain
 from os.path import getsize, isfile, splitext
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from streamproc.pipeline.embedded.progress import Progress, of_files, path_of
 from streamproc.posts.record import ReadOptions
@@ -24,10 +24,8 @@ def earlier_files(
 
     The files before that one are left out, since it may have edited their posts.
     """
-    known = [(path_of(name), each) for name, each in of_files(checkpoints).items() if each.size]
-    known.sort(key=lambda each: (each[1].last_turn(), each[0] == last_path, each[1].position))
     found: dict[str, EarlierFile] = {}
-    for path, progress in reversed(known):
+    for path, progress in reversed(_in_turn(checkpoints, last_path)):
         if progress.stream in found:  # under the path that it was moved to
             continue
         # Of a file that only 0.2.0 has read, the options are known only if it was the last.
@@ -38,6 +36,14 @@ def earlier_files(
     return [*reversed(found.values())], None
 
 
+def rotated_from(path: str, file: BinaryIO, checkpoints: Mapping[str, str]) -> str | None:
+    """Where the file that was last read under this path is now, if `file` has taken its place."""
+    own = [progress for known, progress in _in_turn(checkpoints, path) if known == path]
+    if not own or own[-1].has_ends_of(file):
+        return None
+    return next((place for place in _places(path, own[-1].size) if is_at(place, own[-1])), None)
+
+
 def is_at(path: str, progress: Progress) -> bool:
     """Whether this path leads to the file that the checkpoint is of."""
     with suppress(OSError):
@@ -45,6 +51,12 @@ def is_at(path: str, progress: Progress) -> bool:
             with open(path, "rb") as file:
                 return progress.is_of(file)
     return False
+
+
+def _in_turn(checkpoints: Mapping[str, str], last_path: str) -> list[tuple[str, Progress]]:
+    """Each file's path and progress, in the order in which they were last read."""
+    known = [(path_of(name), each) for name, each in of_files(checkpoints).items() if each.size]
+    return sorted(known, key=lambda x: (x[1].last_turn(), x[0] == last_path, x[1].position))
 
 
 def _places(path: str, size: int) -> Iterator[str]:

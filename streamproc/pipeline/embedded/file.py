@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import Generator, Iterator, Mapping
 from contextlib import suppress
+from enum import Enum, auto
 from typing import BinaryIO
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from streamproc.errors import StreamprocError
+from streamproc.pipeline.embedded.earlier_files import rotated_from
 from streamproc.pipeline.embedded.progress import (
     Progress,
     furthest_in,
@@ -29,6 +31,13 @@ log = logging.getLogger(__name__)
 
 # While a file grows, all of it is compared again after this many times as long as that last took.
 _REST_AFTER_COMPARING = 100
+
+
+class _Pause(Enum):
+    """Ends a delivery, since each has the checkpoint of one file."""
+
+    CAUGHT_UP = auto()
+    NEXT_FILE = auto()
 
 
 class FileInput:
@@ -58,9 +67,11 @@ class FileInput:
         try:
             while not gathering.is_full():
                 batch = next(self._batches)
-                self._has_caught_up = batch is None
-                if batch is None:
-                    self.has_ended = not self._follows
+                self._has_caught_up = batch is _Pause.CAUGHT_UP
+                if batch is _Pause.NEXT_FILE and reached is None:
+                    continue
+                if isinstance(batch, _Pause):
+                    self.has_ended = self._has_caught_up and not self._follows
                     break
                 gathering.add(batch)
                 reached = msgspec.json.encode(self._progress).decode()
@@ -78,14 +89,13 @@ class FileInput:
     def close(self) -> None:
         self._batches.close()
 
-    def _read(self) -> Generator[Batch | None]:
-        """None whenever it has caught up, which is always before it turns to another file."""
+    def _read(self) -> Generator[Batch | _Pause]:
         while True:
             # Held open, so that its last lines can be read after it has been renamed.
             with open(self._path, "rb") as file:
                 yield from self._follow(file)
 
-    def _follow(self, file: BinaryIO) -> Iterator[Batch | None]:
+    def _follow(self, file: BinaryIO) -> Iterator[Batch | _Pause]:
         """Until another file with something in it has taken this one's name."""
         seen, bookmark, is_compared = (-1, 0), Bookmark(), False
         while True:
@@ -97,20 +107,33 @@ class FileInput:
             if seen != (seen := (own.st_size, own.st_mtime_ns)) or (is_due and not is_compared):
                 is_compared = is_due or own.st_size <= size
                 if not self._is_same(file, wholly=is_compared):
-                    self._recognise(file)
+                    yield from self._finish_rotated(file)
+                    self._recognise(file, self._path)
                     bookmark = Bookmark()
                 path = self._path if has_name else f"/dev/fd/{file.fileno()}"
-                growing = bookmark if self._follows else None
-                progress = self._progress.grown(file, own.st_size)
-                for batch in read_file(path, self._reading, progress.position, growing):
-                    posts = progress.posts + len(batch.posts)
-                    self._progress = progress = replace(
-                        progress, position=batch.position, posts=posts
-                    )
-                    yield batch
-            yield None
+                yield from self._read_on(
+                    file, path, own.st_size, bookmark if self._follows else None
+                )
+            yield _Pause.CAUGHT_UP
             if named and named.st_size and not has_name:
                 return
+
+    def _finish_rotated(self, successor: BinaryIO) -> Iterator[Batch | _Pause]:
+        """The posts that a file gained between its last reading and its rotation."""
+        if path := rotated_from(self.name, successor, self._checkpoints):
+            with open(path, "rb") as file:
+                self._recognise(file, path)
+                yield from self._read_on(file, path, os.fstat(file.fileno()).st_size, None)
+            yield _Pause.NEXT_FILE
+
+    def _read_on(
+        self, file: BinaryIO, path: str, size: int, growing: Bookmark | None
+    ) -> Iterator[Batch]:
+        progress = self._progress.grown(file, size)
+        for batch in read_file(path, self._reading, progress.position, growing):
+            posts = progress.posts + len(batch.posts)
+            self._progress = progress = replace(progress, position=batch.position, posts=posts)
+            yield batch
 
     def _is_same(self, file: BinaryIO, wholly: bool) -> bool:
         started, progress = time.monotonic(), self._progress
@@ -120,7 +143,7 @@ class FileInput:
         self._compare_at = started + _REST_AFTER_COMPARING * (time.monotonic() - started)
         return is_same
 
-    def _recognise(self, file: BinaryIO) -> None:
+    def _recognise(self, file: BinaryIO, path: str) -> None:
         """Goes on from the furthest checkpoint of a file that this one starts with."""
         earlier, own = self._checkpoints, f"input {self.name}"
         best, self._progress = furthest_in(file, earlier) or ("", Progress(stream=uuid4().hex))
@@ -131,9 +154,9 @@ class FileInput:
             self._checkpoint = f"{own}//{uuid4().hex}" if own in earlier else own
         self._note_turn()
         if best:
-            log.info("Going on with %s where it stopped; a new --state starts over", self._path)
+            log.info("Going on with %s where it stopped; a new --state starts over", path)
         elif own in earlier and os.fstat(file.fileno()).st_size:
-            log.warning("%s has been replaced: reading it from its start", self._path)
+            log.warning("%s has been replaced: reading it from its start", path)
 
     def _note_turn(self) -> None:
         """A term's past is read from all files again, and needs their order and their options."""

@@ -44,6 +44,16 @@ def test_a_file_is_known_by_its_content_under_any_name(tmp_path):
     assert read("first", 1, 2) == []
 
 
+def test_a_file_that_is_copied_and_emptied_while_it_is_followed_loses_no_post(tmp_path):
+    (path := tmp_path / "posts.jsonl").write_text(lines(1, 2))
+    source = FileInput(str(path), ReadOptions(), drain=False)
+    checkpoints = {name: new for name, (_, new) in source.take(1000)[1].items()}
+    (tmp_path / "posts.jsonl.1").write_text(lines(1, 2, 3))
+    path.write_text(lines(4))
+    source.end()
+    assert rest_of(source, checkpoints) == [3, 4]
+
+
 @pytest.mark.parametrize("before", [0, 3])
 def test_an_ended_pipe_gives_all_that_it_held_and_takes_no_more(tmp_path, before):
     os.mkfifo(path := tmp_path / "pipe")
