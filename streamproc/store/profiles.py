@@ -11,8 +11,9 @@ import msgspec
 from streamproc.entities.record import Profiles
 from streamproc.store.database import Database
 
-MOST_PROFILES = 50_000  # of posts, and as many again of hashtags and authors
+MOST_PROFILES = 50_000  # of posts, and as many again of hashtags and authors, and of account ids
 MOST_ENTITIES = 10_000
+_KINDS = {"posts": ("post:",), "tags": ("#", "@"), "accounts": ("account:",)}
 _decode = msgspec.json.Decoder(dict[str, float]).decode
 
 _TRIM = """
@@ -30,15 +31,15 @@ def read_profiles(database: Database, keys: Collection[str]) -> dict[str, dict[s
 def write_profiles(database: Database, profiles: Profiles, gone: Collection[str]) -> None:
     """Past the limit, the profiles that have been unchanged longest go."""
     stored, writes = database.key("profiles"), database.redis.pipeline()
-    for ages, of_posts in (("posts", True), ("tags", False)):
-        own = [key for key in profiles if key.startswith("post:") == of_posts]
+    for ages, starts in _KINDS.items():
+        own = [key for key in profiles if key.startswith(starts)]
         if own:
             writes.hset(stored, mapping={key: msgspec.json.encode(profiles[key]) for key in own})
             writes.zadd(database.key_of("ages", ages), dict.fromkeys(own, time.time()))
             writes.eval(_TRIM, 2, stored, database.key_of("ages", ages), MOST_PROFILES)
     if gone:
         writes.hdel(stored, *gone)
-        for ages in ("posts", "tags"):
+        for ages in _KINDS:
             writes.zrem(database.key_of("ages", ages), *gone)
     writes.execute()
 

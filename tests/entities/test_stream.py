@@ -35,6 +35,18 @@ def test_workers_share_context_until_its_post_is_deleted(database, demo_kb):
     assert database.redis.zscore(database.key_of("ages", "posts"), "post:1") is None
 
 
+@pytest.mark.parametrize("in_one_batch", [False, True])
+@pytest.mark.parametrize("author_id", [None, "42"])
+def test_an_author_s_profile_goes_with_the_account(database, demo_kb, author_id, in_one_batch):
+    linker = StreamLinker(database, demo_kb)
+    posts = [Post("1", SIGHTING.text, "Ann", author_id=author_id), Post("2", SIGHTING.text, "Bob")]
+    if not in_one_batch:
+        process(linker, posts)
+    process(linker, posts if in_one_batch else (), [Deletion.of_account(author_id or "Ann")])
+    kept = database.redis.hkeys(database.key("profiles"))
+    assert [key for key in kept if not key.startswith(b"post:")] == [b"@bob"]
+
+
 def test_profiles_and_counts_in_redis_are_bounded(database, demo_kb, monkeypatch):
     monkeypatch.setattr(profiles, "MOST_PROFILES", 5)
     monkeypatch.setattr(profiles, "MOST_ENTITIES", 10)

@@ -40,6 +40,10 @@ def profile_updates(posts: Sequence[Post], links: Sequence[Links]) -> dict[str, 
     return updates
 
 
+def author_key(author: str) -> str:
+    return f"@{author.removeprefix('@').lower()}"
+
+
 class Context:
     """Profiles while a batch is linked, with the entities of its earlier posts added.
 
@@ -108,7 +112,7 @@ def _largest(counts: Mapping[str, float], most: int) -> list[tuple[str, float]]:
 
 def _shared_keys(post: Post) -> list[str]:
     hashtags = _HASHTAG.findall(post.text)[:_MOST_HASHTAGS] if "#" in post.text else []
-    author = [f"@{post.author.removeprefix('@').lower()}"] if post.author else []
+    author = [author_key(post.author)] if post.author else []
     return [*dict.fromkeys(map(_folded, hashtags)), *author]
 
 

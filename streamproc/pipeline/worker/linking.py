@@ -5,7 +5,12 @@ from collections.abc import Sequence
 
 from streamproc.entities.kb.knowledge_base import KnowledgeBase
 from streamproc.entities.linking.linker import Linker
-from streamproc.entities.linking.profiles import ProfileKeeper, profile_keys, profile_updates
+from streamproc.entities.linking.profiles import (
+    ProfileKeeper,
+    author_key,
+    profile_keys,
+    profile_updates,
+)
 from streamproc.entities.record import Links
 from streamproc.posts.record import Deletion, Post
 from streamproc.store.database import Database
@@ -23,10 +28,17 @@ class StreamLinker:
         self, posts: Sequence[Post], links: Sequence[Links], deletions: Sequence[Deletion]
     ) -> None:
         updates, keeper = profile_updates(posts, links), ProfileKeeper()
+        # An account may be deleted by its lasting id, so that leads to its handles' profiles.
+        for post in posts:
+            if post.author and post.author_id and f"post:{post.id}" in updates:
+                updates.setdefault(f"account:{post.author_id}", {})[author_key(post.author)] = 1
         keeper.add(read_profiles(self._database, updates))
         keeper.add(updates)
         gone = [f"post:{deletion.id}" for deletion in deletions]
-        gone += [f"@{each.account.lower()}" for each in deletions if each.account]
-        write_profiles(self._database, keeper.read(updates), gone)
+        gone += [author_key(each.account) for each in deletions if each.account]
+        profiles, accounts = keeper.read(updates), [x.id for x in deletions if x.account]
+        handles = {**read_profiles(self._database, accounts), **keeper.read(accounts)}
+        gone += [*handles, *(key for keys in handles.values() for key in keys)]
+        write_profiles(self._database, profiles, gone)
         entities = Counter(each.entity for post in links for each in post.mentions if each.entity)
         count_entities(self._database, entities)
