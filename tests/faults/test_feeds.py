@@ -11,7 +11,7 @@ from tests.faults.embedded import Embedded
 from tests.faults.scenario import Tripwire, stop
 from tests.faults.traffic import Traffic
 from tests.running import eventually, records
-from tests.services.servers import Drop, JetstreamServer
+from tests.services.servers import TOKEN, Drop, JetstreamServer, MastodonServer
 
 
 @pytest.fixture
@@ -72,6 +72,23 @@ def test_ingest_saves_no_cursor_for_posts_that_kafka_lacks(bluesky, scenario, tm
     eventually(lambda: stored().total() >= 151)
     stop(last)
     assert stored() == Counter([*ids, ids[0]])
+
+
+def test_ingest_sends_what_mastodon_had_while_it_was_stopped(scenario, monkeypatch):
+    monkeypatch.setenv("MASTODON_ACCESS_TOKEN", TOKEN)
+
+    def stored():
+        return Counter(json.loads(each)["id"] for each in scenario.inputs().values())
+
+    with MastodonServer() as server:
+        command = ["ingest", "mastodon", "--feed-url", server.url, "--kafka", scenario.kafka]
+        ids = []
+        for streamed in (True, False):
+            ids += [server.post(f"jaguar {number}", streamed=streamed) for number in range(50)]
+            process = scenario.streamproc.start(*command, "--topic", scenario.input)
+            eventually(lambda last=ids[-1]: last in stored())
+            stop(process)
+    assert stored() == Counter(ids)
 
 
 def test_a_deletion_leaves_the_text_nowhere_in_the_state_folder(streamproc):

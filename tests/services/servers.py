@@ -233,16 +233,23 @@ class MastodonServer(_LineServer):
     streaming = None
     access = None
 
-    def post(self, text, author="sample@example.com"):
+    def __init__(self, faults=(), timeline_faults=()):
+        super().__init__(faults)
+        self.timeline_faults, self.statuses = deque(timeline_faults), []
+
+    def post(self, text, author="sample@example.com", streamed=True):
+        """A post that is not `streamed` is only in the timeline, as one in a gap is."""
         status = {
-            "id": str(110_000_000_000_000_000 + len(self.events)),
+            "id": str(110_000_000_000_000_000 + len(self.statuses)),
             "created_at": TIME,
             "language": "en",
             "content": f"<p>{escape(text)}</p>",
             "reblog": None,
             "account": {"acct": author},
         }
-        self.events.append(f"event: update\ndata: {json.dumps(status)}\n\n")
+        self.statuses.append(status)
+        if streamed:
+            self.events.append(f"event: update\ndata: {json.dumps(status)}\n\n")
         return status["id"]
 
     def delete(self, id):
@@ -255,7 +262,18 @@ class MastodonServer(_LineServer):
             return web.json_response({"configuration": {"urls": urls, **access}})
         if request.path.startswith("/api/v1/streaming/") and not self.streaming:
             return await self.stream(request, b":thump\n")
+        if request.path.startswith("/api/v1/timelines/"):
+            return self._timeline(request)
         return web.Response(status=404)
+
+    def _timeline(self, request):
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            return web.Response(status=401)
+        if self.timeline_faults and (fault := self.timeline_faults.popleft()):
+            return web.Response(status=fault.status)
+        after, before = int(request.query["since_id"]), int(request.query.get("max_id", 2**63))
+        found = [each for each in reversed(self.statuses) if after < int(each["id"]) < before]
+        return web.json_response(found[: min(int(request.query.get("limit", 20)), 40)])
 
 
 class XServer(_LineServer):

@@ -10,11 +10,12 @@ from streamproc.errors import StreamprocError
 from streamproc.posts.messages import read_messages
 from streamproc.posts.record import ReadOptions
 from streamproc.services.feeds import feed as feeds
-from streamproc.services.feeds import mastodon
+from streamproc.services.feeds import mastodon, mastodon_timeline
 from streamproc.services.feeds.bluesky import Jetstream
 from streamproc.services.feeds.mastodon import Mastodon
 from streamproc.services.feeds.service import Token, parse_url
 from streamproc.services.feeds.x import X
+from tests.running import eventually
 from tests.services.servers import (
     TOKEN,
     Complain,
@@ -104,6 +105,7 @@ def test_each_post_arrives_once_across_drops_stalls_and_refusals(name, make_serv
         sent = [server.post(f"fish & chips <{number}>") for number in range(20)]
         with closing(open_feed(name, server.url, None)) as feed:
             batch, _ = take(feed, 20)
+            eventually(lambda: feed.run(asyncio.sleep(0.05)) or server.sent == 20)
             assert feed.take(10, 0.1)[0] == []
     assert ids(batch) == sent
     assert batch.posts[7].text == "fish & chips <7>"
@@ -229,8 +231,8 @@ def test_mastodon_streams_from_the_host_that_the_server_names(monkeypatch):
         id = instance.streaming.post("soon gone")
         instance.streaming.delete(id)
         with closing(open_feed("mastodon", None, None)) as feed:
-            batch, cursor = take(feed, 2)
-    assert (ids(batch), batch.deletions[0].id, cursor) == ([id], id, None)
+            batch, _ = take(feed, 2)
+    assert (ids(batch), batch.deletions[0].id) == ([id], id)
     assert "Authorization" not in instance.requests[0].headers
 
 
@@ -241,6 +243,58 @@ def test_a_mastodon_websocket_address_gives_the_same_stream():
         with closing(open_feed("mastodon", url, None)) as feed:
             take(feed, 1)
     assert server.requests[0].path_qs == "/api/v1/streaming/hashtag/local?tag=apple"
+
+
+def after_a_gap(server, count, path=""):
+    """A new feed with the last one's cursor, and the ids of the posts that came between them."""
+    server.post("before")
+    with closing(open_feed("mastodon", server.url, None)) as feed:
+        _, cursor = take(feed, 1)
+    missed = [server.post(f"post {number}", streamed=False) for number in range(count)]
+    return closing(open_feed("mastodon", server.url + path, cursor)), missed
+
+
+def test_mastodon_s_posts_of_a_gap_come_once_and_in_order_from_the_timeline(waits):
+    with MastodonServer(timeline_faults=[None, Refuse(502)]) as server:
+        resumed, missed = after_a_gap(server, 100)
+        with resumed as feed:
+            assert ids(take(feed, 100)[0]) == missed
+            later = server.post("later")
+            batch, cursor = take(feed, 1)
+            assert ids(batch) == [later]
+        last = server.post("last", streamed=False)
+        with closing(open_feed("mastodon", server.url, cursor)) as feed:
+            assert ids(take(feed, 1)[0]) == [last]
+
+
+@pytest.mark.parametrize(
+    ("faults", "fetched", "said"),
+    [
+        ([], 80, "too long"),
+        ([None, Refuse(429)], 40, "HTTP 429"),
+        ([Refuse(200)], 0, "not a list of posts"),
+        ([Refuse(503)] * 20, 0, "keeps failing"),
+    ],
+)
+def test_a_gap_that_cannot_be_filled_does_not_hold_up_the_stream(
+    faults, fetched, said, waits, monkeypatch, caplog
+):
+    monkeypatch.setattr(mastodon_timeline, "MOST_PAGES", 2)
+    with MastodonServer(timeline_faults=faults) as server:
+        resumed, missed = after_a_gap(server, 100)
+        with resumed as feed:
+            eventually(lambda: feed.run(asyncio.sleep(0.05)) or said in caplog.text)
+            later = server.post("later")
+            assert ids(take(feed, fetched + 1)[0]) == [*missed[100 - fetched :], later]
+
+
+def test_a_mastodon_cursor_is_not_used_for_another_stream():
+    with MastodonServer() as server:
+        resumed, _ = after_a_gap(server, 3, "/?stream=hashtag&tag=apple")
+        with resumed as feed:
+            assert feed.take(1, 0.3)[0] == []
+            later = server.post("#apple")
+            assert ids(take(feed, 1)[0]) == [later]
 
 
 def test_mastodon_has_no_default_server():

@@ -141,7 +141,7 @@ def _service(name: str, url: str | None, cursor: str | None) -> Service:
     if name == "bluesky":
         return Jetstream(url, cursor)
     if name == "mastodon":
-        return Mastodon(url)
+        return Mastodon(url, cursor)
     if name == "x":
         return X(url)
     raise StreamprocError(f"There is no feed called {name!r}: use one of {', '.join(FEEDS)}.")
