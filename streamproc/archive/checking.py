@@ -9,9 +9,9 @@ from itertools import compress
 
 from streamproc.archive import index
 from streamproc.archive.rows import decode_label, newest_arrival
+from streamproc.archive.word_tokens import TEXTS_AT_ONCE
 from streamproc.text.searching import Searcher
 
-_TEXTS_AT_ONCE = 1_000  # their arrays fit the processor's cache
 # The arrival is reckoned as in `index.arrival_at`. CROSS keeps the index in the outer loop.
 _CANDIDATES = f"""
 SELECT words.rowid, sense, record FROM words(?1)
@@ -28,7 +28,7 @@ class Checker:
         self._database, self._searcher = database, searcher
 
     def matches(
-        self, expression: str, low: int, high: int, direction: str, wanted: int = _TEXTS_AT_ONCE
+        self, expression: str, low: int, high: int, direction: str, wanted: int = TEXTS_AT_ONCE
     ) -> Iterator[tuple[int, int]]:
         """The place and the sense's number of each, in the `direction` of places, ASC or DESC.
 
@@ -36,7 +36,7 @@ class Checker:
         """
         given = expression, low, high, newest_arrival(self._database)
         found = self._database.execute(_CANDIDATES + direction, given)
-        while some := found.fetchmany(size := min(wanted, _TEXTS_AT_ONCE)):
+        while some := found.fetchmany(size := min(wanted, TEXTS_AT_ONCE)):
             places, senses, records = zip(*some, strict=True)
             labels = list(map(decode_label, records))
             holds = self._searcher.finds([x.whole_text for x in labels], [x.author for x in labels])

@@ -2,9 +2,10 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from fcntl import LOCK_EX, LOCK_NB, flock
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ FILE = "archive.sqlite"
 LISTED = "(SELECT value FROM json_each(?))"
 # Another process may be rebuilding the index of a full archive.
 _LOCK_SECONDS, _BRIEF_SECONDS = 900, 1
+_ROWS_A_STATEMENT = 100
 _SETTINGS = "secure_delete=ON", "temp_store=MEMORY", "cache_size=-65536", "journal_size_limit=0"
 
 # `labels` has the records as they first came, and is the only table with text. It is only appended
@@ -120,6 +122,23 @@ def plain_errors() -> Iterator[None]:
 
 def as_list(values: Iterable[object]) -> tuple[str]:
     return (msgspec.json.encode(list(values)).decode(),)
+
+
+def write_rows(
+    database: sqlite3.Connection, statement: str, rows: Sequence[Sequence[object]]
+) -> None:
+    """Runs a statement that has `VALUES {}`, on many rows at a time, which costs less."""
+    if not rows:
+        return
+    one, whole = f"({','.join('?' * len(rows[0]))})", len(rows) - len(rows) % _ROWS_A_STATEMENT
+    database.executemany(
+        statement.format(",".join([one] * _ROWS_A_STATEMENT)),
+        (
+            list(chain.from_iterable(rows[start : start + _ROWS_A_STATEMENT]))
+            for start in range(0, whole, _ROWS_A_STATEMENT)
+        ),
+    )
+    database.executemany(statement.format(one), rows[whole:])
 
 
 def notes(database: sqlite3.Connection, prefix: str) -> dict[str, Any]:

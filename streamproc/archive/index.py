@@ -1,9 +1,8 @@
 """The tokens and row numbers of the one full-text index.
 
-A post has two entries there, under one number. The first has its words, term, author and account,
-and never changes. The second has its sense and confidence, and is replaced by relabelling.
-The number, its `place`, is its time and then its arrival. So every filter is a full-text query,
-and the matches come in order of time without being sorted.
+A post's tokens are its words, term, author and account, which never change, and its sense and
+confidence, which relabelling replaces. Its row number, or `place`, is its time and then its
+arrival. So every filter is a full-text query, and the matches come in order of time unsorted.
 """
 
 from datetime import datetime

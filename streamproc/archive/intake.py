@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from itertools import compress
 from typing import Literal
@@ -143,9 +142,11 @@ def _remembered(database: sqlite3.Connection, ids: Collection[str]) -> dict[str,
 
 def _decode(record: bytes) -> Label | _Removal | None:
     for decode in (decode_label, _decode_removal):
-        with suppress(ValueError, RecursionError):
+        try:
             read: Label | _Removal = decode(record)
             if read.time:
                 datetime.fromisoformat(read.time)
-            return read
+        except (ValueError, RecursionError):
+            continue
+        return read
     return None

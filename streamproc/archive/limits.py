@@ -111,7 +111,7 @@ def _rebuild_index(database: sqlite3.Connection) -> None:
     database.execute("INSERT INTO words (words) VALUES ('delete-all')")
     writer, arrivals = Writer(database), database.execute("SELECT arrival FROM present")
     while some := arrivals.fetchmany(_ROWS_AT_ONCE):
-        writer.index_again(stored_at(database, [arrival for (arrival,) in some]))
+        writer.index(stored_at(database, [arrival for (arrival,) in some]))
 
 
 def _release_free_pages(database: sqlite3.Connection) -> None:

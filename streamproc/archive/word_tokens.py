@@ -16,13 +16,18 @@ from streamproc.text.query import All, AnyOf, Author, Near, Node, Not, Text, lea
 from streamproc.text.searching import stems
 from streamproc.text.words import Words
 
+TEXTS_AT_ONCE = 1_000  # their arrays fit the processor's cache
 _PREFIXES, _TOKEN_BYTES = 7, 8
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 
 
 def word_tokens(texts: Sequence[str]) -> list[str]:
     """Each text's words, with spaces between. A Korean word also comes without its particles."""
-    words = Words(texts)
+    starts = range(0, len(texts), TEXTS_AT_ONCE)
+    return [each for at in starts for each in _with_stems(Words(texts[at : at + TEXTS_AT_ONCE]))]
+
+
+def _with_stems(words: Words) -> list[str]:
     places, ends = stems(words)
     whole = _by_text(_spelt(words, words.start, words.end), words.first)
     if not len(places):

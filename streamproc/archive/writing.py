@@ -7,7 +7,7 @@ from functools import cache
 
 from streamproc.archive import index
 from streamproc.archive.counting import HOUR, NO_HOUR
-from streamproc.archive.database import set_notes
+from streamproc.archive.database import set_notes, write_rows
 from streamproc.archive.rows import Row, Stored, newest_arrival
 from streamproc.archive.terms import Term
 from streamproc.archive.word_tokens import word_tokens
@@ -17,7 +17,6 @@ from streamproc.senses.labelling.label import UNSURE, Label
 
 # A post can seem a little younger than its label, since clocks differ.
 _CLOCK_SLACK = 600
-_ROW = ", ".join("?" * len(Row._fields))
 
 
 class Writer:
@@ -53,11 +52,13 @@ class Writer:
                 Stored(self.row_of(label, at, _second(label, arrived), is_streamed), label)
             )
             records.append((at, arrived, record))
-        self._database.executemany("INSERT INTO labels VALUES (?, ?, ?)", records)
+        write_rows(self._database, "INSERT INTO labels VALUES {}", records)
         keys = sorted((label.id, label.term, row.arrival) for row, label in stored)
-        self._database.executemany("INSERT INTO current VALUES (?, ?, ?)", keys)
-        self._write_index(_word_entries(stored))
-        self.change([], [each.row for each in stored])
+        write_rows(self._database, "INSERT INTO current VALUES {}", keys)
+        rows = [each.row for each in stored]
+        write_rows(self._database, "INSERT INTO present VALUES {}", rows)
+        self.index(stored)
+        self._change_sums([], rows)
         fields = {name: 1 for _, label in stored for name in label.fields or ()}
         set_notes(self._database, "field ", fields)
 
@@ -65,8 +66,8 @@ class Writer:
         self.has_erased |= bool(stored)
         for name in {label.term for _, label in stored}:
             self.term(name)
-        self._write_index(_word_entries(stored), deletes=True)
-        self.change([each.row for each in stored], [])
+        self._write_index(_entries(stored), deletes=True)
+        self._change_sums([each.row for each in stored], [])
         arrivals = [each.row[:1] for each in stored]
         self._database.executemany("DELETE FROM present WHERE arrival = ?", arrivals)
         self._database.executemany(
@@ -77,11 +78,19 @@ class Writer:
 
     def change(self, old: Sequence[Row], new: Sequence[Row]) -> None:
         """Puts rows in the place of others. Their terms must have been asked for by `term`."""
-        self._database.executemany(f"REPLACE INTO present VALUES ({_ROW})", new)
-        before, after = _label_entries(old), _label_entries(new)
+        write_rows(self._database, "REPLACE INTO present VALUES {}", new)
+        before, after = (
+            set(zip(map(Row.place, rows), _label_tokens(rows), strict=True)) for rows in (old, new)
+        )
         self._write_index(before - after, deletes=True)
         self._write_index(after - before)
+        self._change_sums(old, new)
 
+    def index(self, stored: Sequence[Stored]) -> None:
+        """For rows that the index does not have."""
+        self._write_index(_entries(stored))
+
+    def _change_sums(self, old: Sequence[Row], new: Sequence[Row]) -> None:
         hours, sent = Counter[tuple[int, int]](), Counter[tuple[int, int]]()
         waiting = Counter[int]()
         for rows, step in ((old, -1), (new, 1)):
@@ -93,11 +102,6 @@ class Writer:
         self._add_to("sent", "sent", sent)
         for term, more in waiting.items():
             self._by_number[term].note_change(more)
-
-    def index_again(self, stored: Sequence[Stored]) -> None:
-        """For rows that the index has lost."""
-        self._write_index(_word_entries(stored))
-        self._write_index(_label_entries([each.row for each in stored]))
 
     def _write_index(self, entries: Iterable[tuple[int, str]], deletes: bool = False) -> None:
         command = "'delete'" if deletes else "NULL"
@@ -116,31 +120,32 @@ class Writer:
         self._database.executemany(empty, -sums)
 
 
-def _word_entries(stored: Sequence[Stored]) -> list[tuple[int, str]]:
-    if not stored:
-        return []
-    labels = [each.label for each in stored]
-    texts = word_tokens([label.whole_text for label in labels])
-    accounts = deletion_ids(labels)[len(labels) :]
-    of_author, of_account = cache(index.author_token), cache(index.deletion_token)
-    return [
-        (
-            row.place(),
-            f"{words} {index.term_token(row.term)} {of_account(account)} "
-            f"{of_author(label.author) if label.author else ''}",
-        )
-        for (row, label), words, account in zip(stored, texts, accounts, strict=True)
-    ]
+def _entries(stored: Sequence[Stored]) -> list[tuple[int, str]]:
+    """Each post's place in the index, and all its tokens."""
+    rows, labels = [each.row for each in stored], [each.label for each in stored]
 
-
-def _label_entries(rows: Sequence[Row]) -> set[tuple[int, str]]:
     @cache
-    def tokens(term: int, sense: int, confidence: float) -> str:
+    def of_author(author: str | None, account: str) -> str:
+        return f"{index.deletion_token(account)} {index.author_token(author) if author else ''}"
+
+    parts = (
+        word_tokens([label.whole_text for label in labels]),
+        [index.term_token(row.term) for row in rows],
+        map(of_author, [label.author for label in labels], deletion_ids(labels)[len(labels) :]),
+        _label_tokens(rows),
+    )
+    return list(zip(map(Row.place, rows), map(" ".join, zip(*parts, strict=True)), strict=True))
+
+
+def _label_tokens(rows: Sequence[Row]) -> list[str]:
+    """Those that relabelling replaces."""
+
+    @cache
+    def tokens(term: int, sense: int, hundredths: int) -> str:
         scopes = index.term_token(term), index.sense_token(sense)
-        hundredths = index.in_hundredths(confidence)
         return " ".join([scopes[1], *(index.confidence_token(x, hundredths) for x in scopes)])
 
-    return {(row.place(), tokens(row.term, row.sense, row.confidence)) for row in rows}
+    return [tokens(row.term, row.sense, index.in_hundredths(row.confidence)) for row in rows]
 
 
 def _second(label: Label, arrived: int) -> int:
