@@ -8,6 +8,7 @@ import msgspec
 from streamproc.errors import StreamprocError
 from streamproc.learning.transfer import join_spellings
 from streamproc.posts.output import replacing
+from streamproc.posts.zstandard import zstd
 from streamproc.senses.events import with_merges
 from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.packing import pack, unpack
@@ -29,7 +30,8 @@ def load(path: str | Path) -> MemoryRepository:
 
 
 def dumps(repository: MemoryRepository) -> bytes:
-    return b"%s%d\n%s" % (_MAGIC, FORMAT, zlib.compress(pack(repository), 1))
+    body = zstd.compress(pack(repository), options={zstd.CompressionParameter.checksum_flag: 1})
+    return b"%s%d\n%s" % (_MAGIC, FORMAT, body)
 
 
 def loads(saved: bytes, name: str) -> MemoryRepository:
@@ -40,8 +42,9 @@ def loads(saved: bytes, name: str) -> MemoryRepository:
     if found not in [b"%d" % (each + 1) for each in range(FORMAT)]:
         raise StreamprocError(f"{name} was saved by a newer streamproc: upgrade to open it.")
     try:
-        repository = unpack(zlib.decompress(body), MemoryRepository)
-    except (zlib.error, msgspec.DecodeError) as error:
+        packed = zlib.decompress(body) if int(found) < 3 else zstd.decompress(body)
+        repository = unpack(packed, MemoryRepository)
+    except (zlib.error, zstd.ZstdError, msgspec.DecodeError) as error:
         raise StreamprocError(f"{name} is damaged: {error}.") from error
     if int(found) < 3:  # merges were only among the events
         for state in repository.terms.values():

@@ -154,10 +154,8 @@ def _unpacked(file: io.BufferedReader) -> io.BufferedIOBase:
     if magic.startswith(b"\xfd7zXZ\0"):
         return lzma.LZMAFile(file)
     if magic.startswith(b"\x28\xb5\x2f\xfd"):
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
+        from streamproc.posts.zstandard import zstd
+
         # Public dumps of posts are packed with the largest window.
         return zstd.ZstdFile(file, options={zstd.DecompressionParameter.window_log_max: 31})
     return file
