@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass
-from importlib import import_module
 
 from msgspec.structs import replace
 
 from streamproc.learning.editor import Editor
 from streamproc.learning.parallel import on_every_core, start_helpers
 from streamproc.learning.sampling.file_samples import FileSamples, draw_sample
+from streamproc.learning.warming import warm_up
 from streamproc.posts.record import Batch, Post
 from streamproc.senses.corrections.edits import Edit, edited
 from streamproc.senses.corrections.given import Given
@@ -22,7 +22,6 @@ from streamproc.senses.memory import MemoryRepository
 from streamproc.senses.model import Model
 from streamproc.senses.repository import with_posts
 from streamproc.senses.settings import Settings
-from streamproc.text.frequencies import word_list
 from streamproc.text.terms import check_terms
 
 # Learning from this many posts takes about as long as starting a process.
@@ -56,7 +55,7 @@ class FileLearner:
         self.repository.note_deleted(batch.deletions)
         # The other cores are idle while the input is read, so helpers get ready meanwhile.
         if not self._start and (processes := self._processes()) > 1:
-            self._start = start_helpers(_warm_up, processes)
+            self._start = start_helpers(warm_up, processes)
 
     def learn(self, suggest: Callable[[str], Sequence[str]] | None = None) -> Iterator[str]:
         """Puts each term's first model in the repository, and yields the term.
@@ -137,13 +136,6 @@ class _Job:
         model = refit(thawed, sample, self.settings, counts, self.suggestions, corrected=True)
         model = changed(model, frozen=self.declared.corrections.frozen)
         return replace(model, version=1), sample, counts
-
-
-def _warm_up() -> None:
-    """Does what a process's first fit would spend a second on."""
-    for module in ("streamproc.learning.refit", "networkx"):
-        import_module(module)
-    word_list("en")
 
 
 def _corrected(model: Model, edits: Sequence[Edit]) -> Model:

@@ -1,6 +1,7 @@
 """Runs independent jobs, such as the fits of many terms, on every core that the process may use."""
 
 import os
+import pickle
 import signal
 import threading
 import time
@@ -42,9 +43,10 @@ def on_every_core(
             initargs=(os.getpid(),),
         )
     try:
+        calls = (joblib.delayed(_call)(pickle.dumps((function, job))) for job in jobs)
         with _holding_back_ctrl_c():
-            results = run(joblib.delayed(function)(*job) for job in jobs)
-        yield from results
+            results = run(calls)
+        yield from map(pickle.loads, results)
     except BrokenExecutor as error:
         raise StreamprocError(
             "A helper process was killed, perhaps for lack of memory. "
@@ -73,6 +75,12 @@ def _holding_back_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _call(pickled: bytes) -> bytes:
+    """joblib's own pickler calls into Python for each object, which is slow for many posts."""
+    function, job = pickle.loads(pickled)
+    return pickle.dumps(function(*job))
 
 
 def _become_helper(parent: int) -> None:

@@ -2,11 +2,13 @@
 
 import logging
 import time
+from contextlib import suppress
 
 from redis import RedisError
 
 from streamproc.errors import StreamprocError
-from streamproc.learning.parallel import on_every_core
+from streamproc.learning.parallel import on_every_core, start_helpers
+from streamproc.learning.warming import warm_up
 from streamproc.logs import start_logging
 from streamproc.pipeline.learner.refitter import Refitter, Suggestions
 from streamproc.pipeline.learner.schedule import (
@@ -47,6 +49,14 @@ class Learner:
             except RedisError:
                 time.sleep(_IDLE_SECONDS)  # the worker says what is wrong
                 self._database.reconnect()
+
+    def start_helpers(self) -> None:
+        """A first run needs every term fitted at once, so they get ready while its worker does."""
+        helpers = len(self._options.terms) // _FITS_WORTH_A_PROCESS
+        with suppress(RedisError, StreamprocError):  # they are met again, and dealt with, later
+            if helpers > 1 and not self._database.redis.exists(self._database.key("reviewed")):
+                start_helpers(_warm_up, helpers).result()
+                self._helpers, self._helped_at = helpers, time.monotonic()
 
     def learn_next(self) -> bool:
         """Attends to the overdue terms, or else to one other. False if there was none to take."""
@@ -91,6 +101,11 @@ class Learner:
 _refitter: Refitter | None = None
 
 
+def _warm_up() -> None:
+    """To call this, a helper imports this module too."""
+    warm_up()
+
+
 def _take_in_helper(
     database: Database, options: WorkerOptions, level: int, term: str, suggestions: Suggestions
 ) -> bool:
@@ -109,4 +124,6 @@ def _take_in_helper(
 
 def run_learner(database: Database, options: WorkerOptions) -> None:
     start_teacher(database, options.teacher)
-    Learner(database, options).run()
+    learner = Learner(database, options)
+    learner.start_helpers()
+    learner.run()

@@ -13,7 +13,8 @@ from streamproc.senses.labelling.matches import Matches
 from streamproc.store.samples.backlog import Backlog
 from streamproc.store.samples.candidates import Candidates
 
-_LOOK_SECONDS = 0.05
+# A wait for the learner to look at a term is over in moments, so the first checks come sooner.
+_FIRST_CHECK_SECONDS, _CHECK_SECONDS = 0.005, 0.05
 _FOR_LEARNER = "waiting for the learner"
 
 
@@ -54,9 +55,10 @@ class Offering:
     def _wait(self, awaited: dict[str, Backlog], keep_alive: Callable[[], None]) -> None:
         self._candidates.wake_learner()
         self._health.beat(_FOR_LEARNER)
+        started = time.monotonic()
         while awaited:
             keep_alive()
-            time.sleep(_LOOK_SECONDS)
+            time.sleep(min(_FIRST_CHECK_SECONDS + (time.monotonic() - started) / 8, _CHECK_SECONDS))
             self._models.refresh()
             now = self._candidates.progress(awaited)
             for term, then in list(awaited.items()):
