@@ -10,13 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.learning.centring import CentredRows, centred
 from streamproc.learning.clusters import softmax
 from streamproc.learning.corpus import Corpus
 from streamproc.learning.topics.space import AXES, Space, emphasis, scaled
 from streamproc.senses.model import MAX_FEATURES
 from streamproc.senses.settings import SMALLEST_TOPIC
-from streamproc.text.arrays import Floats, Ints, Keys
+from streamproc.text.arrays import Floats, Ints, Keys, column_sums, distinct
 from streamproc.text.frequencies import word_list
+from streamproc.text.lookup import are_among
 from streamproc.text.vectors import rarity, unit, word_vectors
 
 FEATURES = 5_000  # what a worker can afford for each of thousands of terms
@@ -68,7 +70,7 @@ def _columns(corpus: Corpus, space: Space, keywords: Ints) -> Ints:
     useful = (space.tf_idf > 0) | (corpus.can_be_keyword & space.vectors.any(axis=1))
     columns = np.flatnonzero(useful)
     commonest = np.argsort(-corpus.held.sum(axis=0)[columns], kind="stable")[:FEATURES]
-    return np.union1d(columns[commonest], keywords)
+    return distinct(np.concatenate([columns[commonest], keywords]))
 
 
 def _logistic_regression(
@@ -80,21 +82,12 @@ def _logistic_regression(
     The method is Nesterov's (1983).
     """
     # scikit-learn's takes 15 times as long, and 0.7 s to import, and cannot fit soft targets.
-    dense_mean, sparse_mean = dense.mean(axis=0), np.asarray(sparse.mean(axis=0), np.float32)
-    dense, by_column = dense - dense_mean, csr_array(sparse.T)
-
-    def weights(parts: Floats) -> tuple[Floats, Floats]:
-        return dense.T @ parts, by_column @ parts - np.outer(sparse_mean, parts.sum(axis=0))
-
-    def logits(parts: Floats) -> Floats:
-        by_vector, by_feature = weights(parts)
-        return np.asarray(dense @ by_vector + sparse @ by_feature - sparse_mean @ by_feature)
-
+    rows = CentredRows(centred(dense), sparse)
     share, penalty = (importance / importance.sum())[:, None], PENALTY / importance.sum()
     # The steepest direction, by power iteration, sets the longest safe step.
-    steepest = targets - targets.mean(axis=0) + np.float32(1e-3) * dense[:, :1]
+    steepest = targets - targets.mean(axis=0) + np.float32(1e-3) * centred(dense[:, :1])
     for _ in range(4):
-        steepest = share * logits(steepest / (np.linalg.norm(steepest) + 1e-12))
+        steepest = share * rows.similarities_times(steepest / (np.linalg.norm(steepest) + 1e-12))
     step = 1 / (np.linalg.norm(steepest) / 2 + penalty)
 
     parts = last_parts = np.zeros_like(targets)
@@ -104,10 +97,10 @@ def _logistic_regression(
         momentum = done / (done + 3)
         parts, last_parts = parts + momentum * (parts - last_parts), parts
         bias, last_bias = bias + momentum * (bias - last_bias), bias
-        errors = share * (softmax(logits(parts) + bias + offsets) - targets)
-        parts, bias = parts - step * (errors + penalty * parts), bias - 1.5 * errors.sum(axis=0)
-    by_vector, by_feature = weights(parts)
-    return by_vector, by_feature, bias - dense_mean @ by_vector - sparse_mean @ by_feature
+        errors = share * (softmax(rows.similarities_times(parts) + bias + offsets) - targets)
+        parts, bias = parts - step * (errors + penalty * parts), bias - 1.5 * column_sums(errors)
+    by_vector, by_feature = rows.weighted_sums(parts)
+    return by_vector, by_feature, bias - (dense @ by_vector + sparse @ by_feature).mean(axis=0)
 
 
 def _relevant_unseen_words(corpus: Corpus, space: Space, room: int) -> tuple[Keys, Floats]:
@@ -128,9 +121,9 @@ def unseen_words(corpus: Corpus, room: int) -> tuple[Keys, Floats]:
     for language, size in corpus.languages.items():
         keys, weighted = _common_words(language)
         count = room * size // sum(corpus.languages.values())
-        new = np.flatnonzero(~np.isin(keys, taken))[:count]
+        new = np.flatnonzero(~are_among(keys, taken))[:count]
         taken = np.concatenate([taken, keys[new]])
-        vectors.append(weighted[new])
+        vectors.append(weighted.take(new, axis=0))
     return taken[len(corpus.keys) :], np.concatenate(vectors)
 
 

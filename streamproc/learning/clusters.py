@@ -2,19 +2,22 @@
 
 import numpy as np
 
-from streamproc.text.arrays import Floats, Ints
+from streamproc.text.arrays import Floats, Ints, column_sums
 
 
 def one_hot(numbers: Ints, count: int | None = None) -> Floats:
     """A row for each number, with a 1 in that column; -1 gives a row of zeros."""
-    columns = np.arange(numbers.max(initial=-1) + 1 if count is None else count)
-    return np.equal.outer(numbers, columns).astype(np.float32)
+    count = int(numbers.max(initial=-1)) + 1 if count is None else count
+    rows = np.flatnonzero((numbers >= 0) & (numbers < count))
+    marks = np.zeros((len(numbers), count), np.float32)
+    marks[rows, numbers.take(rows)] = 1
+    return marks
 
 
 def means(numbers: Ints, values: Floats) -> Floats:
     """For each number, the mean of its rows of `values`."""
     members = one_hot(numbers)
-    return np.asarray((members / np.maximum(members.sum(axis=0), 1)).T @ values, np.float32)
+    return np.asarray(values.T @ members / column_sums(members).clip(1), np.float32).T
 
 
 def renumbered(numbers: Ints) -> Ints:
@@ -33,5 +36,8 @@ def largest_first(numbers: Ints) -> Ints:
 
 
 def softmax(logits: Floats) -> Floats:
-    odds = np.exp(logits - logits.max(axis=1, keepdims=True, initial=-np.inf))
-    return np.asarray(odds / odds.sum(axis=1, keepdims=True), np.float32)
+    odds = logits.T.copy()  # numpy reduces down the first axis many times faster
+    odds -= odds.max(axis=0, initial=-np.inf)
+    np.exp(odds, out=odds)
+    odds /= odds.sum(axis=0)
+    return np.ascontiguousarray(odds.T, np.float32)

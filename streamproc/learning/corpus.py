@@ -7,15 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse import csr_array
 
+from streamproc.learning.incidence import incidence
 from streamproc.posts.record import Post
-from streamproc.senses.labelling.features import Features, features_of, words_beside
+from streamproc.senses.labelling.features import Features, features_of
 from streamproc.senses.labelling.label import author_key
 from streamproc.senses.labelling.matches import Matches, TermMatcher, spellings
 from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Bools, Floats, Ints, Keys
+from streamproc.text.arrays import Bools, Floats, Ints, Keys, grouped
 from streamproc.text.folding import DIGIT, EMOJI, HANGUL, UNSPACED, URL_SAFE
 from streamproc.text.frequencies import background
+from streamproc.text.lookup import are_among, places_in
 from streamproc.text.words import Words
 
 
@@ -49,7 +51,7 @@ class Corpus:
 
     def columns_of(self, places: Ints) -> Ints:
         """The columns of the words at these places of `matches.words`."""
-        return np.searchsorted(self.keys, self.matches.words.key[places])
+        return places_in(self.keys, self.matches.words.key[places])
 
 
 def read_corpus(
@@ -60,18 +62,16 @@ def read_corpus(
     They are sorted by text, so that nothing that is learnt depends on their order.
     """
     muted = set(map(author_key, model.corrections.muted))
-    heard = [post for post in sample if author_key(post.author or "") not in muted]
+    heard = [x for x in sample if author_key(x.author or "") not in muted] if muted else sample
     matcher = TermMatcher([model])
     matches = matcher.match(sorted(heard, key=lambda post: (post.whole_text, post.id)))
     if matches.unmatched():  # an alias has been removed, and the words of its posts must go too
         matches = matcher.match(matches.row_posts)
 
     kinds = list(features_of(matches))
-    keys, first, column = np.unique(
-        np.concatenate([kind.keys() for kind in kinds]), return_index=True, return_inverse=True
-    )
-    entries = np.ones(len(column), bool), (np.concatenate([kind.rows for kind in kinds]), column)
-    held = csr_array(entries, (len(matches), len(keys))).astype(np.float32)
+    keys, first, column = grouped(np.concatenate([kind.keys() for kind in kinds]))
+    rows = np.concatenate([kind.rows for kind in kinds])
+    held = incidence(rows, column, (len(matches), len(keys)))
 
     bounds = np.cumsum([0, *(len(kind.rows) for kind in kinds)])
     prefixes = np.array([kind.prefix for kind in kinds])[
@@ -86,7 +86,7 @@ def read_corpus(
         floor = min(own_background.values()) / 2
         folded = matches.words.folded(kinds[0].values[first[words]])
         shares = np.array([own_background.get(word, floor) for word in folded], np.float32)
-    is_word = (prefixes == "") & ~np.isin(keys, Words(spellings(model)).key)
+    is_word = (prefixes == "") & ~are_among(keys, Words(spellings(model)).key)
     can_be_keyword, common = is_word.copy(), np.ones(len(keys), np.float32)
     can_be_keyword[words] &= ~is_function & _reads_well(
         matches.words, kinds[0].values[first[words]]
@@ -109,7 +109,7 @@ def read_corpus(
 
 
 def _nearness(matches: Matches, words: Features, columns: Ints, width: int) -> csr_array:
-    left, right = (beside[words.rows] for beside in words_beside(matches))
+    left, right = (beside[words.rows] for beside in matches.beside)
     distance = 1 + np.maximum(left - words.values, words.values - right).clip(0)
     entries = 1 / np.sqrt(distance, dtype=np.float32), (words.rows, columns)
     return csr_array(csr_array(entries, (len(matches), width)).minimum(1))

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from msgspec.structs import replace
-from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
+from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from streamproc.learning.clusters import one_hot
 from streamproc.learning.continuity.ids import sense_ids, topic_ids, without_overruled_claims
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 TOO_FEW = "too few posts to tell"
 _EXAMPLES = 5
+_thread_pools = cache(ThreadpoolController)  # it takes a while to find them
 
 
 def learn(
@@ -47,7 +49,7 @@ def learn(
     name = "refined" if is_described else settings.method
     method = fit_paper if name == "paper" else fit_refined
     # The matrices are small, and the result should not depend on the number of cores.
-    with threadpool_limits(1):
+    with _thread_pools().limit(limits=1):
         fit = method(model, corpus, settings, counts, suggestions)
     if fit is None:
         return first_model(model, sample)

@@ -9,9 +9,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from streamproc.entities.kb.knowledge_base import KnowledgeBase
-from streamproc.entities.linking.naming import name_sense
 from streamproc.learning.learner import learn
-from streamproc.learning.naming.entity_names import named_after_entities
+from streamproc.learning.naming.entity_names import Namer, named_after_entities
 from streamproc.learning.teaching.entity_descriptions import related_words
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.applying import correct
@@ -53,7 +52,7 @@ def refit(
     if learnt is informed:
         return model
     learnt = correct(replace(learnt, fitted_at=time.time()))
-    learnt = named_after_entities(learnt, model, sample, partial(name_sense, kb) if kb else None)
+    learnt = named_after_entities(learnt, model, sample, _namer(kb) if kb else None)
     answered = len(model.corrections.answered_texts)
     if answered and not corrected:
         before, after = (_answers_right(each, sample) for each in (model, learnt))
@@ -73,6 +72,12 @@ def check_knowledge_base(settings: Settings) -> None:
 
 
 _opened = lru_cache(1)(KnowledgeBase)
+
+
+def _namer(kb: KnowledgeBase) -> Namer:
+    from streamproc.entities.linking.naming import name_sense  # slow to import
+
+    return partial(name_sense, kb)
 
 
 def _with_taken_senses(model: Model) -> list[Sense]:

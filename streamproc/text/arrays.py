@@ -1,5 +1,7 @@
 """Array types and the few array idioms that working on a whole batch at once needs."""
 
+from typing import TypeVar
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,6 +11,7 @@ Floats = NDArray[np.float32]
 Keys = NDArray[np.uint64]
 Codes = NDArray[np.uint32]
 Kinds = NDArray[np.uint8]
+_Number = TypeVar("_Number", np.int64, np.uint64)
 
 
 def spread(starts: Ints, ends: Ints) -> Ints:
@@ -19,11 +22,38 @@ def spread(starts: Ints, ends: Ints) -> Ints:
     return numbers
 
 
-def firsts(ordered: Ints) -> Bools:
+def firsts(ordered: NDArray[_Number]) -> Bools:
     """Marks the first of each run of equal values."""
     marks = np.ones(len(ordered), bool)
     np.not_equal(ordered[1:], ordered[:-1], out=marks[1:])
     return marks
+
+
+def distinct(numbers: NDArray[_Number]) -> NDArray[_Number]:
+    """As `np.unique`, whose hash table takes ten times as long as this sort."""
+    ordered = np.sort(numbers)
+    return ordered.compress(firsts(ordered))
+
+
+def grouped(values: NDArray[_Number]) -> tuple[NDArray[_Number], Ints, Ints]:
+    """The distinct values in order, the first place of each, and each place's number among them.
+
+    `np.unique` gives the same with a stable sort, which takes several times as long.
+
+    >>> [each.tolist() for each in grouped(np.array([7, 3, 7]))]
+    [[3, 7], [1, 0], [1, 0, 1]]
+    """
+    order, numbers = np.argsort(values), np.empty(len(values), np.int64)
+    ordered = values.take(order)
+    is_first = firsts(ordered)
+    numbers[order] = np.cumsum(is_first) - 1
+    starts = np.flatnonzero(is_first)
+    return ordered.take(starts), np.minimum.reduceat(order, starts), numbers
+
+
+def column_sums(matrix: Floats) -> Floats:
+    """For a narrow matrix, a product is ten times as fast as `sum`."""
+    return np.ones(len(matrix), np.float32) @ matrix
 
 
 def next_marked(marks: Bools, starts: Ints) -> Ints:

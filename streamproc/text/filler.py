@@ -13,6 +13,7 @@ import numpy as np
 
 from streamproc.text.arrays import Bools, Floats, Keys
 from streamproc.text.keys import keys_of
+from streamproc.text.lookup import are_among
 from streamproc.text.vectors import word_vectors
 
 SAME_FROM = 0.6  # the cosine between a word and an example
@@ -30,8 +31,8 @@ _EXAMPLES = """
 
 def is_filler(keys: Keys) -> Bools:
     examples, vectors = _examples()
-    is_close = (word_vectors(keys) @ vectors.T).max(axis=1) >= SAME_FROM
-    return np.asarray(is_close | np.isin(keys, examples))
+    is_close = (vectors @ word_vectors(keys).T).max(axis=0) >= SAME_FROM
+    return np.asarray(is_close | are_among(keys, examples))
 
 
 @cache

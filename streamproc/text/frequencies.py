@@ -15,9 +15,9 @@ import msgpack
 import numpy as np
 from numpy.typing import ArrayLike
 
-from streamproc.text.arrays import Bools, Floats, Ints, Keys
+from streamproc.text.arrays import Bools, Floats, Ints, Keys, distinct
 from streamproc.text.keys import keys_of
-from streamproc.text.lookup import find
+from streamproc.text.lookup import are_among, find
 from streamproc.text.words import Words
 
 if TYPE_CHECKING:
@@ -58,11 +58,11 @@ def background(keys: Keys, posts: "csr_array") -> tuple[Floats, Bools, dict[str,
     language = _languages_of_words(posts, known, weights[places])
 
     shares = np.full(len(keys), _share(RAREST), np.float32)
-    is_function = np.isin(keys, keys_of(_MORE_FUNCTION_WORDS.split()))
+    is_function = are_among(keys, _more_function_words())
     is_function[known] |= weights[places, language[known]] > 0
     shares[is_function] = _share(_FUNCTION_WORDS_FROM)
     sizes = {}
-    for at in np.unique(language).tolist():
+    for at in distinct(language).tolist():
         own = np.flatnonzero(language == at)
         if len(own) >= min(_FEWEST_WORDS_OF_A_LANGUAGE, len(keys) / 2):
             listed = word_list(languages[at])
@@ -101,7 +101,7 @@ def word_list(language: str) -> WordList:
     in_pieces = np.bincount(rows[len(whole) :], frequencies[len(whole) :], len(keys))
     is_function = (in_pieces > total / 2) & (in_pieces > _CONTRACTIONS_FROM)
     is_function |= total > _FUNCTION_WORDS_FROM
-    is_function |= np.isin(keys, keys_of(_MORE_FUNCTION_WORDS.split()))
+    is_function |= are_among(keys, _more_function_words())
     return WordList(keys, _share(total), is_function)
 
 
@@ -113,6 +113,11 @@ def _languages_of_words(posts: "csr_array", columns: Ints, weights: Floats) -> I
     language = (fit + 2 * np.log(votes + 0.1)).argmax(axis=1)
     posts_by_language = posts.T @ np.eye(len(votes), dtype=np.float32)[language]
     return np.asarray(posts_by_language.argmax(axis=1), np.int64)
+
+
+@cache
+def _more_function_words() -> Keys:
+    return keys_of(_MORE_FUNCTION_WORDS.split())
 
 
 @cache

@@ -15,19 +15,34 @@ from streamproc.text.folding import clean_all, fold_characters
 
 _WORD = 1 << 64
 _BASE = 0x9E3779B97F4A7C15
+# A power is that of its block's start times that of its place in the block. A table of them all
+# would be too large for the processor's cache.
+_BLOCK_BITS = 14
+_BLOCK = 1 << _BLOCK_BITS
+_BLOCK_RISES, _BLOCK_FALLS = pow(_BASE, _BLOCK, _WORD), pow(_BASE, -_BLOCK, _WORD)
 
 
 class SpanKeys:
     """Gives the key of any span of one text."""
 
     def __init__(self, codes: Codes) -> None:
-        rising, self._falling = _powers(max(len(codes).bit_length(), 12))
-        self._sums = np.zeros(len(codes) + 1, np.uint64)
-        np.multiply(codes, rising[: len(codes)], out=self._sums[1:])
-        np.cumsum(self._sums, out=self._sums)
+        self._sums = np.empty(len(codes) + 1, np.uint64)
+        self._sums[0], blocks = 0, len(codes) // _BLOCK + 1
+        self._falling = _powers(_BLOCK_FALLS, blocks)
+        for block, factor in enumerate(_powers(_BLOCK_RISES, blocks)):
+            sums = self._sums[block * _BLOCK : (block + 1) * _BLOCK + 1]
+            own = sums[1:]
+            own[:] = codes[block * _BLOCK : (block + 1) * _BLOCK]
+            own *= _RISING[: len(own)]
+            own *= factor
+            np.cumsum(sums, out=sums)
 
     def of(self, starts: Ints, ends: Ints) -> Keys:
-        return (self._sums.take(ends) - self._sums.take(starts)) * self._falling.take(starts)
+        keys = self._sums.take(ends)
+        keys -= self._sums.take(starts)
+        keys *= self._falling.take(starts >> _BLOCK_BITS)
+        keys *= _FALLING.take(starts & _BLOCK - 1)
+        return keys
 
 
 def keys_of(strings: Sequence[str]) -> Keys:
@@ -51,8 +66,12 @@ def _key_of(string: str) -> np.uint64:
     return np.uint64(keys_of([string])[0])
 
 
-@cache
-def _powers(bits: int) -> tuple[Keys, Keys]:
-    rising = np.cumprod(np.full(1 << bits, _BASE, np.uint64), dtype=np.uint64)
-    falling = np.cumprod(np.full(1 << bits, pow(_BASE, -1, _WORD), np.uint64), dtype=np.uint64)
-    return rising, falling * np.uint64(_BASE)
+def _powers(base: int, count: int) -> Keys:
+    """From the power of 0."""
+    factors = np.full(count, base, np.uint64)
+    factors[0] = 1
+    return np.cumprod(factors, dtype=np.uint64)
+
+
+_RISING = _powers(_BASE, _BLOCK) * np.uint64(_BASE)
+_FALLING = _powers(pow(_BASE, -1, _WORD), _BLOCK)

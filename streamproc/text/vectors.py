@@ -22,13 +22,12 @@ DIMENSIONS = 160
 LEVELS = 16  # each number takes four bits
 _HALF_WEIGHT_AT = 0.005
 _LONGEST_ENDING, _SHORTEST_STEM_BYTES = 3, 5
-_LEVELS_OF_BYTE = np.float32(np.stack(np.divmod(np.arange(256), LEVELS), axis=1) - (LEVELS - 1) / 2)
 
 
 def word_vectors(keys: Keys) -> Floats:
     """A unit vector for each word that the table knows, and zeros for the others."""
     known, places = find(_array("keys"), keys)
-    rows = _array("rows")[places]
+    rows = _array("rows").take(places, axis=0)
     sums = _unpack(rows[:, 0])
     translated = np.flatnonzero(rows[:, 0] != rows[:, 1])
     # The nearest translation is the likeliest to be right.
@@ -40,13 +39,15 @@ def word_vectors(keys: Keys) -> Floats:
 
 def stem_vectors(words: Sequence[str]) -> Floats:
     """The vector of each word's longest known beginning, for languages of many endings."""
-    vectors = np.zeros((len(words), DIMENSIONS), np.float32)
-    for ending in range(1, _LONGEST_ENDING + 1):
-        unknown = np.flatnonzero(~vectors.any(axis=1)).tolist()
+    longest = np.zeros(len(words), np.uint64)
+    for ending in range(_LONGEST_ENDING, 0, -1):
+        stems = [word[:-ending] for word in words]
         # Counting bytes lets a stem be two Korean syllables, but not two Latin letters.
-        long = [at for at in unknown if len(words[at][:-ending].encode()) >= _SHORTEST_STEM_BYTES]
-        vectors[long] = word_vectors(keys_of([words[at][:-ending] for at in long]))
-    return vectors
+        sizes = np.fromiter(map(len, map(str.encode, stems)), np.int64, len(stems))
+        keys = keys_of(stems) * (sizes >= _SHORTEST_STEM_BYTES)
+        known, _ = find(_array("keys"), keys)
+        longest[known] = keys[known]
+    return word_vectors(longest)
 
 
 def arbitrary_vectors(keys: Keys) -> Floats:
@@ -67,8 +68,11 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _unpack(rows: Ints) -> Floats:
-    packed = _array("vectors")[rows]
-    return np.take(_LEVELS_OF_BYTE, packed, axis=0).reshape(len(rows), DIMENSIONS)
+    """Each byte holds two numbers, which are first given a byte each."""
+    packed = _array("vectors").take(rows, axis=0).astype("<u2")
+    levels: Floats = (packed >> 4 | (packed & LEVELS - 1) << 8).view(np.uint8).astype(np.float32)
+    levels -= (LEVELS - 1) / 2
+    return levels
 
 
 @cache

@@ -50,7 +50,7 @@ class _Run:
         # The stable sort merges sorted runs in one pass, and is several times slower otherwise.
         order = np.argsort(keys, kind="stable" if are_runs else None)
         keys = keys.take(order)
-        starts = np.flatnonzero(firsts(keys.view(np.int64)))
+        starts = np.flatnonzero(firsts(keys))
         if len(starts) < len(keys):
             keys, order = keys.take(starts), np.maximum.reduceat(order, starts)
         return cls(keys, values.take(order), added)

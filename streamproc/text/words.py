@@ -140,22 +140,28 @@ class Words:
 
     def folded(self, places: Ints) -> list[str]:
         """These words without case or accents."""
-        return self._joined(self.characters.codes, places).split(" ")[:-1]
+        return text_of(self._joined(self.characters.codes, places)[0]).split(" ")[:-1]
 
     def lower(self, places: Ints) -> list[str]:
         """These words as their authors typed them, in lower case."""
-        return self._joined(self.characters.written_codes, places).lower().split(" ")[:-1]
+        codes, ends = self._joined(self.characters.written_codes, places)
+        # `str.lower` is slow on all of a text that has any character past ASCII.
+        codes += (codes - ord("A") < 26) * np.uint32(ord("a") - ord("A"))
+        words = text_of(codes).split(" ")[:-1]
+        for at in set(np.searchsorted(ends, np.flatnonzero(codes > 127)).tolist()):
+            words[at] = words[at].lower()
+        return words
 
     def by_post(self) -> list[list[str]]:
         words = self.folded(np.arange(len(self.start)))
         return [words[first:after] for first, after in pairwise(self.first.tolist())]
 
-    def _joined(self, codes: Codes, places: Ints) -> str:
-        """The words, with a space after each."""
+    def _joined(self, codes: Codes, places: Ints) -> tuple[Codes, Ints]:
+        """The words with a space after each, and the places of those spaces."""
         starts, ends = self.start.take(places), self.end.take(places) + 1
-        joined = codes.take(spread(starts, ends))
-        joined[np.cumsum(ends - starts) - 1] = ord(" ")
-        return text_of(joined)
+        joined, spaces = codes.take(spread(starts, ends)), np.cumsum(ends - starts) - 1
+        joined[spaces] = ord(" ")
+        return joined, spaces
 
 
 def _runs(marked: Bools) -> tuple[Ints, Ints]:

@@ -2,11 +2,15 @@
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 from scipy.spatial.distance import squareform
 
+from streamproc.learning.centring import CentredRows
+from streamproc.learning.sampling.floods import turns
 from streamproc.learning.topics.closeness import Closeness
 from streamproc.learning.topics.graph import cnm
 from streamproc.learning.topics.grouping import MAX_FOUND_SENSES, Linkage, limit_groups
@@ -71,3 +75,34 @@ def test_the_neighbours_are_those_of_a_tree_search(size):
     position = unit(np.random.default_rng(0).standard_normal((size, 8), np.float32))
     theirs = KDTree(position).query(position, 6)[1][:, 1:]
     assert np.array_equal(np.sort(_nearest(position, 5).indices.reshape(-1, 5)), np.sort(theirs))
+
+
+def test_posts_with_no_position_still_get_neighbours_other_than_themselves():
+    position = unit(np.random.default_rng(0).standard_normal((300, 8), np.float32))
+    position[::2] = 0
+    neighbours = _nearest(position, 15)
+    assert not neighbours.diagonal().any()
+    assert (np.count_nonzero(neighbours.toarray(), axis=1) == 15).all()
+
+
+@pytest.mark.parametrize("kinds", [1, 2, 5])
+def test_the_main_axes_of_a_few_repeated_posts_keep_their_cosines(kinds):
+    rows = np.eye(9, dtype=np.float32)[np.arange(120) % kinds]
+    ours, theirs = _main_axes(0 * rows, csr_array(rows), 0), unit(rows - rows.mean(axis=0))
+    assert np.allclose(ours @ ours.T, theirs @ theirs.T, atol=1e-3)
+
+
+@seeds
+def test_centred_rows_multiply_as_the_dense_centred_matrix_does(seed):
+    dense, sparse, columns = np.random.default_rng(seed).random((3, 30, 7), np.float32)
+    sparse *= sparse > 0.7
+    whole = np.hstack([dense, sparse - sparse.mean(axis=0)])
+    rows = CentredRows(dense, csr_array(sparse))
+    assert np.allclose(np.vstack(rows.weighted_sums(columns)), whole.T @ columns, atol=1e-4)
+    assert np.allclose(rows.similarities_times(columns), whole @ whole.T @ columns, atol=1e-4)
+
+
+@given(st.lists(st.sampled_from([None, "", "ann", "bo", 2**64 - 1])))
+def test_turns_count_each_group_s_members_so_far(groups):
+    expected = [groups[: at + 1].count(each) if each else 1 for at, each in enumerate(groups)]
+    assert turns(groups).tolist() == expected

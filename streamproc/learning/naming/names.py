@@ -15,9 +15,9 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from streamproc.learning.corpus import Corpus
+from streamproc.learning.incidence import incidence
 from streamproc.learning.topics.keywords import FEWEST_POSTS, SHOWN_KEYWORDS
 from streamproc.learning.topics.phrases import TOO_COMMON, telling_phrases
-from streamproc.senses.labelling.features import words_beside
 from streamproc.senses.labelling.phrases import are_joined
 from streamproc.senses.settings import ENOUGH_POSTS, SMALLEST_TOPIC
 from streamproc.text.arrays import Bools, Ints
@@ -109,13 +109,13 @@ class Vocabulary:
         """The members' uses of this word on the side of the term where it stands more."""
         at = np.flatnonzero((self._use_columns == column) & members[self._uses.rows])
         keys = self._uses.keys[at]
-        return max((at[keys == key] for key in sorted(set(keys))), key=len, default=at)
+        return max((at[keys == key] for key in sorted(set(keys.tolist()))), key=len, default=at)
 
     def _written(self, at: Ints) -> str:
         """How these uses of a phrase write it, with the further words that most of them have."""
         matches, words = self._corpus.matches, self._corpus.matches.words
         rows, word = self._uses.rows[at], self._uses.words[at]
-        left, right = (beside[rows] for beside in words_beside(matches))
+        left, right = (beside[rows] for beside in matches.beside)
         ends = np.stack([np.minimum(word, left + 1), np.maximum(word, right - 1)])
         for side, step in (0, -1), (1, 1):
             while (ends[1] - ends[0]).min() + 1 < _LONGEST_NAME_WORDS:
@@ -147,6 +147,4 @@ class Vocabulary:
 
 def _by_word(rows: Ints, columns: Ints, corpus: Corpus) -> csr_array:
     """A row for each word, and a column for each post."""
-    entries = np.ones(len(rows), bool), (columns, rows)
-    held: csr_array = csr_array(entries, corpus.held.shape[::-1]).astype(np.float32)
-    return held
+    return incidence(columns, rows, corpus.held.shape[::-1])

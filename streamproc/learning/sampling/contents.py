@@ -2,19 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
+from streamproc.learning.incidence import incidence
 from streamproc.learning.sampling.floods import steady_words
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.matches import TermMatcher, spellings
 from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Bools, Ints, Keys
+from streamproc.text.arrays import Bools, Ints, Keys, grouped
 from streamproc.text.frequencies import background
-from streamproc.text.lookup import find
+from streamproc.text.lookup import are_among, find
 from streamproc.text.words import Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 _AT_ONCE = 2000  # splitting takes many times the memory of the texts
 
@@ -26,10 +30,10 @@ class Contents:
     A content word is neither a function word nor the term, and only those make phrases here.
     """
 
-    words: csr_array
+    words: "csr_array"
     word_keys: Keys
     is_content: Bools
-    phrases: csr_array
+    phrases: "csr_array"
     phrase_keys: Keys
     holds_term: Bools
 
@@ -50,13 +54,12 @@ def read_contents(model: Model, posts: Sequence[Post]) -> Contents:
     rows, keys, phrase_rows, phrase_keys, beside = map(np.concatenate, zip(*found, strict=True))
     held, word_keys = _matrix(rows, keys, len(posts))
     _, is_function, _ = background(word_keys, held)
-    is_content = ~is_function & ~np.isin(word_keys, Words(spellings(model)).key)
+    is_content = ~is_function & ~are_among(word_keys, Words(spellings(model)).key)
     telling, _ = find(word_keys[is_content], beside)
     in_phrases = _matrix(phrase_rows[telling], phrase_keys[telling], len(posts))
     return Contents(held, word_keys, is_content, *in_phrases, holds_term)
 
 
-def _matrix(rows: Ints, keys: Keys, count: int) -> tuple[csr_array, Keys]:
-    distinct, columns = np.unique(keys, return_inverse=True)
-    held = csr_array((np.ones(len(keys), bool), (rows, columns)), (count, len(distinct)))
-    return held.astype(np.float32), distinct
+def _matrix(rows: Ints, keys: Keys, count: int) -> tuple["csr_array", Keys]:
+    distinct, _, columns = grouped(keys)
+    return incidence(rows, columns, (count, len(distinct))), distinct

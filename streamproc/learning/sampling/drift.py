@@ -9,7 +9,8 @@ from streamproc.learning.sampling.sample import ROOM
 from streamproc.posts.record import Post
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Ints, Keys
+from streamproc.text.arrays import Ints, Keys, distinct
+from streamproc.text.lookup import are_among
 from streamproc.text.words import Words
 
 # Enough for a word in one post in twenty-five to stand out from chance.
@@ -31,7 +32,7 @@ def has_changed(common: Keys, posts: Sequence[Post]) -> bool:
     counted = turns(signatures(post, keys, len(posts)).tolist()) == 1
     counted &= turns(each.author for each in posts) == 1
     keys, counts = _posts_by_word(post[counted[post]], keys[counted[post]])
-    return bool((counts[~np.isin(keys, common)] >= ROOM / 2).any())
+    return bool((counts[~are_among(keys, common)] >= ROOM / 2).any())
 
 
 def silent_senses(model: Model, silences: Mapping[str, float]) -> set[str]:
@@ -56,9 +57,9 @@ def next_silences(
 
 
 def _posts_by_word(post: Ints, keys: Keys) -> tuple[Keys, Ints]:
-    distinct, column = np.unique(keys, return_inverse=True)
-    cells = np.unique(post * len(distinct) + column)
-    return distinct, np.bincount(cells % max(len(distinct), 1), minlength=len(distinct))
+    words, column = np.unique(keys, return_inverse=True)
+    cells = distinct(post * len(words) + column)
+    return words, np.bincount(cells % max(len(words), 1), minlength=len(words))
 
 
 def _words(posts: Sequence[Post]) -> tuple[Ints, Keys]:

@@ -133,8 +133,8 @@ class _Candidates:
         tied = np.flatnonzero(np.append(same, False) | np.append(False, same)).tolist()
         for at, entry in zip(tied, sorted((entries[at] for at in tied), key=_rank), strict=True):
             entries[at] = entry
-        by_author = turns(entry.post.author for entry in entries) <= LOUD_FROM
-        by_signature = turns(entry.signature for entry in entries) <= ROOM
+        by_author = turns(map(attrgetter("post.author"), entries)) <= LOUD_FROM
+        by_signature = turns(map(attrgetter("signature"), entries)) <= ROOM
         queues = [np.flatnonzero(each)[: self.size] for each in (by_author, by_signature)]
         if all(len(queue) == self.size for queue in queues):
             self.limit = max(entries[queue[-1]].draw for queue in queues)

@@ -1,15 +1,19 @@
 """Tells which posts are a flood: near-copies of another, or too many by one author."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from streamproc.posts.record import Post
-from streamproc.text.arrays import Bools, Ints, Keys, firsts
+from streamproc.text.arrays import Bools, Ints, Keys, distinct, firsts, grouped
 from streamproc.text.folding import DIGIT
 from streamproc.text.words import Words
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 NEAR_COPY_FROM = 0.6  # the Jaccard similarity of two posts' words
 LOUD_FROM = 20  # posts by one author
@@ -26,17 +30,17 @@ def steady_words(words: Words) -> Ints:
     return np.flatnonzero(~is_handle & (characters.kinds[words.start] & DIGIT == 0))
 
 
-def signatures(post: Ints, keys: Keys, count: int, band: int = 0) -> Keys:
-    """A MinHash of each of `count` posts, which near-copies often share. `keys` are the posts'
+def signatures(post: Ints, keys: Keys, posts: int, band: int = 0) -> Keys:
+    """A MinHash of each of so many `posts`, which near-copies often share. `keys` are the posts'
     words, one post after another."""
     starts, mixed = np.flatnonzero(firsts(post)), keys ^ keys >> np.uint64(29)
-    found = np.zeros(count, np.uint64)
+    found = np.zeros(posts, np.uint64)
     for multiplier in _MULTIPLIERS[band] | np.uint64(1):
         found[post[starts]] += np.minimum.reduceat(mixed * multiplier, starts)
     return found
 
 
-def near_copies(held: csr_array, keys: Keys) -> Bools:
+def near_copies(held: "csr_array", keys: Keys) -> Bools:
     """Marks the rows that nearly repeat an earlier one. `held` has a column for each of `keys`."""
     sizes = np.diff(held.indptr)
     rows, copies = np.arange(len(sizes)), np.zeros(len(sizes), bool)
@@ -44,9 +48,9 @@ def near_copies(held: csr_array, keys: Keys) -> Bools:
     pairs = []
     for band in range(_BANDS):
         signature = signatures(post, words, len(rows), band)
-        _, first, group = np.unique(signature, return_index=True, return_inverse=True)
+        _, first, group = grouped(signature)
         pairs.append((rows * len(rows) + first[group])[(first[group] != rows) & (sizes > 0)])
-    later, earlier = np.divmod(np.unique(np.concatenate(pairs)), len(rows))
+    later, earlier = np.divmod(distinct(np.concatenate(pairs)), len(rows))
     shared = held[later].multiply(held[earlier]).sum(axis=1)
     copies[later[shared >= NEAR_COPY_FROM * (sizes[later] + sizes[earlier] - shared)]] = True
     return copies
@@ -63,9 +67,10 @@ def without_loud_authors(posts: Sequence[Post], weights: Iterable[float], rows: 
 
 
 def turns(groups: Iterable[Hashable]) -> Ints:
-    """1 for the first of each group, 2 for the second, and so on. None is no group."""
-    seen, found = Counter[Hashable](), []
-    for group in groups:
-        seen[group] += 1
-        found.append(seen[group] if group else 1)
-    return np.array(found, np.int64)
+    """1 for the first of each group, 2 for the second, and so on. None or "" is no group."""
+    first_places: dict[Hashable, int] = {None: -1, "": -1, 0: -1}
+    first = np.fromiter(map(first_places.setdefault, groups, count()), np.int64)
+    order, places = np.argsort(first, kind="stable"), np.arange(len(first))
+    found = np.empty(len(first), np.int64)
+    found[order] = 1 + places - np.maximum.accumulate(places * firsts(first.take(order)))
+    return np.where(first < 0, 1, found)

@@ -23,7 +23,7 @@ from streamproc.senses.labelling.phrases import phrases_of
 from streamproc.text.arrays import Bools, Floats, Ints
 from streamproc.text.frequencies import word_list
 from streamproc.text.keys import keys_of
-from streamproc.text.lookup import find
+from streamproc.text.lookup import are_among, find
 from streamproc.text.vectors import rarity, unit, word_vectors
 from streamproc.text.words import Words
 
@@ -184,7 +184,7 @@ class SampleClues:
         beside = self._vectors[self._columns]
         kinds = {kind: beside @ vector for kind, vector in _kinds().items()}
         is_foreign = corpus.is_word & (corpus.background > _LISTED_FROM)
-        is_foreign &= ~np.isin(corpus.keys, word_list("en").keys)
+        is_foreign &= ~are_among(corpus.keys, word_list("en").keys)
         foreign = corpus.held @ is_foreign / (corpus.held @ corpus.is_word).clip(1)
         unrelated = self._as_name * self._bound * _unrelated(beside @ space.term)
         return {

@@ -8,7 +8,7 @@ from streamproc.learning.topics.graph import cnm, cooccurrence_graph, strongest
 from streamproc.learning.topics.space import Space
 from streamproc.senses.counts.stream import KeywordCounts
 from streamproc.senses.settings import SMALLEST_TOPIC
-from streamproc.text.arrays import Floats, Ints
+from streamproc.text.arrays import Floats, Ints, column_sums
 from streamproc.text.vectors import unit
 
 EDGES_PER_KEYWORD = 4
@@ -55,7 +55,7 @@ def settle(position: Floats, topic: Ints) -> Ints:
     for _ in range(_ROUNDS):
         members = one_hot(topic, count)
         nearness = position @ unit(members.T @ position).T
-        sizes = members.sum(axis=0)
+        sizes = column_sums(members)
         nearness += SIZE_PULL * np.log(sizes + 1)
         nearness[:, sizes < min(SMALLEST_TOPIC, sizes.max())] = -np.inf
         before, topic = topic, nearness.argmax(axis=1)

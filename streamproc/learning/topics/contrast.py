@@ -14,8 +14,8 @@ from streamproc.learning.corpus import Corpus, read_corpus
 from streamproc.learning.topics.keywords import modified_tf_idf
 from streamproc.posts.record import Post
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Bools, Floats, Ints
-from streamproc.text.lookup import find
+from streamproc.text.arrays import Bools, Floats, Ints, distinct
+from streamproc.text.lookup import are_among, find
 from streamproc.text.query import Text
 from streamproc.text.searching import Searcher
 from streamproc.text.words import Words
@@ -86,7 +86,7 @@ def _keep(found: list[tuple[Phrase, Bools]], phrase: Phrase, holders: Bools) -> 
 def _against(corpus: Corpus, earlier: Words) -> Corpus:
     """With the earlier posts as its background, and only words that stand out as candidates."""
     known, columns = find(corpus.keys, earlier.key)
-    cells = np.unique(earlier.post[known] * len(corpus.keys) + columns)
+    cells = distinct(earlier.post[known] * len(corpus.keys) + columns)
     then = np.bincount(cells % len(corpus.keys), minlength=len(corpus.keys))
     now, size, size_before = corpus.held.sum(axis=0), len(corpus.posts), len(earlier.first) - 1
     background = (then + _PRIOR_POSTS * corpus.background) / (size_before + _PRIOR_POSTS)
@@ -96,7 +96,7 @@ def _against(corpus: Corpus, earlier: Words) -> Corpus:
     stands_out &= now / size - background >= _STANDARD_ERRORS * error
     words = corpus.matches.words
     # A handle mostly says who was retweeted, and not what about.
-    stands_out &= np.isin(corpus.keys, words.key[words.characters.tag[words.start] != ord("@")])
+    stands_out &= are_among(corpus.keys, words.key[words.characters.tag[words.start] != ord("@")])
     return replace(corpus, background=background, can_be_keyword=corpus.can_be_keyword & stands_out)
 
 

@@ -38,7 +38,9 @@ def modified_tf_idf(corpus: Corpus, count: int, per_round: int, removed_per_roun
         if not new:
             break
         keywords.update(dict.fromkeys(new))
-        remaining[by_feature[:, best[:removed_per_round]].indices] = 0
+        for column in best[:removed_per_round]:
+            start, end = by_feature.indptr[column : column + 2]
+            remaining[by_feature.indices[start:end]] = 0
     return np.array(list(keywords)[:count], np.int64)
 
 

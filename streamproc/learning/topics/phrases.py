@@ -22,7 +22,7 @@ from streamproc.learning.corpus import Corpus
 from streamproc.senses.labelling.features import LEFT, RIGHT
 from streamproc.senses.labelling.phrases import Phrases, phrases_of
 from streamproc.senses.settings import SMALLEST_TOPIC
-from streamproc.text.arrays import Bools, Floats, Ints
+from streamproc.text.arrays import Bools, Floats, Ints, grouped
 from streamproc.text.filler import is_filler
 
 # A function word can make a phrase, as in "Big Mac", unless it is in this share of all posts.
@@ -58,8 +58,8 @@ class RecurringPhrases:
 
 def recurring_phrases(corpus: Corpus) -> RecurringPhrases:
     matches, uses = corpus.matches, telling_phrases(corpus)
-    _, first, phrase, posts = np.unique(uses.keys, True, True, True)
-    places = uses.words[first]
+    _, first, phrase = grouped(uses.keys)
+    places, posts = uses.words[first], np.bincount(phrase)
     words = corpus.columns_of(places)
     bound = np.asarray(posts / (corpus.held.sum(axis=0)[words] + 1), np.float32).clip(max=1)
 
@@ -87,13 +87,13 @@ def telling_phrases(corpus: Corpus) -> Phrases:
     direct = uses.links < 0
     direct[~direct] = ~corpus.can_be_keyword[corpus.columns_of(uses.links[~direct])]
     uses = uses.only(direct)
-    _, phrase, posts = np.unique(uses.keys, return_inverse=True, return_counts=True)
-    columns = corpus.columns_of(uses.words)
+    _, first, phrase = grouped(uses.keys)
+    columns, posts = corpus.columns_of(uses.words), np.bincount(phrase)
     is_real = corpus.is_word[columns] & _beats_chance(corpus, columns, posts[phrase])
     is_real &= words.end[uses.words] - words.start[uses.words] > 1
     is_real &= corpus.background[columns] < TOO_COMMON
-    uses = uses.only(corpus.can_be_keyword[columns] | is_real)
-    return uses.only(~is_filler(words.key[uses.words]))
+    is_empty = is_filler(words.key[uses.words[first]])[phrase]
+    return uses.only((corpus.can_be_keyword[columns] | is_real) & ~is_empty)
 
 
 def _beats_chance(corpus: Corpus, words: Ints, beside: Ints) -> Bools:

@@ -11,9 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
+from streamproc.learning.centring import CentredRows
 from streamproc.learning.corpus import Corpus
 from streamproc.senses.settings import SMALLEST_TOPIC
-from streamproc.text.arrays import Floats, Ints
+from streamproc.text.arrays import Floats, Ints, firsts
 from streamproc.text.vectors import (
     DIMENSIONS,
     arbitrary_vectors,
@@ -108,12 +109,7 @@ def _main_axes(dense: Floats, sparse: csr_array, seed: int) -> Floats:
     """The two descriptions side by side, centred and reduced by a randomised SVD: Halko,
     Martinsson and Tropp, "Finding Structure with Randomness" (2011)."""
     # SciPy's svds takes five times as long.
-    mean = np.asarray(sparse.mean(axis=0), np.float32)
-
-    def similarities_times(columns: Floats) -> Floats:
-        along = sparse.T @ columns - np.outer(mean, columns.sum(axis=0))
-        return np.asarray(dense @ (dense.T @ columns) + sparse @ along - mean @ along, np.float32)
-
+    similarities_times = CentredRows(dense, sparse).similarities_times
     shape = len(dense), min(len(dense), AXES + 12)
     basis = np.random.default_rng(seed).standard_normal(shape, np.float32)
     for _ in range(2):
@@ -137,17 +133,17 @@ def _nearest(position: Floats, count: int) -> csr_array:
 
 
 def _largest(values: Floats, count: int) -> Ints:
-    """The columns of each row's `count` largest values.
+    """The columns of each row's `count` largest values, which are cosines.
 
-    Partitioning whole rows is slow. So the columns are dealt into groups, and only the groups with
-    the largest maxima, and the columns left over, are searched.
+    Partitioning whole rows is slow. So the columns are dealt into groups, and only the values that
+    reach the lowest of the `count` largest groups' maxima are sorted.
     """
     rows, width = values.shape
     size = math.isqrt(width // count)
     groups = width // size
     maxima = values[:, : size * groups].reshape(rows, size, groups).max(axis=1)
-    best = np.argpartition(maxima, -count, axis=1)[:, -count:, None] + groups * np.arange(size)
-    left_over = np.tile(np.arange(size * groups, width), (rows, 1))
-    columns = np.hstack([best.reshape(rows, -1), left_over])
-    order = np.argpartition(np.take_along_axis(values, columns, axis=1), -count, axis=1)
-    return np.take_along_axis(columns, order[:, -count:], axis=1)
+    cells = np.flatnonzero(values >= np.sort(maxima, axis=1)[:, -count, None])
+    row, column = np.divmod(cells, width)
+    # Cosines differ by 2 at most, so each row's stay together.
+    order = np.argsort(4 * row - values.take(cells))
+    return column.take(order.take(np.flatnonzero(firsts(row))[:, None] + np.arange(count)))

@@ -39,7 +39,7 @@ class Features:
 def features_of(matches: Matches) -> Iterator[Features]:
     words, rows = matches.words, np.arange(len(matches))
     first, after = words.first[matches.post], words.first[matches.post + 1]
-    left, right = words_beside(matches)
+    left, right = matches.beside
     first, after = np.maximum(first, left + 1 - REACH), np.minimum(after, right + REACH)
     yield Features("", np.repeat(rows, after - first), spread(first, after), words.key)
     for prefix, second, step, beside, room in (
@@ -56,12 +56,6 @@ def features_of(matches: Matches) -> Iterator[Features]:
     author_keys = keys_of([post.author or "" for post in matches.row_posts])
     signed = np.flatnonzero(author_keys)
     yield Features(AUTHOR, signed, signed, author_keys)
-
-
-def words_beside(matches: Matches) -> tuple[Ints, Ints]:
-    """The places of the words before and after each match, which may be another post's."""
-    left = np.searchsorted(matches.words.end, matches.start, "right") - 1
-    return left, np.searchsorted(matches.words.start, matches.end)
 
 
 def _forms(matches: Matches) -> Ints:

@@ -41,6 +41,12 @@ class Matches:
         posts = self.posts
         return [posts[at] for at in self.post.tolist()]
 
+    @cached_property
+    def beside(self) -> tuple[Ints, Ints]:
+        """The places of the words before and after each match, which may be another post's."""
+        left = np.searchsorted(self.words.end, self.start, "right") - 1
+        return left, np.searchsorted(self.words.start, self.end)
+
     def only(self, rows: slice | Ints | Bools) -> "Matches":
         post, term, start, end = self.post, self.term, self.start, self.end
         return replace(self, post=post[rows], term=term[rows], start=start[rows], end=end[rows])

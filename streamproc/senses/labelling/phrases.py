@@ -15,7 +15,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from streamproc.senses.labelling.features import LEFT, LONGEST_LINK, RIGHT, words_beside
+from streamproc.senses.labelling.features import LEFT, LONGEST_LINK, RIGHT
 from streamproc.senses.labelling.matches import Matches
 from streamproc.text.arrays import Bools, Ints, Keys
 from streamproc.text.folding import EMOJI
@@ -51,7 +51,7 @@ def phrases_of(matches: Matches) -> Phrases:
     """
     words, found = matches.words, []
     first, after = words.first[matches.post], words.first[matches.post + 1]
-    left, right = words_beside(matches)
+    left, right = matches.beside
     for prefix, step, beside in (LEFT, -1, left), (RIGHT, 1, right):
         rows = np.arange(len(matches))
         for distance in 0, 1:

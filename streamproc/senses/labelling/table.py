@@ -124,7 +124,7 @@ class ModelTable:
         ordered = np.zeros((len(sizes), width), np.int32)
         for step, count in enumerate(larger[:-1].tolist()):
             found = rows[cells.take(starts[:count] + step)]
-            ordered[:count] += found.view(np.int16).reshape(count, width)
+            ordered[:count] += found.view(np.int16).astype(np.int32).reshape(count, width)
         sums = np.empty(ordered.shape, np.float32)
         sums[order] = ordered
         return sums
