@@ -7,18 +7,11 @@ import sqlite3
 from collections.abc import Iterator
 from itertools import compress
 
-from streamproc.archive import index
-from streamproc.archive.rows import decode_label, newest_arrival
+from streamproc.archive.rows import decode_label, join_matches
 from streamproc.archive.word_tokens import TEXTS_AT_ONCE
 from streamproc.text.searching import Searcher
 
-# The arrival is reckoned as in `index.arrival_at`. CROSS keeps the index in the outer loop.
-_CANDIDATES = f"""
-SELECT words.rowid, sense, record FROM words(?1)
-CROSS JOIN present ON present.arrival = ?4 - (?4 - words.rowid & {index.MOST_ROWS - 1})
-CROSS JOIN labels USING (arrival)
-WHERE words.rowid >= ?2 AND words.rowid < ?3 ORDER BY words.rowid
-"""
+_CANDIDATES = "SELECT place, sense, record FROM {} CROSS JOIN labels USING (arrival) ORDER BY 1 "
 
 
 class Checker:
@@ -34,8 +27,7 @@ class Checker:
 
         It reads as many texts as are `wanted` at first, and more at a time as it goes on.
         """
-        given = expression, low, high, newest_arrival(self._database)
-        found = self._database.execute(_CANDIDATES + direction, given)
+        found = join_matches(self._database, _CANDIDATES + direction, expression, low, high)
         while some := found.fetchmany(size := min(wanted, TEXTS_AT_ONCE)):
             places, senses, records = zip(*some, strict=True)
             labels = list(map(decode_label, records))

@@ -61,20 +61,33 @@ def _cells(
     first, last = -(-since // HOUR), until // HOUR
     is_summed = step >= HOUR and search.is_by_sense_and_time() and first < last
     stretches = [(since, first * HOUR), (last * HOUR, until)] if is_summed else [(since, until)]
+    found, undated = Counter[tuple[int, int]](), Counter[tuple[int, int]]()
+    for stretch in stretches:
+        found.update(search.count_by(step, *stretch))
+    if is_summed:
+        found.update(_summed(database, search, step // HOUR, first, last))
+    if search.since == index.UNDATED and search.is_by_sense_and_time():
+        undated = _summed(database, search, 1, NO_HOUR, NO_HOUR + 1)
+    elif search.since == index.UNDATED:
+        undated = search.count_by(step, index.UNDATED, index.UNDATED + 1)
+
     cells = Counter[tuple[str | None, str]]()
     start_of = cache(lambda at: iso_time(step_of(at * step, SECONDS[by])[0]))
-    for number, sense in search.numbers.items():
-        found = [row for each in stretches for row in search.count_by(step, number, *each)]
-        if is_summed:
-            found += database.execute(_SUMMED, (step // HOUR, number, first, last))
-        for at, posts in found:
-            cells[start_of(at), sense] += posts
-        if search.since == index.UNDATED:
-            undated = (
-                database.execute(_SUMMED, (1, number, NO_HOUR, NO_HOUR + 1))
-                if search.is_by_sense_and_time()
-                else search.count_by(step, number, index.UNDATED, index.UNDATED + 1)
-            )
-            for _, posts in undated:
-                cells[None, sense] += posts
+    for (number, at), posts in found.items():
+        cells[start_of(at), search.numbers[number]] += posts
+    for (number, _), posts in undated.items():
+        cells[None, search.numbers[number]] += posts
     return cells
+
+
+def _summed(
+    database: sqlite3.Connection, search: Search, hours: int, first: int, last: int
+) -> Counter[tuple[int, int]]:
+    """As `Search.count_by`, in steps of so many hours."""
+    return Counter(
+        {
+            (number, at): posts
+            for number in search.numbers
+            for at, posts in database.execute(_SUMMED, (hours, number, first, last))
+        }
+    )

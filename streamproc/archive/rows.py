@@ -108,6 +108,20 @@ def stored_in(database: sqlite3.Connection, places: Sequence[int]) -> list[Store
     return [found[arrival] for arrival in arrivals if arrival in found]
 
 
+def join_matches(
+    database: sqlite3.Connection, statement: str, expression: str, low: int, high: int
+) -> sqlite3.Cursor:
+    """Runs a statement in which `{}` is a table: `present` with each row's `place`, for the rows
+    between these places that the index finds."""
+    # The arrival is reckoned as in `index.arrival_at`. CROSS keeps the index in the outer loop.
+    matches = f"""(
+        SELECT words.rowid AS place, present.* FROM words(?1)
+        CROSS JOIN present ON arrival = ?4 - (?4 - words.rowid & {index.MOST_ROWS - 1})
+        WHERE words.rowid >= ?2 AND words.rowid < ?3)"""
+    given = expression, low, high, newest_arrival(database)
+    return database.execute(statement.format(matches), given)
+
+
 def stored_of(database: sqlite3.Connection, posts: Collection[str]) -> list[Stored]:
     """Of every term."""
     found = database.execute(f"SELECT arrival FROM current WHERE post IN {LISTED}", as_list(posts))

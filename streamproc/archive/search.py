@@ -13,7 +13,7 @@ from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from streamproc.archive import index
-from streamproc.archive.rows import Stored, present_labels, stored_in
+from streamproc.archive.rows import Stored, join_matches, present_labels, stored_in
 from streamproc.archive.terms import ABSENT, Term
 from streamproc.errors import StreamprocError
 from streamproc.posts.times import parse_time
@@ -137,16 +137,18 @@ class Search:
         places = self._places(self._confidences, *self._range(), 1)
         return places[0] >> index.ARRIVAL_BITS if places else index.UNDATED
 
-    def count_by(self, seconds: int, sense: int, since: int, until: int) -> list[tuple[int, int]]:
-        """For each step of time with posts of this sense, its number since 1970 and its count."""
+    def count_by(self, seconds: int, since: int, until: int) -> Counter[tuple[int, int]]:
+        """The matches of each sense's number and step of time, by the step's number since 1970."""
         low, high, width = map(index.place_of, (since, until, seconds))
-        if not self._has_posts(self._confidences, low, high, [sense]):
-            return []
-        steps = Counter([at // width for at in self._checked.get(sense, ()) if low <= at < high])
-        query = f"SELECT rowid / ?, count(*) {_IN_RANGE} GROUP BY 1"
-        certain = self._expression(self._certain, self._confidences, [sense])
-        steps.update(dict(self._database.execute(query, (width, certain, low, high))))
-        return list(steps.items())
+        if not self._has_posts(self._confidences, low, high):
+            return Counter()
+        query = f"SELECT place / {width}, sense, count(*) FROM {{}} GROUP BY 1, 2"
+        certain = self._expression(self._certain, self._confidences)
+        found = join_matches(self._database, query, certain, low, high)
+        counts = Counter({(sense, step): posts for step, sense, posts in found})
+        for sense, places in self._checked.items():
+            counts.update((sense, at // width) for at in places if low <= at < high)
+        return Counter({cell: posts for cell, posts in counts.items() if cell[0] in self.numbers})
 
     @cached_property
     def _checked(self) -> dict[int, list[int]]:
@@ -184,11 +186,9 @@ class Search:
         )
         return [row[0] for row in islice(found, wanted)]
 
-    def _has_posts(
-        self, confidences: range, low: int, high: int, senses: list[int] | None = None
-    ) -> bool:
+    def _has_posts(self, confidences: range, low: int, high: int) -> bool:
         """Whatever their words. Worth asking first, since FTS5 reads all of a prefix's rows."""
-        given = self._expression([], confidences, senses), low, high
+        given = self._expression([], confidences), low, high
         return bool(self._database.execute(f"SELECT 1 {_IN_RANGE} LIMIT 1", given).fetchone())
 
     def _total(self) -> int:
@@ -197,12 +197,10 @@ class Search:
     def _range(self) -> tuple[int, int]:
         return index.place_of(self.since), index.place_of(self.until)
 
-    def _expression(
-        self, required: list[str], confidences: range, senses: list[int] | None = None
-    ) -> str:
+    def _expression(self, required: list[str], confidences: range) -> str:
         query, scopes = self._query, [index.term_token(self.term.number)]
-        if senses or query.senses or query.without_senses:
-            scopes = list(map(index.sense_token, senses or self.numbers))
+        if query.senses or query.without_senses:
+            scopes = list(map(index.sense_token, self.numbers))
         if confidences != index.CONFIDENCES:
             scopes = list(starmap(index.confidence_token, product(scopes, confidences)))
         wanted = " AND ".join([f"({' OR '.join(scopes) or index.NOTHING})", *required])
