@@ -68,8 +68,8 @@ def relabel(
                 database, place.state or common.DEFAULT_STATE, spelt, start
             )
         for count in counts:
-            total += count
-            progress.show("Relabelling", f"{total:,} labels")
+            if total := total + count:
+                progress.show("Relabelling", f"{total:,} labels")
     progress.end()
     click.echo(f"Published {total:,} labels again.", err=True)
 
