@@ -63,6 +63,8 @@ def queries(archive, term, posts):
         "prefix": {"search": "watch*"},
         "NEAR": {"search": "new NEAR/3 album"},
         "without a phrase": {"search": '-"last night"'},
+        "without a prefix": {"search": "-watch*"},
+        "prefix of one letter": {"search": "s*"},
         "phrase of the commonest words": {"search": f'"{second} {common}"'},
     }
     return {name: Query(term, **each) for name, each in filters.items()}
