@@ -111,8 +111,16 @@ class Archive:
     def newest(self, terms: Iterable[str]) -> int:
         """The Unix time of these terms' newest post, or the present if none has a time."""
         with transaction(self._database):
-            times = [Search(self._database, Query(term)).newest() for term in terms]
+            times = [Search(self._database, Query(term)).first_second() for term in terms]
         return max(times, default=index.UNDATED) or int(time.time())
+
+    def oldest(self, terms: Iterable[str]) -> int:
+        """The Unix time of these terms' oldest post, or the present if none has a time."""
+        dated = Period(since=index.UNDATED + 1)
+        with transaction(self._database):
+            queries = (Query(term, order="oldest").during(dated) for term in terms)
+            times = [Search(self._database, query).first_second() for query in queries]
+        return min(filter(None, times), default=int(time.time()))
 
     def settled(self, period: Period, terms: Iterable[str]) -> Period:
         """A span ends at the newest post, so that an old export reads like a live feed."""

@@ -14,6 +14,8 @@ from streamproc.senses.counts.periods import Moments, Period, Step, in_steps, is
 from streamproc.senses.repository import Repository
 
 MOST_FEEDS = 20
+# The share of a period that may precede the first post, which comes after collecting starts.
+_MOST_MISSING = 0.1
 
 
 class TruePosts(Struct):
@@ -48,7 +50,10 @@ class Feed(Struct):
 
 
 class Comparison(Struct):
-    """Its times are Unix times, and its steps those in which any feed has a post."""
+    """Its times are Unix times, and its steps those in which any feed has a post.
+
+    `before` is None for a period with no start, and where the archive does not go back so far.
+    """
 
     since: int | None
     until: int | None
@@ -101,7 +106,7 @@ def compare(
     timeline = period.clipped(in_steps(together, str, by))
     rows = [timeline.labels.get(str(at), [0] * len(timeline.starts)) for at in range(len(found))]
     heights, posts = list(map(sum, zip(*rows, strict=True))), list(map(_total, found))
-    earlier = period.before()
+    earlier = _held_before(archive, terms, period)
     before = earlier and [
         *map(_total, archive.moments([x.during(earlier) for x in queries], "day"))
     ]
@@ -148,6 +153,14 @@ def table_rows(comparison: Comparison) -> Iterator[TableRow]:
         for feed in comparison.feeds:
             own = feed.term, feed.sense, feed.name, feed.counts[at], feed.shares[at]
             yield TableRow("step", since, until, *own)
+
+
+def _held_before(archive: Archive, terms: Sequence[str], period: Period) -> Period | None:
+    """The period before, unless the archive starts too late for it: any feed would seem to rise."""
+    if period.since is None or period.until is None:
+        return None
+    length, held = period.until - period.since, period.since - archive.oldest(terms)
+    return period.before() if held >= (1 - _MOST_MISSING) * length else None
 
 
 def _sense_of(archive: Archive, query: Query) -> tuple[str | None, str | None]:

@@ -132,7 +132,7 @@ class Search:
         drawn = random.Random(seed).sample(places, min(most, len(places)))
         return Draw(len(places), present_labels(self.term, stored_in(self._database, drawn)))
 
-    def newest(self) -> int:
+    def first_second(self) -> int:
         """The second of the first match in the query's order, which is UNDATED if it has none."""
         places = self._places(self._confidences, *self._range(), 1)
         return places[0] >> index.ARRIVAL_BITS if places else index.UNDATED

@@ -41,7 +41,7 @@ def test_feeds_are_compared_with_each_other_and_with_the_period_before(archive):
     add(
         archive,
         *(
-            label(f"{sense}-{at}", "", f"{term}-{sense}", term, time=f"2026-03-0{on}T10:00:00Z")
+            label(f"{sense}-{at}", "", f"{term}-{sense}", term, time=f"2026-03-0{on}T01:00:00Z")
             for (term, sense), days in posts.items()
             for at, on in enumerate(days)
         ),
@@ -63,6 +63,9 @@ def test_feeds_are_compared_with_each_other_and_with_the_period_before(archive):
         (8, None),
         (4, None),
     ]
+    add(archive, label("undated"), label("other", term="apple", time="2020-01-01T00:00:00Z"))
+    early = compare(archive, feeds, Period(since=day(3), until=day(6)))
+    assert (early.before, [(x.before, x.change) for x in early.feeds]) == (None, [(None, None)] * 2)
 
 
 def usual(chance, start, count, on, more=""):

@@ -15,7 +15,7 @@ from tests.archive.records import add, label
 def command(archive, tmp_path):
     days = {"jaguar-1": "122", "jaguar-2": "2", "puma-1": "12"}
     for sense, own in days.items():
-        times = enumerate(f"2026-03-0{day}T10:00:00Z" for day in own)
+        times = enumerate(f"2026-03-0{day}T01:00:00Z" for day in own)
         term = sense[:-2]
         add(archive, *(label(f"{sense}{at}", term, sense, term, time=x) for at, x in times))
     return lambda line, *more: CliRunner().invoke(
@@ -47,6 +47,13 @@ def test_a_comparison_is_one_table(command, tmp_path):
         ("step", "jaguar", "3", "0.75", ""),
         ("step", "puma", "1", "0.25", ""),
     ]
+
+
+def test_a_comparison_leaves_out_a_period_before_the_archive_began(command):
+    result = command("counts jaguar puma --compare --since 2026-03-02 --until 2026-03-04")
+    total = json.loads(result.stdout.splitlines()[0])
+    assert (total["posts"], total["posts_before"], total["change"]) == (3, None, None)
+    assert "does not go back" in result.stderr
 
 
 def test_why_counts_the_period_and_the_time_before(command):

@@ -132,6 +132,8 @@ def _write_comparison(opened: _Opened, by: Any, output: str | None) -> None:
         for sense in query.senses or [""]
     ]
     comparison = compare(opened.archive, feeds, opened.period(), by, opened.repository())
+    if comparison.since is not None and not comparison.before:
+        note("The archive does not go back over the equally long period before, so it is left out.")
     with open_output(output, TableRow.__struct_fields__) as writer:
         writer.write(list(table_rows(comparison)))
 

@@ -19,7 +19,7 @@ RECALLS = [
     "Regulators forced a battery recall out of Jaguar after fires",
     "Parked the Jaguar outside until the battery recall is done",
 ]
-LAST_DAY = "since=2026-05-02T00:00:00Z&until=2026-05-03T00:00:00Z"
+LAST_DAY = "since=2026-05-02T00:00:00Z&until=2026-05-02T17:00:00Z"
 
 
 @pytest.fixture
