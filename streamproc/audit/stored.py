@@ -76,7 +76,8 @@ def true_posts(
         return None
     if (since and (audit.since or "") < since) or (until and (audit.until or until) >= until):
         return None
-    return Estimate(round(audit.share.value * posts), audit.count.low, audit.count.high + others)
+    ends = audit.count.low, audit.count.high + others
+    return Estimate(*map(round, (audit.share.value * posts, *ends)))
 
 
 def keep_draw(repository: Repository, drawn: Draw) -> str:

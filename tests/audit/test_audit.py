@@ -165,4 +165,6 @@ def test_a_true_count_is_given_only_for_the_posts_that_were_audited(senses):
     assert true_posts(audit, "2026-05-01", "2026-06-01", 400) == Estimate(count, count, count)
     assert true_posts(audit, None, None, 410).high == count + 10
     assert true_posts(audit, None, None, 800) is None
+    stored = msgspec.json.decode(msgspec.json.encode(audit), type=type(audit))
+    assert b".0" not in msgspec.json.encode(true_posts(stored, None, None, 400))
     assert true_posts(audit, "2026-05-02", None, 400) is None
