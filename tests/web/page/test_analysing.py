@@ -83,6 +83,9 @@ def test_a_report_compares_feeds_as_the_server_does(page, streamproc, posts, tmp
         page.goto(f"{address}#compare={feeds}&{afternoon}")
         expect(cells(page, "Share before")).to_have_count(2)
         totals.append([row for row in table(page) if row["row"] == "total"])
+        page.goto(f"{address}#compare={feeds}&since=2026-05-01T12:00:00Z&until=2026-05-09T00:00Z")
+        expect(page.get_by_text("do not go back far enough")).to_be_visible()
+        expect(cells(page, "Change")).to_have_count(0)
     assert totals[0] == totals[1] != []
 
     page.get_by_label("Add a feed").select_option(label="@car")

@@ -1,6 +1,8 @@
 // Picks some feeds and a period out of the comparison of all feeds that a report holds.
 import { isoTime, sum } from "../../parts/format.js";
 
+const MOST_MISSING = 0.1; // as on the server
+
 const seconds = (time) => (time ? Date.parse(time) / 1000 : null);
 
 /** The equally long period before, as near as whole steps come to it. */
@@ -31,7 +33,10 @@ function narrowed(whole, wanted) {
 export function compare(whole, query) {
   const all = narrowed(whole, JSON.parse(query.feeds));
   const [since, until] = [seconds(query.since), seconds(query.until)];
-  const before = since !== null && until !== null ? periodBefore(since, until, all) : null;
+  // If the posts start too late for the period before, any feed would seem to rise.
+  const isHeld = since - whole.starts[0] >= (1 - MOST_MISSING) * (until - since);
+  const before =
+    since !== null && until !== null && isHeld ? periodBefore(since, until, all) : null;
   const within = (row, from, to) =>
     row.filter(
       (_, at) => all.starts[at] >= (from ?? -Infinity) && all.starts[at] < (to ?? Infinity),

@@ -78,6 +78,7 @@ function Comparison({ feeds, terms, place }) {
     <${Panel} title="Feeds" tools=${tools}>
       <${Table}
         rows=${rows}
+        since=${data.since}
         before=${data.before}
         busy=${stale}
         linkTo=${postsOf}

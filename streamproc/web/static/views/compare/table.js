@@ -21,7 +21,7 @@ const trueCountOf = ({ true_posts: count, term, sense }) =>
         >`
       : "–";
 
-export function Table({ rows, before, busy, linkTo, onRemove }) {
+export function Table({ rows, since, before, busy, linkTo, onRemove }) {
   const audited = rows.some(({ true_posts }) => true_posts);
   const why = (row) =>
     !report && row.posts > 0 && html`<a href=${linkTo(row)}><small>Why?</small></a>`;
@@ -37,7 +37,9 @@ export function Table({ rows, before, busy, linkTo, onRemove }) {
   const notes = [
     before
       ? `The period before is ${stretch(...before.map((time) => new Date(1000 * time)))}.`
-      : `${report ? "Drag across a period in a chart" : "Choose a period"} to compare it with the one before.`,
+      : since
+        ? "The posts do not go back far enough to compare this period with the one before."
+        : `${report ? "Drag across a period in a chart" : "Choose a period"} to compare it with the one before.`,
     audited &&
       "A true count is an audit's estimate for all the period's posts, with its 95% interval.",
     relabelled.length > 0 && `Still being relabelled: ${[...new Set(relabelled)].join(", ")}.`,
