@@ -56,6 +56,18 @@ def column_sums(matrix: Floats) -> Floats:
     return np.ones(len(matrix), np.float32) @ matrix
 
 
+def largest_rows(matrix: Floats) -> Ints:
+    """As `argmax(axis=0)` for up to 255 rows, which takes seven times as long on so few.
+
+    >>> largest_rows(np.float32([[1, 0, 2], [3, 0, 2]])).tolist()
+    [1, 0, 0]
+    """
+    from_the_end = np.arange(len(matrix), 0, -1, dtype=np.uint8)[:, None]
+    largest = ((matrix == matrix.max(axis=0)) * from_the_end).max(axis=0, initial=1)
+    rows: Ints = len(matrix) - largest.astype(np.int64)
+    return rows
+
+
 def next_marked(marks: Bools, starts: Ints) -> Ints:
     """The first marked place at or after each start. The last place must be marked.
 

@@ -60,15 +60,17 @@ def clean_all(texts: Iterable[str]) -> list[str]:
     cleaned = [_resolved(text) if "&" in text else text for text in texts]
     places = np.flatnonzero(~np.fromiter(map(str.isascii, cleaned), bool, len(cleaned)))
     if len(places):
-        # Keyboards put this invisible mark after many emoji, and `_respelt` is slow.
-        unusual = [cleaned[at].replace("\ufe0f", "") for at in places.tolist()]
-        for at, text in zip(places.tolist(), unusual, strict=True):
-            cleaned[at] = text
+        unusual = [cleaned[at] for at in places.tolist()]
         ends = np.cumsum(np.fromiter(map(len, unusual), np.int64, len(unusual)))
         codes = codes_of("".join(unusual))
         offsets = np.flatnonzero(codes > 127)
         offsets = offsets.compress(_entries(codes.take(offsets)) & _NEEDS_CLEANING)
-        for at in set(places.take(np.searchsorted(ends, offsets, "right")).tolist()):
+        holders = places.take(np.searchsorted(ends, offsets, "right"))
+        # Keyboards put this invisible mark after many emoji, and `_respelt` is slow.
+        is_selector = codes.take(offsets) == 0xFE0F
+        for at in set(holders.compress(is_selector).tolist()):
+            cleaned[at] = cleaned[at].replace("\ufe0f", "")
+        for at in set(holders.compress(~is_selector).tolist()):
             cleaned[at] = _respelt(cleaned[at])
     return cleaned
 

@@ -26,12 +26,13 @@ va vc ve vg vi vn vu wf ws ye yt za zm zw
 _DOT_NET = ("asp", "ado", "vb")
 
 
-def find_links(codes: Codes, kinds: Kinds) -> tuple[Ints, Ints]:
+def find_links(codes: Codes, kinds: Kinds, marks: Ints) -> tuple[Ints, Ints]:
     """Starts and ends of `https://...`, `www....` and `host.tld/...`, in order and apart.
 
     A bare `amazon.com` is not a link: people write it as a name. Nor is `Node.js/React`.
+    `marks` are the places of all ASCII punctuation.
     """
-    slashes, dots = np.flatnonzero(codes == ord("/")), np.flatnonzero(codes == ord("."))
+    slashes, dots = _where(codes, marks, 0, "/"), _where(codes, marks, 0, ".")
     schemes = _where(codes, slashes, -1, "://")
     webs = _where(codes, dots, -3, "www")
     webs = webs[~_ascii_is(kinds, webs - 4, WORDLIKE) & _ascii_is(kinds, webs + 1, WORDLIKE)]

@@ -21,6 +21,7 @@ from streamproc.text.folding import (
     LOWER,
     UNSPACED,
     UPPER,
+    URL_SAFE,
     WORDLIKE,
     clean_all,
     codes_of,
@@ -71,11 +72,12 @@ class Characters(Folded):
         self.written_codes, self.codes = folded.written_codes, folded.codes
         self.kinds = folded.kinds
 
-        self.link_starts, self.link_ends = find_links(self.codes, self.kinds)
+        marks = np.flatnonzero(self.kinds == URL_SAFE)  # and no other kind: ASCII punctuation
+        self.link_starts, self.link_ends = find_links(self.codes, self.kinds, marks)
         in_links = spread(self.link_starts, self.link_ends)
         self.codes[in_links], self.kinds[in_links] = 0, 0
 
-        self.tag_signs, self.tag_ends = self._find_tags()
+        self.tag_signs, self.tag_ends = self._find_tags(marks)
         self.in_tags = spread(self.tag_signs + 1, self.tag_ends)
         self.tag = np.zeros(len(self.codes), np.uint8)
         lengths = self.tag_ends - self.tag_signs - 1
@@ -103,10 +105,12 @@ class Characters(Folded):
         opens_row = firsts(letters - np.arange(len(letters)))
         return letters.compress((letters - np.maximum.accumulate(letters * opens_row)) % 2)
 
-    def _find_tags(self) -> tuple[Ints, Ints]:
-        signs = np.flatnonzero((self.codes == ord("#")) | (self.codes == ord("@")))
+    def _find_tags(self, marks: Ints) -> tuple[Ints, Ints]:
+        codes = self.codes.take(marks)
+        signs = marks.compress((codes == ord("#")) | (codes == ord("@")))
         signs = signs[self.kinds[signs - 1] & (UPPER | LOWER | DIGIT) == 0]
-        outside = (self.kinds & WORDLIKE == 0) & (self.codes != ord("_"))
+        outside = self.kinds & WORDLIKE == 0
+        outside[marks.compress(codes == ord("_"))] = False
         return signs, next_marked(outside, signs + 1)
 
 

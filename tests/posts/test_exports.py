@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from streamproc.errors import StreamprocError
 from streamproc.posts.formats.tables.table import Table
 from streamproc.posts.record import Post, ReadOptions, UnreadableError
+from streamproc.posts.repeats import SharedIds
 from tests.posts.samples import ID, TIME
 from tests.posts.writers import as_csv, as_workbook
 from tests.running import records
@@ -388,3 +389,11 @@ def test_any_table_gives_sound_posts_or_reasons(names, data):
         for row in rows:
             if post := table.record(row):
                 assert msgspec.json.decode(msgspec.json.encode(post), type=Post).id
+
+
+def test_ids_that_start_again_late_in_a_long_input_are_warned_of(caplog):
+    ids = SharedIds()
+    ids.watch([Post(str(n), "first") for n in range(150_000)], "one.csv")
+    assert caplog.messages == []
+    ids.watch([Post(str(n), "second") for n in range(1_000)], "two.csv")
+    assert "two.csv: different texts share the id" in caplog.text

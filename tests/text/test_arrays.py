@@ -4,8 +4,10 @@ import numpy as np
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 
-from streamproc.text.arrays import distinct, grouped
+from streamproc.text.arrays import distinct, grouped, largest_rows
+from streamproc.text.folding import URL_SAFE, fold_codes
 from streamproc.text.keys import SpanKeys
 from streamproc.text.lookup import are_among, find
 from streamproc.text.words import Words
@@ -52,3 +54,15 @@ def test_words_are_lowered_as_python_lowers_each(texts):
     words = Words(texts)
     written = [words.characters.written[a:b] for a, b in zip(words.start, words.end, strict=True)]
     assert words.lower(np.arange(len(written))) == [word.lower() for word in written]
+
+
+@given(
+    arrays(np.float32, st.tuples(st.integers(1, 32), st.integers(0, 5)), elements=st.integers(0, 3))
+)
+def test_the_largest_row_of_each_column_is_the_first_of_equals(matrix):
+    assert largest_rows(matrix).tolist() == matrix.argmax(axis=0).tolist()
+
+
+def test_the_signs_of_tags_and_links_are_ascii_punctuation_however_they_are_written():
+    codes, kinds = fold_codes(np.arange(0x20000, dtype=np.uint32))
+    assert set(kinds[np.isin(codes, [*map(ord, "/.#@_")])].tolist()) == {URL_SAFE}

@@ -13,6 +13,7 @@ from streamproc.senses.labelling.rules import Rule, Rules
 from streamproc.senses.labelling.scoring import Scores, evidence, score
 from streamproc.senses.labelling.table import ModelTable
 from streamproc.senses.model import Graph, Model
+from streamproc.text.arrays import largest_rows
 
 _STATUSES = np.array(["unsure", "labelled"], object)
 _UNANIMOUS = 0.999
@@ -67,7 +68,7 @@ class Labeller:
             if (left := scores.senses[row].sum()) > 1e-15:
                 scores.senses[row] /= left
 
-        sense = scores.senses.argmax(axis=1)
+        sense = largest_rows(scores.senses.T)
         confidence = scores.senses[np.arange(len(sense)), sense].astype(np.float64)
         confidence = (confidence * table.slots["confidence_factor"][slots, sense]).round(3)
         needed = np.where(table.of_slots("is_paper", slots), _UNANIMOUS, self._unsure_below)

@@ -8,7 +8,7 @@ from streamproc.senses.labelling.features import features_of
 from streamproc.senses.labelling.matches import Matches
 from streamproc.senses.labelling.table import ROW_BITS, ModelTable
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Floats, Ints, firsts, spread
+from streamproc.text.arrays import Floats, Ints, firsts, largest_rows, spread
 
 EVIDENCE_WORDS = 3
 _STRENGTH_BITS = 16
@@ -53,12 +53,14 @@ def score(table: ModelTable, matches: Matches) -> Scores:
     paper = np.flatnonzero(table.of_slots("is_paper", slots))
     odds[:, paper] = sums[paper].T
     odds *= np.arange(width)[:, None] < own_topics
-    has_words = np.bincount(match, word, count) > 0
+    has_words = np.zeros(count, bool)
+    has_words[match.compress(word > 0)] = True
     odds *= (has_words / np.maximum(odds.sum(axis=0), 1)).astype(np.float32)
 
-    cells = _sense_of_topic(table, slots, width) + np.arange(count) * width
-    senses = np.bincount(cells.ravel(), odds.ravel(), count * width).astype(np.float32)
-    return Scores(odds.T, senses.reshape(count, width), match, cell, word)
+    senses = np.zeros(odds.shape, np.float32)
+    cells = _sense_of_topic(table, slots, width).astype(np.int64) * count + np.arange(count)
+    np.add.at(senses.ravel(), cells.ravel(), odds.ravel())
+    return Scores(odds.T, senses.T, match, cell, word)
 
 
 def topic_likelihoods(model: Model, matches: Matches) -> Floats:
@@ -73,9 +75,9 @@ def evidence(table: ModelTable, matches: Matches, scores: Scores, sense: Ints) -
     """For each match, the words that most favour its `sense` over the runner-up; none for -1."""
     topics = scores.topics.T
     inside = _sense_of_topic(table, matches.term, len(topics)) == sense
-    best = (topics * inside).argmax(axis=0)
+    best = largest_rows(topics * inside)
     outside = topics * ~inside
-    rival, has_rival = outside.argmax(axis=0), outside.any(axis=0)
+    rival, has_rival = largest_rows(outside), outside.any(axis=0)
     match, word, bits = scores.match, scores.word, len(matches.words.key).bit_length()
     lead = table.weights(scores.cell + best.take(match)).astype(np.int64)
     lead -= table.weights(scores.cell + rival.take(match)) * has_rival.take(match)
