@@ -5,7 +5,6 @@ from contextlib import AbstractAsyncContextManager, closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from threading import Event
 
 from streamproc.child import ChildProcess, Job
 from streamproc.learning import saving
@@ -28,6 +27,7 @@ from streamproc.pipeline.kafka.past import TopicPast
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.pipeline.past.runner import PastRunner
 from streamproc.pipeline.transport import Transport
+from streamproc.pipeline.worker.finishing import finish_learning
 from streamproc.pipeline.worker.health import Health
 from streamproc.pipeline.worker.heartbeat import Heartbeat
 from streamproc.pipeline.worker.models import LiveModels
@@ -145,20 +145,13 @@ def _run(
 
         services = [*services, *([serve(database, worker.health)] if serve else [])]
         stop, rises = stop or worker.stopping.set, RiseWatcher(database)
-        at_end = partial(_finish_teaching, database, options)
+        at_end = partial(finish_learning, database, options)
         run_app(Parts(worker, heartbeat, rises, children, services, stop, at_end, compact))
     finally:
         for child in children:
             child.stop()
         heartbeat.retire()
     heartbeat.sum_up()
-
-
-def _finish_teaching(database: Database, options: WorkerOptions, interrupted: Event) -> None:
-    if options.teacher:
-        from streamproc.pipeline.learner.teacher import finish_teaching  # slow to import
-
-        finish_teaching(database, options.teacher, interrupted)
 
 
 def make_worker(database: Database, transport: Transport, options: WorkerOptions) -> Worker:

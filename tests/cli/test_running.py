@@ -1,5 +1,7 @@
 """What `run` starts from, and what `status` says of it."""
 
+import time
+
 from streamproc import Senses
 from streamproc.cli.main import cli
 from streamproc.senses.corrections.edits import Name, Pin
@@ -61,6 +63,22 @@ def test_help_starts_with_the_everyday_options_and_leaves_none_out(streamproc):
     assert shown.index("\n  --meaning ") < shown.index("\n  --port ") < shown.index("\n  --kafka ")
     flags = [flag for option in cli.commands["run"].params for flag in option.opts]
     assert [flag for flag in flags if flag not in shown] == []
+
+
+def test_a_short_drain_does_the_refits_that_have_fallen_due_since_the_last(streamproc, tmp_path):
+    posts, terms = demo_posts(), ["apple", "jaguar", "python"]
+    first, later = [post for at, post in enumerate(posts) if at % 11], posts[::11]
+    run = (*RUN, *(f"--term={term}" for term in terms))
+    write_records(tmp_path / "posts.jsonl", first)
+    streamproc(*run)
+    with visit_state(tmp_path / ".streamproc") as database:
+        before = RedisRepository(database).tracked()
+        database.redis.hset(database.key("reviewed-at"), mapping=dict.fromkeys(terms, 1))
+    write_records(tmp_path / "posts.jsonl", [*first, *later])
+    time.sleep(1)  # a refit needs the model itself to be old too
+    streamproc(*run, "--refit-every=1")
+    with visit_state(tmp_path / ".streamproc") as database:
+        assert RedisRepository(database).tracked() == {x: before[x] + 1 for x in terms}
 
 
 def test_a_small_drain_with_a_meaning_waits_for_a_model_of_its_posts(streamproc, tmp_path):

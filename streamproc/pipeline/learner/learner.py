@@ -13,6 +13,7 @@ from streamproc.logs import start_logging
 from streamproc.pipeline.learner.refitter import Refitter, Suggestions
 from streamproc.pipeline.learner.schedule import (
     is_overdue,
+    is_stale,
     is_worth_a_look,
 )
 from streamproc.pipeline.learner.suggester import Suggester
@@ -20,7 +21,7 @@ from streamproc.pipeline.learner.teacher import start_teacher
 from streamproc.pipeline.options import WorkerOptions
 from streamproc.store.database import Database
 from streamproc.store.samples.backlog import Backlog, read_backlogs
-from streamproc.store.samples.rounds import wait_for_worker
+from streamproc.store.samples.waking import wait_for_worker
 
 log = logging.getLogger("streamproc.learner")
 
@@ -44,8 +45,8 @@ class Learner:
     def run(self) -> None:
         while True:
             try:
-                if not self.learn_next():
-                    wait_for_worker(self._database, _IDLE_SECONDS)
+                if not self.learn_next() and wait_for_worker(self._database, _IDLE_SECONDS):
+                    self._take_stale()
             except RedisError:
                 time.sleep(_IDLE_SECONDS)  # the worker says what is wrong
                 self._database.reconnect()
@@ -71,6 +72,12 @@ class Learner:
         if rest >= _REST_BEFORE_A_LOOK * work:
             needy += [term for term in terms if is_worth_a_look(backlogs[term])]
         return any(map(self._take, needy))
+
+    def _take_stale(self) -> None:
+        """For a worker that is about to end, and this learner with it."""
+        now, every = time.time(), self._options.refit_every
+        backlogs = read_backlogs(self._database).items()
+        self._take_all({term: each for term, each in backlogs if is_stale(each, now, every)})
 
     def _take(self, term: str) -> bool:
         suggestions, started = self._suggester.suggestions(term), time.monotonic()

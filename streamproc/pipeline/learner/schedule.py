@@ -51,6 +51,11 @@ def is_due(backlog: Backlog, sample_size: int, now: float, refit_every: float) -
     return is_growing or now - backlog.reviewed_at >= refit_every
 
 
+def is_stale(backlog: Backlog, now: float, refit_every: float) -> bool:
+    """Whether the term's model is due because time has passed. A drain waits for these."""
+    return backlog.has_model and now - backlog.reviewed_at >= refit_every
+
+
 def is_worth_a_look(backlog: Backlog) -> bool:
     """Whether the new posts have doubled since the last look."""
     return backlog.waiting - backlog.looked >= max(POSTS_LOOKED_AT, backlog.looked)

@@ -23,6 +23,7 @@ from streamproc.store.database import Database
 from streamproc.store.models.post_index import PostIndex, index_posts, records
 from streamproc.store.models.repository import RedisRepository
 from streamproc.store.samples.backlog import Backlog, read_backlogs
+from streamproc.store.samples.waking import wake_learner
 
 # Lua unpacks only so many values, and its MessagePack has no type for bytes: the posts go as text,
 # and their index records as one string, with 24 bytes a post.
@@ -117,7 +118,7 @@ class Candidates:
         return read_backlogs(self._database, terms)
 
     def wake_learner(self) -> None:
-        self._redis.pipeline().lpush(self._key("wake"), 1).ltrim(self._key("wake"), 0, 9).execute()
+        wake_learner(self._database)
 
     def note_recount(self) -> None:
         """Tells learners that the posts now arriving are old ones."""

@@ -10,7 +10,6 @@ import numpy as np
 
 from streamproc.learning.sampling.sample import Sample
 from streamproc.posts.record import Post
-from streamproc.store.database import Database
 from streamproc.store.ledger.keywords import as_weights
 from streamproc.store.ledger.remembered import RememberedPosts
 from streamproc.store.models.post_index import only_for
@@ -45,11 +44,6 @@ class Round:
     index: bytes
     candidates: Sample
     sample: Sample
-
-
-def wait_for_worker(database: Database, seconds: float) -> None:
-    """Sleeps, but returns early if a worker is waiting for a learner."""
-    database.redis.blpop(database.key("wake"), seconds)
 
 
 class Rounds:
