@@ -2,22 +2,31 @@
 
 import statistics
 import time
+from functools import partial
 
 from benchmarks.speed import workloads
 from benchmarks.speed.bench import STREAMPROC, against_baseline, cost
 from streamproc import Senses
 from streamproc.learning.refit import refit as refit_model
 
-_EMBEDDED_POSTS, _REPEATS = 4_000, 7
+_EMBEDDED_POSTS, _REPEATS, _LONG_REPEATS = 4_000, 7, 5
+
+
+def _in_turns(*commands):
+    """Each one's middle run, since a single run can be a tenth off."""
+    rounds = [[command() for command in commands] for _ in range(_LONG_REPEATS)]
+    runs = zip(*rounds, strict=True)
+    return [sorted(own, key=lambda run: run.wall)[_LONG_REPEATS // 2] for own in runs]
 
 
 def model(bench):
     output = bench.folder / "labels.jsonl"
-    short, long = (
-        cost(*STREAMPROC, "label", posts, "--model", bench.model, "-o", output)
-        for posts in (bench.posts_file, bench.long_file)
+    label = partial(cost, *STREAMPROC, "label", "--model", bench.model, "-o", output)
+    by_peer = partial(bench.peer, "job.py", "label", bench.long_file, bench.peer_model, output)
+    short, long, peer = (
+        label(bench.posts_file),
+        *_in_turns(partial(label, bench.long_file), by_peer),
     )
-    peer = bench.peer("job.py", "label", bench.long_file, bench.peer_model, output)
     print(f"label --model, {bench.size:,} posts: {long.all_cpu:.1f} CPU s")
     print(f"  scikit-learn: {peer.all_cpu:.1f} CPU s, a ratio of {peer.all_cpu / long.all_cpu:.2f}")
     print(f"  {long.megabytes:.0f} MB, against {short.megabytes:.0f} MB on {len(bench.posts):,}")
@@ -25,7 +34,8 @@ def model(bench):
 
 def learn(bench):
     arguments = [bench.posts_file, "--terms-file", bench.terms_file, "-o", bench.folder / "l.jsonl"]
-    runs = [cost(*STREAMPROC, "label", *arguments, source=each) for each in bench.sources]
+    label = partial(cost, *STREAMPROC, "label", *arguments)
+    runs = _in_turns(*(partial(label, source=each) for each in bench.sources))
     against_baseline(f"label with learning, {len(bench.posts):,} posts", [x.wall for x in runs])
     print("  CPU s of all processes:", " against ".join(f"{run.all_cpu:.1f}" for run in runs))
 
