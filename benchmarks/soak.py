@@ -16,7 +16,7 @@ from msgspec.structs import replace
 from benchmarks.scale import command_line, hottest, megabytes, rig_for
 from streamproc import Senses
 from streamproc.posts.record import Deletion
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.labelling.counts import BatchCounter
 from streamproc.store.database import Database
 from streamproc.store.ledger import keywords as stored_keywords

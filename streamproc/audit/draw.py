@@ -20,7 +20,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.effect import handles
 from streamproc.senses.corrections.record import By, Correction
 from streamproc.senses.corrections.senses import existing
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model
 from streamproc.senses.wanted import wanted_sense

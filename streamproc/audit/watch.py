@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from streamproc.audit.draw import standing_corrections
 from streamproc.audit.intervals import Estimate, Stratum, figures, likeliest, plausible
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.model import Model
 
 DAY = 86_400

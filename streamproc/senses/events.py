@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from streamproc.senses.corrections.applying import keywords_of
 from streamproc.senses.corrections.facts import facts_of
 from streamproc.senses.corrections.record import Fact
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.model import Model, Sense
 from streamproc.senses.settings import MIN_POSTS
 

@@ -11,7 +11,7 @@ from streamproc.audit.watch import DAY, REST, Watch, watched
 from streamproc.pipeline.learner.learner import Learner
 from streamproc.pipeline.learner.teacher import LiveTeacher
 from streamproc.senses.corrections.record import Correction, Corrections
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.model import Model
 from streamproc.services.teacher import TeacherOptions
 from streamproc.store.models.teacher import Budget, teacher_usage

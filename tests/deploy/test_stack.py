@@ -16,7 +16,7 @@ from confluent_kafka.admin import AdminClient
 
 from streamproc.audit.intervals import Estimate
 from streamproc.audit.watch import Watched
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.store.database import Database
 from streamproc.store.monitoring.audits import publish_watched
 from tests.deploy.files import DEPLOY, ROOT, compose, kustomization, pod

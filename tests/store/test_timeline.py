@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from streamproc import Label
-from streamproc.senses.counts.timeline import TimelineCounter, iso_time
+from streamproc.senses.counts.periods import iso_time
+from streamproc.senses.counts.timeline import TimelineCounter
 from streamproc.store.database import Database
 from streamproc.store.ledger.timeline import read_timeline, tidy_timeline
 

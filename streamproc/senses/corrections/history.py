@@ -10,7 +10,7 @@ from streamproc.posts.record import Post
 from streamproc.senses.corrections.facts import TEACHING, facts_of
 from streamproc.senses.corrections.record import By, Correction, Fact
 from streamproc.senses.corrections.senses import changed
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.model import Model
 
 MOST_CORRECTIONS = 500

@@ -20,13 +20,10 @@ from streamproc.senses.counts.periods import (
     MONTH,
     UNDATED,
     Moments,
-    iso_time,
 )
 from streamproc.senses.labelling.label import Label
 from streamproc.senses.summary import UNSURE
 from streamproc.text.arrays import Ints
-
-__all__ = ["UNDATED", "Moments", "TimelineCounter", "by_moment", "coarsened", "iso_time"]
 
 MINUTES_FOR = 6 * 60
 # Each longer period, with the age in minutes from which it is used.

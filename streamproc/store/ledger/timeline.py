@@ -2,7 +2,8 @@
 
 import msgspec
 
-from streamproc.senses.counts.timeline import UNDATED, Moments, by_moment, coarsened
+from streamproc.senses.counts.periods import UNDATED, Moments
+from streamproc.senses.counts.timeline import by_moment, coarsened
 from streamproc.store.database import Database
 
 # Whatever an entry holds by then is moved, so neither a worker nor a second learner can spoil it.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from streamproc.audit.watch import DAY, Watched
-from streamproc.senses.counts.timeline import iso_time
+from streamproc.senses.counts.periods import iso_time
 from streamproc.store.database import Database
 
 _decode = msgspec.json.Decoder(list[Watched]).decode
