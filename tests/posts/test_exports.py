@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.formats.tables.table import Table
-from streamproc.posts.record import Post, ReadOptions, UnreadableError
+from streamproc.posts.record import Deletion, Post, ReadOptions, UnreadableError
 from streamproc.posts.repeats import SharedIds
 from tests.posts.samples import ID, TIME
 from tests.posts.writers import as_csv, as_workbook
@@ -397,3 +397,11 @@ def test_ids_that_start_again_late_in_a_long_input_are_warned_of(caplog):
     assert caplog.messages == []
     ids.watch([Post(str(n), "second") for n in range(1_000)], "two.csv")
     assert "two.csv: different texts share the id" in caplog.text
+
+
+@pytest.mark.parametrize("case", [str.lower, str.title, str.upper])
+def test_our_own_table_reads_back_whatever_the_case_of_its_header(read, case):
+    header = ["id", "status", "text", "author", "time", "lang", "url", "reply_to", "attached"]
+    rows = [["1", "", "'@ann look", *[""] * 6], ["2", "deleted", *[""] * 7]]
+    batch = read(as_csv([list(map(case, header)), *rows]))
+    assert (batch.posts, batch.deletions) == ([Post("1", "@ann look")], [Deletion("2")])

@@ -72,7 +72,9 @@ class Table:
         self.width = len(names)
         keys = [name_key(name) for name in names]
         is_plain = set(_PLAIN_COLUMNS).issubset(keys)
-        self._status = keys.index("status") if is_plain and "status" in names else None
+        # Others' tables have a "Status" too, so in another letter case it takes more to tell.
+        is_own = is_plain and ("status" in names or {"status", "attached"}.issubset(keys))
+        self._status = keys.index("status") if is_own else None
 
         chosen: dict[str, int | None] = {}
         if self._status is not None:  # streamproc's own output, where other columns are kept ones
