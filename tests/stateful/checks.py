@@ -165,7 +165,10 @@ def counters_and_metrics_are_the_log(views):
     by_id, by_name = views.counter(f"senses:{TERM}"), views.counter(f"named:{TERM}")
     assert by_name.total() == by_id.total()
     for sense, name in session.said.names.items():
-        assert by_name[name] == sum(n for each, n in by_id.items() if views.heir(each) == sense)
+        own = sum(n for each, n in by_id.items() if views.heir(each) == sense)
+        # A sense that is gone keeps its last name, which another may have taken since.
+        gone = sum(n for each, n in by_id.items() if views.heir(each) not in {*views.ids, "unsure"})
+        assert own <= by_name[name] <= own + gone * (name in session.deleted_names)
 
 
 def deleted_text_is_gone(views):
