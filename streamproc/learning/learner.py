@@ -9,7 +9,12 @@ from msgspec.structs import replace
 from threadpoolctl import ThreadpoolController  # type: ignore[import-untyped]
 
 from streamproc.learning.clusters import one_hot
-from streamproc.learning.continuity.ids import sense_ids, topic_ids, without_overruled_claims
+from streamproc.learning.continuity.ids import (
+    sense_ids,
+    topic_ids,
+    without_misleading_claims,
+    without_overruled_claims,
+)
 from streamproc.learning.continuity.votes import checksums
 from streamproc.learning.corpus import Corpus, read_corpus
 from streamproc.learning.fit import Fit
@@ -62,12 +67,14 @@ def learn(
     sizes = (counts or KeywordCounts()).weights_of(corpus.posts) @ fit.membership
     shares = (sizes / (sizes.sum() or 1)).tolist()
     examples, found = _examples(corpus, fit), _found(model, fit)
+    topics = list(map(Topic, ids, senses, keywords, shares, examples, found, fit.topic_phrases))
     return replace(
         model,
+        corrections=without_misleading_claims(model, topics),
         method=name,
         sample_size=len(corpus.posts),
         senses=_senses(model, vocabulary, fit, senses),
-        topics=list(map(Topic, ids, senses, keywords, shares, examples, found, fit.topic_phrases)),
+        topics=topics,
         graph=Graph(
             corpus.spell(fit.keywords),
             fit.communities.tolist(),

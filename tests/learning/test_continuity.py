@@ -107,6 +107,18 @@ def test_a_meaning_that_trickles_in_leaves_the_named_sense_that_took_its_first_p
     assert len(set(senses_of(model, "car", "cat", "team"))) == 3
 
 
+def test_a_named_topic_that_ends_does_not_bring_in_a_like_one_that_was_left_out():
+    model = fit(mixed(car=200, cat=100, team=50))
+    car, team = senses_of(model, "car", "team")
+    like_cars = next(topic for topic in model.topics if topic.sense == car).keywords
+    topics = [replace(x, keywords=like_cars) if x.sense == team else x for x in model.topics]
+    model = edited(replace(model, topics=topics), [Name(team, "wanted")])
+    assert senses_of(model, "car", "team") == [car, team]
+    for seed in 1, 2:
+        model = fit(mixed(seed, car=200, cat=100), model)
+        assert senses_of(model, "car") == [car]
+
+
 def test_the_senses_of_a_model_that_the_first_release_saved_keep_their_ids():
     saved = Senses.load(Path(__file__).parents[1] / "senses/corrections/format_1/saved.model")
     old = replace(saved.model("jaguar"), corrections=Corrections())

@@ -8,7 +8,9 @@ from msgspec.structs import replace
 from streamproc.learning.clusters import one_hot
 from streamproc.learning.continuity.votes import old_senses
 from streamproc.learning.fit import Fit
-from streamproc.senses.model import Model, sense_id, topic_id
+from streamproc.senses.corrections.applying import resembles
+from streamproc.senses.corrections.record import Corrections
+from streamproc.senses.model import Model, Topic, sense_id, topic_id
 from streamproc.text.arrays import Bools, Floats
 
 
@@ -43,6 +45,22 @@ def without_overruled_claims(model: Model, fit: Fit, senses: list[str]) -> Model
         for sense in model.corrections.senses
     ]
     return replace(model, corrections=replace(model.corrections, senses=kept))
+
+
+def without_misleading_claims(model: Model, topics: list[Topic]) -> Corrections:
+    """The claim on a topic that has ended waits for one like it. It is let go if it would take one
+    of these `topics` at once, which the user saw beside it and left in another sense."""
+    had, kept = {topic.id: topic.sense for topic in model.topics}, {topic.id for topic in topics}
+    senses = []
+    for sense in model.corrections.senses:
+        left_out = [topic for topic in topics if had.get(topic.id, sense.id) != sense.id]
+        claims = [
+            claim
+            for claim in sense.topics
+            if claim.id not in had.keys() - kept or not any(resembles(claim, x) for x in left_out)
+        ]
+        senses.append(replace(sense, topics=claims))
+    return replace(model.corrections, senses=senses)
 
 
 def topic_ids(model: Model, fit: Fit, senses: list[str]) -> tuple[list[str], int]:
