@@ -38,6 +38,8 @@ def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
                 "undo that one first."
             )
     facts = {_key(fact): fact for fact in facts_of(current)}
+    # The entry may have touched the claim on a topic in passing, and a later move outranks that.
+    moves = {key: facts[key] for key in _claims_moved_by(later) if key in facts}
     for fact in entry.added:
         facts.pop(_key(fact), None)
     # The teacher's later answers and the learner's later claims go with a sense that goes.
@@ -48,6 +50,7 @@ def reversed_on(fit: Model, current: Model, entry: Correction) -> Model:
         if not (fact.sense in gone or _names_in([fact]) & names)
     }
     facts |= {_key(fact): fact for fact in entry.removed}
+    facts |= {key: fact for key, fact in moves.items() if fact.sense not in gone}
     for sense in current.corrections.senses:
         if ("name", sense.id) not in facts:
             facts.pop(("description", sense.id or ""), None)
@@ -101,6 +104,15 @@ def _builds_on(later: Correction, entry: Correction) -> bool:
         or ended & {fact.sense for fact in entry.removed}
         or _names_in(added) & _names_in(entry.removed)
     )
+
+
+def _claims_moved_by(entries: Sequence[Correction]) -> list[tuple[str, str]]:
+    return [
+        ("claim", fact.subject)
+        for entry in entries
+        for fact in entry.added
+        if fact.kind == "topic" and _was_said(fact, entry)
+    ]
 
 
 def _was_said(fact: Fact, entry: Correction) -> bool:

@@ -91,6 +91,17 @@ def test_a_rollback_is_undone_with_its_freeze(senses):
     assert not senses.model("jaguar").corrections.frozen
 
 
+def test_a_move_outlasts_the_undoing_of_an_earlier_rollback(senses):
+    car, cat = sense_of(senses, "car"), sense_of(senses, "cat")
+    senses.correct("jaguar", Name(cat, "cats"))
+    learn_from(senses, mixed(7, car=40, cat=60))
+    rollback = senses.roll_back("jaguar")
+    moved = next(topic.id for topic in senses.model("jaguar").topics if topic.sense == cat)
+    senses.correct("jaguar", Move(moved, car))
+    senses.undo("jaguar", rollback.number)
+    assert {topic.id: topic.sense for topic in senses.model("jaguar").topics}[moved] == car
+
+
 def test_a_run_of_answers_is_undone_one_by_one_from_a_saved_copy(senses):
     states = []
     for post in POSTS[:6]:
