@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from streamproc.posts.record import Post
 
 _SLOTS = 2**21  # The id in each slot is remembered until another id takes that slot.
-# Hashing texts is slow, and ids that are not the posts' own are shared many times.
-_WATCHED_WHOLLY, _THEN_ONE_IN = 100_000, 15
 
 log = logging.getLogger(__name__)
 
@@ -22,16 +19,15 @@ class SharedIds:
     def __init__(self) -> None:
         # In each slot, the high half of an id's hash and the low half of its text's.
         self._seen = np.zeros(_SLOTS, np.int64)
-        self._has_warned, self._posts = False, 0
+        self._has_warned = False
 
     def watch(self, posts: Sequence[Post], name: str) -> None:
         if self._has_warned:
             return
-        ids, self._posts = _hashes(posts, "id"), self._posts + len(posts)
-        if self._posts > _WATCHED_WHOLLY:
-            watched = np.flatnonzero(ids % _THEN_ONE_IN == 0)
-            ids, posts = ids.take(watched), [posts[at] for at in watched.tolist()]
-        texts = _hashes(posts, "text")
+        ids, texts = (
+            np.fromiter(map(hash, map(attrgetter(part), posts)), np.int64, len(posts))
+            for part in ("id", "text")
+        )
         slots, entries = ids % _SLOTS, (ids >> 32 << 32) | (texts & 0xFFFF_FFFF)
         before = self._seen[slots]
         self._seen[slots] = entries
@@ -44,7 +40,3 @@ class SharedIds:
                 name,
                 posts[shared[0]].id[:100],
             )
-
-
-def _hashes(posts: Sequence[Post], field: str) -> NDArray[np.int64]:
-    return np.fromiter(map(hash, map(attrgetter(field), posts)), np.int64, len(posts))

@@ -8,6 +8,7 @@ from streamproc.posts.record import Post
 
 ID = "1850000000000000123"
 TIME = "2026-05-01T12:00:00Z"
+SAYS = "A wild jaguar swam across the river"
 OLD_TIME = "Fri May 01 12:00:00 +0000 2026"
 FULL = "Apple & pear crumble, <warm>, with all the rest of a long recipe"
 ESCAPED = "Apple &amp; pear crumble, &lt;warm&gt;, with all the rest of a long recipe"
@@ -230,3 +231,7 @@ CONTROL_LINES = [
     {"$type": "error", "error": "ConsumerTooSlow", "message": "too slow"},
     {"stream": ["user"], "event": "filters_changed"},
 ]
+
+
+def column(posts, part):
+    return [getattr(post, part) for post in posts]

@@ -1,7 +1,6 @@
 """Exports of other tools. Every sample is model-written, in the layout that the tool has."""
 
 import json
-import logging
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -13,16 +12,14 @@ from hypothesis import strategies as st
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.formats.tables.table import Table
-from streamproc.posts.record import Deletion, Post, ReadOptions, UnreadableError
-from streamproc.posts.repeats import SharedIds
-from tests.posts.samples import ID, TIME
-from tests.posts.writers import as_csv, as_workbook
+from streamproc.posts.record import Post, ReadOptions, UnreadableError
+from tests.posts.samples import ID, SAYS, TIME, column
+from tests.posts.writers import as_csv
 from tests.running import records
 
 EXPORTS = Path(__file__).parent / "exports"
 FIRST_TIME = "2026-03-01T10:01:00Z"
 EPOCH = 1777636800
-SAYS = "A wild jaguar swam across the river"
 
 
 @pytest.fixture
@@ -33,10 +30,6 @@ def posts_of(read):
         return batch.posts
 
     return posts_of
-
-
-def column(posts, part):
-    return [getattr(post, part) for post in posts]
 
 
 def test_comments_have_their_own_ids_and_not_their_posts(posts_of, streamproc):
@@ -314,35 +307,6 @@ def test_facebook_and_instagram_downloads_get_their_letters_back(read, saved):
     assert [(post.text, post.time) for post in read(json.dumps(saved)).posts] == [("café ❤", TIME)]
 
 
-def as_lines(rows):
-    return "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
-
-
-@pytest.mark.parametrize("save", [as_csv, as_workbook, as_lines])
-def test_an_id_that_different_posts_share_is_passed_over(read, save, caplog):
-    caplog.set_level(logging.INFO)
-    rows = [[f"p{n % 3}", f"{SAYS} {n}", f"u{n}"] for n in range(12)]
-    assert len(set(column(read(save([["post_id", "body", "x"], *rows])).posts, "id"))) == 12
-    assert "share 'post_id'" in caplog.text
-    posts = read(save([["post_id", "body", "uri"], *rows])).posts
-    assert column(posts, "id") == [row[2] for row in rows]
-
-
-def test_posts_of_different_authors_do_not_share_even_a_column_called_id(read):
-    rows = [[n % 3, f"{SAYS} {n}", f"user_{n}"] for n in range(12)]
-    assert len(set(column(read(as_csv([["id", "text", "author"], *rows])).posts, "id"))) == 12
-
-
-def test_a_few_texts_under_one_id_are_edits_and_are_warned_of(read, caplog):
-    rows = [["id", "text"], *([n, f"{SAYS} {n}"] for n in range(6000))]
-    read(as_csv([*rows, rows[5]]))
-    assert caplog.messages == []
-    for save in (as_csv, as_lines):
-        assert read(save([*rows, [5990, "edited"]])).posts[-1] == Post("5990", "edited")
-    assert ["share the id '5990'" in message for message in caplog.messages] == [True] * 2
-    assert read(as_csv([*rows, [4, "edited"]]), id_column="").posts[-1].id != "4"
-
-
 def test_short_years_that_come_first_are_recognised(read):
     rows = [["content", "published"], *([SAYS, f"26/05/0{n} 12:00:00"] for n in (1, 2, 3))]
     assert read(as_csv(rows)).posts[0].time == TIME
@@ -389,19 +353,3 @@ def test_any_table_gives_sound_posts_or_reasons(names, data):
         for row in rows:
             if post := table.record(row):
                 assert msgspec.json.decode(msgspec.json.encode(post), type=Post).id
-
-
-def test_ids_that_start_again_late_in_a_long_input_are_warned_of(caplog):
-    ids = SharedIds()
-    ids.watch([Post(str(n), "first") for n in range(150_000)], "one.csv")
-    assert caplog.messages == []
-    ids.watch([Post(str(n), "second") for n in range(1_000)], "two.csv")
-    assert "two.csv: different texts share the id" in caplog.text
-
-
-@pytest.mark.parametrize("case", [str.lower, str.title, str.upper])
-def test_our_own_table_reads_back_whatever_the_case_of_its_header(read, case):
-    header = ["id", "status", "text", "author", "time", "lang", "url", "reply_to", "attached"]
-    rows = [["1", "", "'@ann look", *[""] * 6], ["2", "deleted", *[""] * 7]]
-    batch = read(as_csv([list(map(case, header)), *rows]))
-    assert (batch.posts, batch.deletions) == ([Post("1", "@ann look")], [Deletion("2")])

@@ -8,7 +8,7 @@ from arro3.core import DataType
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.formats.rows import read_rows
-from streamproc.posts.record import Post
+from streamproc.posts.record import Deletion, Post
 from tests.posts.samples import ESCAPED, FULL, ID, TIME
 from tests.posts.writers import as_csv, as_parquet, as_workbook
 
@@ -261,3 +261,11 @@ def test_a_faulty_side_table_is_refused(tmp_path, content, cause):
     (tmp_path / "answers").write_text(content)
     with pytest.raises(StreamprocError, match=cause):
         list(read_rows(str(tmp_path / "answers"), ["term", "sense"]))
+
+
+@pytest.mark.parametrize("case", [str.lower, str.title, str.upper])
+def test_our_own_table_reads_back_whatever_the_case_of_its_header(read, case):
+    header = ["id", "status", "text", "author", "time", "lang", "url", "reply_to", "attached"]
+    rows = [["1", "", "'@ann look", *[""] * 6], ["2", "deleted", *[""] * 7]]
+    batch = read(as_csv([list(map(case, header)), *rows]))
+    assert (batch.posts, batch.deletions) == ([Post("1", "@ann look")], [Deletion("2")])

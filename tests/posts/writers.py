@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 
 import openpyxl
 from arro3.core import Array, DataType, Table
@@ -36,3 +37,7 @@ def as_parquet(rows, **types):
     buffer = io.BytesIO()
     write_parquet(Table.from_pydict(columns), buffer)
     return buffer.getvalue()
+
+
+def as_lines(rows):
+    return "\n".join(json.dumps(dict(zip(rows[0], row, strict=True))) for row in rows[1:])
