@@ -18,7 +18,7 @@ def incidence(rows: Ints, columns: Ints, shape: tuple[int, int]) -> "csr_array":
     """
     from scipy.sparse import csr_array  # slow to import, and some importers never sample
 
-    # One sort of whole cells takes a third of the time of SciPy's sort of each row.
+    # One sort of whole cells is faster than SciPy's sort of each row.
     cells = distinct(rows << 32 | columns)
     bounds = np.searchsorted(cells, np.arange(shape[0] + 1) << 32).astype(np.int32)
     return csr_array((np.ones(len(cells), np.float32), cells.astype(np.int32), bounds), shape)

@@ -30,7 +30,7 @@ def firsts(ordered: NDArray[_Number]) -> Bools:
 
 
 def distinct(numbers: NDArray[_Number]) -> NDArray[_Number]:
-    """As `np.unique`, whose hash table takes ten times as long as this sort."""
+    """As `np.unique`, whose hash table is slower than this sort."""
     ordered = np.sort(numbers)
     return ordered.compress(firsts(ordered))
 
@@ -38,7 +38,7 @@ def distinct(numbers: NDArray[_Number]) -> NDArray[_Number]:
 def grouped(values: NDArray[_Number]) -> tuple[NDArray[_Number], Ints, Ints]:
     """The distinct values in order, the first place of each, and each place's number among them.
 
-    `np.unique` gives the same with a stable sort, which takes several times as long.
+    `np.unique` gives the same with a stable sort, which is slower.
 
     >>> [each.tolist() for each in grouped(np.array([7, 3, 7]))]
     [[3, 7], [1, 0], [1, 0, 1]]
@@ -52,7 +52,7 @@ def grouped(values: NDArray[_Number]) -> tuple[NDArray[_Number], Ints, Ints]:
 
 
 def column_sums(matrix: Floats) -> Floats:
-    """For a narrow matrix, a product is ten times as fast as `sum`."""
+    """For a narrow matrix, a product is faster than `sum`."""
     return np.ones(len(matrix), np.float32) @ matrix
 
 

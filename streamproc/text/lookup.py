@@ -26,7 +26,7 @@ def places_in(ordered: Keys, keys: Keys) -> Ints:
 
 
 def are_among(keys: Keys, others: Keys) -> Bools:
-    """As `np.isin`, which takes ten times as long on such keys."""
+    """As `np.isin`, whose hash table is slower on such keys."""
     marks = np.zeros(len(keys), bool)
     marks[find(np.sort(others), keys)[0]] = True
     return marks

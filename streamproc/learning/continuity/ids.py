@@ -50,14 +50,14 @@ def without_overruled_claims(model: Model, fit: Fit, senses: list[str]) -> Model
 def without_misleading_claims(model: Model, topics: list[Topic]) -> Corrections:
     """The claim on a topic that has ended waits for one like it. It is let go if it would take one
     of these `topics` at once, which the user saw beside it and left in another sense."""
-    had, kept = {topic.id: topic.sense for topic in model.topics}, {topic.id for topic in topics}
-    senses = []
+    had = {topic.id: topic.sense for topic in model.topics}
+    ended, senses = had.keys() - {topic.id for topic in topics}, []
     for sense in model.corrections.senses:
         left_out = [topic for topic in topics if had.get(topic.id, sense.id) != sense.id]
         claims = [
             claim
             for claim in sense.topics
-            if claim.id not in had.keys() - kept or not any(resembles(claim, x) for x in left_out)
+            if claim.id not in ended or not any(resembles(claim, x) for x in left_out)
         ]
         senses.append(replace(sense, topics=claims))
     return replace(model.corrections, senses=senses)

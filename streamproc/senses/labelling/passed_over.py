@@ -15,7 +15,7 @@ from streamproc.posts.record import Deletion, Post
 from streamproc.senses.labelling.allowance import Allowance
 from streamproc.senses.labelling.matches import Matches, TermMatcher
 from streamproc.senses.model import Model
-from streamproc.text.arrays import Ints, firsts
+from streamproc.text.arrays import Ints, firsts, grouped
 from streamproc.text.lookup import find
 from streamproc.text.terms import Hits
 from streamproc.text.words import Words
@@ -54,7 +54,7 @@ def sightings(matches: Matches, allowance: Allowance | None = None) -> list[Sigh
     rows = np.flatnonzero(is_wanted)
     # Adding a small number to a key gives another key, so these stand for a word with its term.
     words = characters.span_keys.of(start[rows], end[rows]) + misses.phrase[rows].astype(np.uint64)
-    _, first, word = np.unique(words, return_index=True, return_inverse=True)
+    _, first, word = grouped(words)
     pairs = np.sort(word * len(matches.posts) + misses.post[rows])
     columns = (each[rows[first]].tolist() for each in (misses.phrase, start, end, misses.post))
     sizes = (stride * np.bincount(pairs[firsts(pairs)] // len(matches.posts))).tolist()
