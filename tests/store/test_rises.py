@@ -31,14 +31,16 @@ def rises(repository):
     return check
 
 
-def test_a_rise_is_published_once_however_many_workers_see_it(repository, rises):
+def test_a_rise_is_published_once_however_many_workers_see_it(repository, rises, monkeypatch):
     database = repository.database
     post(database, "jaguar-1", 9, range(200))
     post(database, "jaguar-2", 2, range(200))
     assert rises() == []
     post(database, "jaguar-2", 30, range(4))
     assert rises() == rises() == [("jaguar-2", 150, 30)]
-    assert rising_now(database) == {"jaguar-2"}
+    for minutes, rising in [(14, {"jaguar-2"}), (16, set())]:
+        monkeypatch.setattr(time, "time", lambda minutes=minutes: NOW + 60 * minutes)
+        assert rising_now(database) == rising
 
 
 def test_a_rise_carries_the_words_of_its_posts(repository, rises):

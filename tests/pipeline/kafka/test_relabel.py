@@ -85,4 +85,7 @@ def test_a_spelling_s_posts_come_with_it_and_go_with_it_and_count_once(pipeline,
         held = {"1": texts["1"]} if remove else texts
         assert now_in(pipeline.read()) == now_in(pipeline.read(route)) == held
         assert pipeline.counts("totals") == {"posts": 2, "labels": 2}
-    assert [post.id for post in senses.repository.sample("jaguar")] == ["2"]
+    # Post 1 is still a candidate, unless the learner took it up before the drain ended.
+    candidates = pipeline.redis.lrange(f"{pipeline.name}:arrivals:jaguar", 0, -1)
+    sample = [post.id for post in senses.repository.sample("jaguar")]
+    assert (candidates, sample) in [(["1"], ["2"]), ([], ["1", "2"])]
