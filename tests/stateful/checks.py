@@ -4,6 +4,7 @@ import csv
 import io
 import json
 from collections import Counter
+from operator import itemgetter
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -164,11 +165,13 @@ def counters_and_metrics_are_the_log(views):
         })  # fmt: skip
     by_id, by_name = views.counter(f"senses:{TERM}"), views.counter(f"named:{TERM}")
     assert by_name.total() == by_id.total()
-    for sense, name in session.said.names.items():
-        own = sum(n for each, n in by_id.items() if views.heir(each) == sense)
-        # A sense that is gone keeps its last name, which another may have taken since.
-        gone = sum(n for each, n in by_id.items() if views.heir(each) not in {*views.ids, "unsure"})
-        assert own <= by_name[name] <= own + gone * (name in session.deleted_names)
+    # A sense that is gone keeps its last name, which another may have taken since.
+    last = {each["sense"]: each["name"] for each in sorted(views.events, key=itemgetter("model"))}
+    names = {sense: name for sense, name in last.items() if sense not in views.ids}
+    names |= session.said.names
+    for name in session.said.names.values():
+        expected = sum(n for each, n in by_id.items() if names.get(views.heir(each)) == name)
+        assert by_name[name] == expected
 
 
 def deleted_text_is_gone(views):

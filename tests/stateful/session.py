@@ -26,7 +26,7 @@ class Session:
         self.system, self.terms, self.messages = system, [TERM], Counter()
         self.posts, self.deleted, self.published, self.counted = {}, {}, set(), Counter()
         self.standing, self.addressed, self.is_relabelled = {}, set(), False
-        self._counted_for, self.ever_seen, self.deleted_names = {}, set(), set()
+        self._counted_for, self.ever_seen = {}, set()
         self._clock, self._routes = itertools.count(1), itertools.count(1)
         self.has_relabelled, self.corrected_in, self.last_senses = False, 0, {}
 
@@ -82,9 +82,7 @@ class Session:
 
     def delete_sense(self, chance):
         empty = [sense["id"] for sense in self.summary()["senses"] if not sense["topics"]]
-        names = set(self.said.names.values())
         self._correct(action="delete", sense=chance.choice(empty or [self._sense(chance)]))
-        self.deleted_names |= names - set(self.said.names.values())
 
     def teach(self, chance):
         unanswered = [post for post in self._holding() if post["id"] not in self.said.answers]
