@@ -12,8 +12,9 @@ from aiohttp import web
 
 from streamproc.web.call_process import CallProcess
 from streamproc.web.calls import GETS, POSTS
-from streamproc.web.calls.call import Call
-from streamproc.web.calls.posts import Export
+from streamproc.web.calls.analysing import Compare
+from streamproc.web.calls.call import Call, Process
+from streamproc.web.calls.posts import Export, Filtered
 from streamproc.web.calls.replies import Reply, reply
 from streamproc.web.calls.viewing import FileName
 from streamproc.web.guard import EXPORT, Tickets
@@ -44,12 +45,13 @@ def add_api(
 ) -> None:
     """Equal GETs share a reply that is under way. Those that allow it, as the page's polls do,
     also share one that is a moment old, so a hundred open pages cost little more than one."""
-    processes = defaultdict(CallProcess, viewing=CallProcess(_VIEWS_NICENESS * beside_worker))
+    view = partial(CallProcess, _VIEWS_NICENESS * beside_worker)
+    processes = defaultdict(CallProcess, viewing=view(), searching=view())
     shared: dict[str, asyncio.Task[Reply]] = {}
 
     def ask(kind: type[Call], given: dict[str, str] | bytes) -> asyncio.Task[Reply]:
         call = partial(reply, source(), kind, given)
-        return asyncio.create_task(processes[kind.process].ask(call))
+        return asyncio.create_task(processes[_process(kind, given)].ask(call))
 
     def forget(path: str, task: asyncio.Task[Reply]) -> None:
         if shared.get(path) is task:
@@ -103,6 +105,12 @@ def add_api(
     app.router.add_get(EXPORT, export, allow_head=False)
     app.router.add_post("/api/ticket", ticket)
     app.on_cleanup.append(stop)
+
+
+def _process(kind: type[Call], given: dict[str, str] | bytes) -> Process:
+    """A query can take seconds in a large archive, and the same view without one does not."""
+    has_query = isinstance(given, dict) and given.get("search")
+    return "searching" if has_query and issubclass(kind, Filtered | Compare) else kind.process
 
 
 def _response(answer: Reply) -> web.Response:

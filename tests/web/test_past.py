@@ -5,8 +5,10 @@ import io
 import json
 import socket
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
 
+import psutil
 import pytest
 from yarl import URL
 
@@ -162,3 +164,20 @@ def test_a_cancelled_download_is_no_fault(run):
         assert b"200 OK" in connection.recv(100)
     assert len(records(run.api.send("api/export?term=jaguar").text)) > EXPORTED_AT_ONCE
     assert "Traceback" not in run.process.log.read_text()
+
+
+def test_a_search_that_takes_long_holds_up_no_other_view(run):
+    process = run.streamproc.start("dashboard", "--port", 0)
+    api = client_of(process)
+    found = api.get("search", term="jaguar", search="forest")["total"]
+    [searching] = [x for x in psutil.Process(process.pid).children() if "calls" in x.cmdline()]
+    with ThreadPoolExecutor() as threads:
+        searching.suspend()
+        try:
+            slow = threads.submit(api.get, "counts", term="jaguar", search="forest")
+            views = [threads.submit(api.get, x, term="jaguar") for x in ("term", "search")]
+            assert views[0].result(60)["posts"] == views[1].result(60)["total"] > found
+            assert not slow.done()
+        finally:
+            searching.resume()
+    assert sum(slow.result()["labels"].values()) == found > 0

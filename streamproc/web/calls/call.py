@@ -7,7 +7,7 @@ from msgspec import Struct
 from streamproc.senses.counts.periods import Period, Span
 from streamproc.web.live import Live
 
-Process = Literal["viewing", "labelling", "learning", "relabelling"]
+Process = Literal["viewing", "searching", "labelling", "learning", "relabelling"]
 
 
 class Call(Struct, forbid_unknown_fields=True, kw_only=True):
