@@ -5,8 +5,9 @@ from functools import partial
 
 from streamproc.errors import StreamprocError
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.agreement import with_overruled_answers
 from streamproc.senses.corrections.applying import on_fit
-from streamproc.senses.corrections.edits import Answer, Describe, Edit, Pin, edited
+from streamproc.senses.corrections.edits import Answer, Describe, Edit, Move, Pin, edited
 from streamproc.senses.corrections.effect import Effect, effect
 from streamproc.senses.corrections.history import (
     ever_answered,
@@ -99,6 +100,8 @@ class Editor:
 
             check_descriptions(old.term, edits, sample, self._repository.settings().kb)
         new = edited(old, edits)
+        if any(isinstance(edit, Move) for edit in edits):
+            new = with_overruled_answers(old, new, sample)
         if teaches(old, new):
             # Taking back just what the last correction taught leads to the fit from before it.
             last = old.corrections.history[-1:]

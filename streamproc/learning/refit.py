@@ -13,10 +13,9 @@ from streamproc.learning.learner import learn
 from streamproc.learning.naming.entity_names import Namer, named_after_entities
 from streamproc.learning.teaching.entity_descriptions import related_words
 from streamproc.posts.record import Post
+from streamproc.senses.corrections.agreement import agreed_answers
 from streamproc.senses.corrections.applying import correct
-from streamproc.senses.corrections.record import Corrections
 from streamproc.senses.counts.stream import KeywordCounts
-from streamproc.senses.labelling.labeller import Labeller
 from streamproc.senses.model import Model, Sense
 from streamproc.senses.settings import Settings
 
@@ -55,7 +54,7 @@ def refit(
     learnt = named_after_entities(learnt, model, sample, _namer(kb) if kb else None)
     answered = len(model.corrections.answered_texts)
     if answered and not corrected:
-        before, after = (_answers_right(each, sample) for each in (model, learnt))
+        before, after = (len(agreed_answers(each, sample)) for each in (model, learnt))
         if after < before - max(2, answered // 10):
             log.warning(
                 "%s: keeping the current model, which gets %d of %d answers right; a refit got %d",
@@ -84,16 +83,3 @@ def _with_taken_senses(model: Model) -> list[Sense]:
     """A sense whose posts corrections have all taken gets its id back when those are removed."""
     taken = {topic.found for topic in model.topics} - {sense.id for sense in model.senses}
     return [*model.senses, *(Sense(each, each) for each in sorted(filter(None, taken)))]
-
-
-def _answers_right(model: Model, sample: Sequence[Post]) -> int:
-    """How many answers the weights alone agree with."""
-    said = model.corrections
-    answers, named = said.answers(), {sense.id for sense in said.senses if sense.name}
-    unaided = replace(model, corrections=Corrections(aliases=said.aliases))
-    labels = Labeller([unaided]).label([post for post in sample if post.id in answers])
-    return sum(
-        label.sense not in named if place is None else label.sense == said.senses[place].id
-        for label in labels
-        for place in [answers[label.id]]
-    )

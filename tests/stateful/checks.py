@@ -67,8 +67,9 @@ def corrections_hold(views):
     phrases = {*said.pins, *(phrase for phrase, _ in said.excluded)}
     for sense in senses:
         for topic in sense["topics"]:
-            is_ruled = phrases.intersection(topic["keywords"][:1])
-            assert is_ruled or said.topics.get(topic["id"], sense["id"]) == sense["id"]
+            main = topic["keywords"][:1]  # none if answers have left it next to no posts
+            if topic["id"] in said.topics and main and phrases.isdisjoint(main):
+                assert sense["id"] in said.senses_for(topic["id"])
 
 
 def large_senses_keep_their_ids(views):

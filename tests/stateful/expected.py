@@ -10,7 +10,10 @@ def words_of(post):
 
 @dataclass
 class Said:
-    """What a term's standing corrections come to. Senses are given by id."""
+    """What a term's standing corrections come to. Senses are given by id.
+
+    `answered_since` has, for each moved topic, the posts that were answered after its move.
+    """
 
     names: dict = field(default_factory=dict)
     pins: dict = field(default_factory=dict)
@@ -18,6 +21,7 @@ class Said:
     answers: dict = field(default_factory=dict)
     taught: dict = field(default_factory=dict)
     topics: dict = field(default_factory=dict)
+    answered_since: dict = field(default_factory=dict)
     routes: dict = field(default_factory=dict)
     muted: set = field(default_factory=set)
     aliases: set = field(default_factory=set)
@@ -57,9 +61,12 @@ class Said:
         self.taught.pop(edit["post"]["id"], None)
         answers = self.taught if edit.get("by") == "teacher" else self.answers
         answers[edit["post"]["id"]] = edit["post"]["text"], edit["sense"]
+        for posts in self.answered_since.values():
+            posts.add(edit["post"]["id"])
 
     def _move(self, edit):
         self.topics[edit["topic"]] = edit["sense"]
+        self.answered_since[edit["topic"]] = set()
 
     def _send(self, edit):
         self.routes[edit["sense"]] = edit["to"]
@@ -81,6 +88,12 @@ class Said:
         self.taught = {post: (text, heir(sense)) for post, (text, sense) in self.taught.items()}
         self.routes = {heir(sense): to for sense, to in self.routes.items() if to}
         self.names = {sense: name for sense, name in self.names.items() if heir(sense) == sense}
+
+    def senses_for(self, topic):
+        """A moved topic stays where it was put, unless later answers take it to their sense."""
+        answers = self.answers | self.taught
+        later = self.answered_since[topic] & answers.keys()
+        return {self.topics[topic], *(answers[post][1] for post in later)}
 
     def check(self, post, label, senses):
         """The manual's order: a muted author, an answer, a pin, the teacher, the exclusions."""

@@ -49,6 +49,7 @@ class Beliefs:
     def __init__(
         self, model: Model, sample: SampleClues, rules: Mapping[int, Rule], held: Ints
     ) -> None:
+        rules = {row: rule for row, rule in rules.items() if rule.teaches}
         corrected = {sense.id for sense in model.corrections.senses}
         self.senses: Ints = np.flatnonzero([sense.id in corrected for sense in model.senses])
         ids = [model.senses[place].id for place in self.senses.tolist()]

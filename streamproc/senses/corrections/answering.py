@@ -57,6 +57,7 @@ def without_answers(model: Model, post_ids: Iterable[str]) -> Model:
         senses=[replace(sense, answers=left(sense.answers)) for sense in said.senses],
         others=left(said.others),
         teacher_answers=left(said.teacher_answers),
+        overruled=left(said.overruled),
         answered_texts={
             post: text for post, text in said.answered_texts.items() if post not in gone
         },

@@ -38,6 +38,7 @@ def _facts(model: Model) -> Iterator[Fact]:
     for post, place in said.answers().items():
         value = json.dumps([said.answered_texts.get(post), post in teachers])
         yield Fact("answer", post, None if place is None else said.senses[place].id, value)
+    yield from (Fact("overruled", post) for post in said.overruled)
     yield from (Fact("topic", t.id, t.sense, json.dumps(t.found)) for t in model.topics)
     for found in model.senses:
         if not found.named:
@@ -70,6 +71,12 @@ def corrections_from(facts: Iterable[Fact], like: Corrections) -> Corrections:
     """The record that holds these facts, with the order of senses and the history of `like`."""
     senses = {sense.id: SenseCorrections(id=sense.id) for sense in like.senses}
     said, spoken_of = without_facts(like), set()
+    lists = {
+        "alias": said.aliases,
+        "mute": said.muted,
+        "answer": said.others,
+        "overruled": said.overruled,
+    }
     for fact in facts:
         if fact.kind in ("topic", "found"):
             continue
@@ -85,7 +92,6 @@ def corrections_from(facts: Iterable[Fact], like: Corrections) -> Corrections:
         elif fact.kind == "frozen":
             said = replace(said, frozen=True)
         else:
-            lists = {"alias": said.aliases, "mute": said.muted, "answer": said.others}
             lists[fact.kind].append(fact.subject)
     return replace(said, senses=[sense for its_id, sense in senses.items() if its_id in spoken_of])
 

@@ -87,8 +87,9 @@ class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
 
     `answered_texts` has a checksum for each answer, since another file may use the same ids.
     `others` are the posts answered with `OTHER`, and `teacher_answers` those whose answer, of
-    either kind, is the teacher's. `started_with` has the descriptions that workers were last
-    started with, by name.
+    either kind, is the teacher's. `overruled` are those whose answer a later move contradicts: it
+    holds for the post, and teaches nothing. `started_with` has the descriptions that workers were
+    last started with, by name.
     """
 
     aliases: list[str] = []
@@ -98,6 +99,7 @@ class Corrections(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields
     answered_texts: dict[str, int] = {}
     others: list[str] = []
     teacher_answers: list[str] = []
+    overruled: list[str] = []
     started_with: dict[str, str] = {}
     history: list[Correction] = []
 

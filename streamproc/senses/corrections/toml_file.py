@@ -30,7 +30,12 @@ from streamproc.senses.corrections.record import (
     SenseCorrections,
     TopicClaim,
 )
-from streamproc.senses.corrections.senses import MOST_DECLARED_SENSES, checked_name, name_key
+from streamproc.senses.corrections.senses import (
+    MOST_DECLARED_SENSES,
+    changed,
+    checked_name,
+    name_key,
+)
 from streamproc.senses.model import Model
 
 FORMAT = 3
@@ -41,6 +46,7 @@ class _Answer(Struct, omit_defaults=True, forbid_unknown_fields=True):
     text: str
     by: By = "user"
     attached: Attached | None = None
+    overruled: bool = False
 
     def post(self) -> Post:
         return Post(self.id, self.text, attached=self.attached)
@@ -89,11 +95,12 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
         new = replace(without_facts(old), frozen=self.frozen, senses=senses)
         model = correct(replace(model, corrections=new))
         model = with_others(model, [(each.post(), each.by) for each in self.others])
-        return edited(model, self._edits(model.corrections.senses))
+        model = edited(model, self._edits(model.corrections.senses))
+        overruled = {answer.id for answer in self._answers() if answer.overruled}
+        return changed(model, overruled=sorted(overruled))
 
     def answered_posts(self) -> list[Post]:
-        answers = [*self.others, *(answer for sense in self.senses for answer in sense.answers)]
-        return [answer.post() for answer in answers]
+        return [answer.post() for answer in self._answers()]
 
     def beside(self, other: "TermCorrections") -> "TermCorrections":
         """Both together. Senses with one name become one, and where they differ these hold."""
@@ -109,6 +116,9 @@ class TermCorrections(Edit, frozen=True, omit_defaults=True, tag=False, tag_fiel
             senses=[*theirs, *self.senses],
             others=[*(each for each in other.others if each.id not in answered), *self.others],
         )
+
+    def _answers(self) -> list[_Answer]:
+        return [*self.others, *(answer for sense in self.senses for answer in sense.answers)]
 
     def _edits(self, stored: list[SenseCorrections]) -> Iterator[Edit]:
         yield from map(Alias, self.aliases)
@@ -152,7 +162,7 @@ def parse_corrections(text: str) -> dict[str, TermCorrections]:
 
 def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
     said = model.corrections
-    teachers = set(said.teacher_answers)
+    teachers, overruled = set(said.teacher_answers), set(said.overruled)
 
     def answers(ids: list[str]) -> list[_Answer]:
         return [
@@ -161,6 +171,7 @@ def exported(model: Model, posts: Mapping[str, Post]) -> TermCorrections:
                 posts[post].text,
                 "teacher" if post in teachers else "user",
                 posts[post].attached,
+                post in overruled,
             )
             for post in ids
             if post in posts

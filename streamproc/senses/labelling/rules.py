@@ -21,7 +21,8 @@ class Rule:
 
     `evidence` is the pinned phrase that gave it its `sense`, and `answered_by` is set if an answer
     did. `barred` has the ids of the senses that it cannot have: those that exclude one of its
-    phrases, and all named ones if it `is_other` by an answer.
+    phrases, and all named ones if it `is_other` by an answer. A rule that `teaches` also moves
+    the posts that are like this one, at a refit.
     """
 
     sense: Sense | None = None
@@ -31,6 +32,7 @@ class Rule:
     answered_by: By | None = None
     is_other: bool = False
     excluded_by: list[str] = field(default_factory=list)
+    teaches: bool = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,7 @@ class Rules:
 
     def __init__(self, models: Sequence[Model]) -> None:
         self._phrases: list[_PhraseRule] = []
-        self._answers: dict[tuple[int, str], tuple[Sense | None, int | None, By]] = {}
+        self._answers: dict[tuple[int, str], tuple[Sense | None, int | None, By, bool]] = {}
         self._named: dict[int, set[str]] = {}
         self._muted: dict[str, set[int]] = {}
         for term, model in enumerate(models):
@@ -67,12 +69,13 @@ class Rules:
             if term in self._muted.get(author_key(post.author or ""), ()):
                 rules[row] = Rule(muted=True)
             elif answer := self._answers.get((term, post.id)):
-                sense, text, by = answer
+                sense, text, by, teaches = answer
                 rule = rules.get(row, Rule()) if by == "teacher" else Rule()
-                is_overruled = rule.sense or (sense and sense.id in rule.barred)
-                if not is_overruled and _has_text(matches, row, text):
+                is_outranked = rule.sense or (sense and sense.id in rule.barred)
+                if not is_outranked and _has_text(matches, row, text):
                     rule.sense, rule.answered_by, rule.is_other = sense, by, sense is None
                     rule.barred.update(() if sense else self._named[term])
+                    rule.teaches = teaches
                     rules[row] = rule
         return rules
 
@@ -99,12 +102,13 @@ class Rules:
             negated = ruled_out_phrases(model.term, corrected.description or "")
             excludes = [*corrected.excludes, *map(Phrase, negated)]
             self._phrases += [_PhraseRule(term, sense, each, True) for each in excludes]
-        teachers = set(said.teacher_answers)
+        teachers, overruled = set(said.teacher_answers), set(said.overruled)
         for post, place in said.answers().items():
             self._answers[term, post] = (
                 None if place is None else senses[place],
                 said.answered_texts.get(post),
                 "teacher" if post in teachers else "user",
+                post not in overruled,
             )
 
     def _by_phrase(self, matches: Matches) -> dict[int, Rule]:

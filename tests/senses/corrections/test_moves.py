@@ -1,0 +1,78 @@
+"""Where a move and answers contradict each other, the later one decides for the topic."""
+
+import pytest
+
+from streamproc.senses.corrections.edits import Answer, Describe, Freeze, Move
+from tests.learning.made_up import posts
+from tests.senses.corrections.systems import POSTS, copy, learn_from, learnt, sense_of
+
+ANSWERED = [post for post in POSTS if post.id.startswith("team")][:20]
+
+
+def answer(senses, sense, by="user"):
+    senses.correct("jaguar", *(Answer(post, sense, by) for post in ANSWERED))
+
+
+def move(senses, meaning, to):
+    sense, topics = sense_of(senses, meaning), senses.model("jaguar").topics
+    return senses.correct("jaguar", *(Move(each.id, to) for each in topics if each.sense == sense))
+
+
+def name_after_a_refit(senses, seed=5):
+    """The name that the team's unseen posts then get."""
+    learn_from(senses, posts("team", 20, seed))
+    (name,) = {label.name for label in senses.label(posts("team", 5, seed=99))}
+    return name
+
+
+@pytest.mark.parametrize("by", ["user", "teacher"])
+def test_a_move_outlasts_earlier_answers_which_hold_for_their_own_posts(senses, by):
+    answer(senses, "first", by)
+    move(senses, "team", "second")
+    assert [name_after_a_refit(senses, seed) for seed in (5, 6)] == ["second"] * 2
+    assert {label.name for label in senses.label(ANSWERED)} == {"first"}
+
+
+def test_a_move_into_a_described_sense_outlasts_answers_of_other(senses):
+    senses.correct("jaguar", Describe("brand", "the maker of luxury cars"))
+    answer(senses, "other")
+    move(senses, "team", "brand")
+    assert name_after_a_refit(senses) == "brand"
+    assert {label.name for label in senses.label(posts("car", 20, seed=99))} == {"brand"}
+
+
+def test_a_move_outlasts_answers_that_a_freeze_held_back(senses):
+    senses.correct("jaguar", Freeze())
+    answer(senses, "first")
+    move(senses, "team", "second")
+    senses.correct("jaguar", Freeze(False))
+    assert name_after_a_refit(senses) == "second"
+
+
+def test_a_move_of_another_topic_leaves_the_answers_overruled(senses):
+    answer(senses, "first")
+    move(senses, "team", "second")
+    name_after_a_refit(senses)
+    move(senses, "cat", "third")
+    assert name_after_a_refit(senses, seed=6) == "second"
+
+
+@pytest.mark.parametrize("how", ["answer again", "move back", "undo"])
+def test_overruled_answers_can_be_made_to_teach_again(senses, how):
+    answer(senses, "first")
+    move(senses, "team", "second")
+    {
+        "answer again": lambda: answer(senses, "first"),
+        "move back": lambda: move(senses, "team", "first"),
+        "undo": lambda: senses.undo("jaguar"),
+    }[how]()
+    assert senses.model("jaguar").corrections.overruled == []
+    assert name_after_a_refit(senses) == "first"
+
+
+def test_the_move_holds_where_the_corrections_are_imported(senses):
+    answer(senses, "first")
+    move(senses, "team", "second")
+    elsewhere = copy(learnt())
+    elsewhere.import_corrections(senses.export_corrections())
+    assert name_after_a_refit(elsewhere) == "second"
