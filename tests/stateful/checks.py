@@ -67,8 +67,7 @@ def corrections_hold(views):
     phrases = {*said.pins, *(phrase for phrase, _ in said.excluded)}
     for sense in senses:
         for topic in sense["topics"]:
-            main = topic["keywords"][:1]  # none if answers have left it next to no posts
-            if topic["id"] in said.topics and main and phrases.isdisjoint(main):
+            if topic["id"] in said.topics and phrases.isdisjoint(topic["keywords"][:1]):
                 assert sense["id"] in said.senses_for(topic["id"])
 
 

@@ -90,10 +90,10 @@ class Said:
         self.names = {sense: name for sense, name in self.names.items() if heir(sense) == sense}
 
     def senses_for(self, topic):
-        """A moved topic stays where it was put, unless later answers take it to their sense."""
+        """A moved topic stays where it was put, unless pins or later answers take it."""
         answers = self.answers | self.taught
         later = self.answered_since[topic] & answers.keys()
-        return {self.topics[topic], *(answers[post][1] for post in later)}
+        return {self.topics[topic], *self.pins.values(), *(answers[post][1] for post in later)}
 
     def check(self, post, label, senses):
         """The manual's order: a muted author, an answer, a pin, the teacher, the exclusions."""

@@ -68,6 +68,8 @@ def topic_ids(model: Model, fit: Fit, senses: list[str]) -> tuple[list[str], int
     # A user's claim on a topic goes with its id, so posts that answers have moved need a new id.
     _, claimed = old_senses(model, np.arange(len(model.topics)))
     shared = fit.descent * ~(_taught_away(model, fit, senses) & (claimed >= 0))
+    # If they were most of the topic, it ends, since what is left may be on another subject.
+    shared *= shared.sum(axis=0) >= fit.descent.sum(axis=0) / 2
     heirs, numbers = _heirs(shared), count(model.topics_made + 1)
     ids = [
         model.topics[heirs[at]].id if at in heirs else topic_id(model.term, next(numbers))

@@ -76,3 +76,13 @@ def test_the_move_holds_where_the_corrections_are_imported(senses):
     elsewhere = copy(learnt())
     elsewhere.import_corrections(senses.export_corrections())
     assert name_after_a_refit(elsewhere) == "second"
+
+
+def test_a_topic_that_later_answers_take_leaves_its_id_to_no_remnant(senses):
+    car, was = sense_of(senses, "car"), sense_of(senses, "team")
+    moved = {topic.id for topic in senses.model("jaguar").topics if topic.sense == was}
+    move(senses, "team", car)
+    team = [post for post in POSTS if post.id.startswith("team")]
+    answers = (Answer(post, "first" if at >= 10 else car) for at, post in enumerate(team))
+    senses.correct("jaguar", *answers)
+    assert moved.isdisjoint(topic.id for topic in senses.model("jaguar").topics)
