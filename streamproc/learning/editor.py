@@ -15,6 +15,7 @@ from streamproc.senses.corrections.history import (
     recorded,
     teaches,
     was_learnt_upon,
+    with_ended_claims,
 )
 from streamproc.senses.corrections.record import By, Correction, Phrase, checksum
 from streamproc.senses.corrections.senses import changed
@@ -74,7 +75,7 @@ class Editor:
     def roll_back(self, version: int | None) -> Effect:
         def change(old: Model, _: list[Post]) -> tuple[Model, Correction | None]:
             fit = self._earlier_fit(old, version)
-            new = on_fit(fit, changed(old, frozen=True))
+            new = on_fit(fit, changed(with_ended_claims(old, fit), frozen=True))
             return _with_entry(old, new, f"Rolled back to model {fit.version}")
 
         return self._publish(change)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from streamproc.posts.record import Post
 from streamproc.senses.corrections.facts import TEACHING, facts_of
 from streamproc.senses.corrections.record import By, Correction, Fact
-from streamproc.senses.corrections.senses import changed
+from streamproc.senses.corrections.senses import changed, claim
 from streamproc.senses.counts.periods import iso_time
 from streamproc.senses.model import Model
 
@@ -71,6 +71,18 @@ def is_reversal(old: Model, new: Model, entry: Correction) -> bool:
         teaching(entry.added),
         teaching(entry.removed),
     ]
+
+
+def with_ended_claims(model: Model, fit: Model) -> Model:
+    """Claims again the topics of an earlier fit that the user placed, and that have ended since."""
+    added = (fact for entry in model.corrections.history for fact in entry.added)
+    placed = {fact.subject: model.heir(fact.sense or "") for fact in added if fact.kind == "claim"}
+    current = {topic.id for topic in model.topics}
+    for topic in fit.topics:
+        owner = next((x for x in model.corrections.senses if x.id == placed.get(topic.id)), None)
+        if owner and topic.id not in current:
+            model = claim(model, owner, [topic])
+    return model
 
 
 def ever_answered(model: Model) -> set[tuple[str, int]]:

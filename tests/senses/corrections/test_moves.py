@@ -1,8 +1,11 @@
-"""Where a move and answers contradict each other, the later one decides for the topic."""
+"""A move lasts. Where it and answers contradict each other, the later one decides."""
 
 import pytest
+from msgspec.structs import replace
 
+from streamproc.senses.corrections.applying import correct
 from streamproc.senses.corrections.edits import Answer, Describe, Freeze, Move
+from streamproc.senses.events import next_version
 from tests.learning.made_up import posts
 from tests.senses.corrections.systems import POSTS, copy, learn_from, learnt, sense_of
 
@@ -86,3 +89,21 @@ def test_a_topic_that_later_answers_take_leaves_its_id_to_no_remnant(senses):
     answers = (Answer(post, "first" if at >= 10 else car) for at, post in enumerate(team))
     senses.correct("jaguar", *answers)
     assert moved.isdisjoint(topic.id for topic in senses.model("jaguar").topics)
+
+
+def test_a_move_holds_in_a_rollback_though_its_topic_has_ended_since(senses):
+    before, car = senses.model("jaguar"), sense_of(senses, "car")
+    moved = [topic for topic in before.topics if topic.sense == car][-1]
+    senses.correct("jaguar", Move(moved.id, "second"))
+    old = senses.model("jaguar")
+    topics = [replace(x, id="jaguar-t9") if x.id == moved.id else x for x in old.topics]
+    refitted = replace(old, topics=topics, topics_made=9, fitted_at=old.fitted_at + 1)
+    # A like topic has taken its place, and then drifts away from it.
+    refitted = correct(refitted)
+    topics = [replace(x, keywords=["else"]) if x.id == "jaguar-t9" else x for x in refitted.topics]
+    assert senses.repository.publish(
+        *next_version(old, correct(replace(refitted, topics=topics))), []
+    )
+    senses.roll_back("jaguar", before.version)
+    senses_by_topic = {topic.id: topic.sense for topic in senses.model("jaguar").topics}
+    assert senses_by_topic[moved.id] == old.corrections.senses[0].id != car
