@@ -91,8 +91,8 @@ def test_a_stale_learner_does_not_publish(scenario, tmp_path):
     first = scenario.start(env=wire.environment)
     stale = wire.frozen_process()
     try:
-        (waiting,) = eventually(lambda: [w for w in status(scenario)["workers"] if w["lag"] == 600])
-        assert waiting["state"] == "waiting for the learner"
+        waiting = [("waiting for the learner", 600)]
+        eventually(lambda: [(w["state"], w["lag"]) for w in status(scenario)["workers"]] == waiting)
         second = scenario.start("--refit-every", 1)  # or a few late posts could wait for minutes
         scenario.catch_up()
         eventually(lambda: not any(scenario.counts("waiting").values()))
