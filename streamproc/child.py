@@ -19,6 +19,7 @@ from typing import IO, Any
 
 from streamproc.logs import start_logging
 from streamproc.memory import tune_memory
+from streamproc.stopping import exit_if_stopping, exit_on
 
 log = logging.getLogger("streamproc.child")
 _STOP_SECONDS = 5  # a learner may need most of it to save a teacher's reply
@@ -108,6 +109,7 @@ class ChildProcess:
                     pipe.close()
 
 
+@exit_on(signal.SIGTERM)
 def _serve() -> None:
     """The end of the parent, like SIGTERM, raises SystemExit in the function that is running."""
     tune_memory()
@@ -127,13 +129,7 @@ def _serve() -> None:
             os._exit(0)
         sys.__unraisablehook__(unraisable)
 
-    def stop(*_: object) -> None:
-        # A second comes when the parent's pipe closes, and would break into the clean-up.
-        signal.signal(signal.SIGTERM, lambda *_: None)
-        sys.exit()
-
     sys.unraisablehook = end_if_swallowed
-    signal.signal(signal.SIGTERM, stop)
     threading.Thread(target=listen, daemon=True).start()
     json_logs, level, niceness = pickle.loads(messages.get())
     start_logging(json_logs)
@@ -148,6 +144,7 @@ def _serve() -> None:
         try:
             result = pkgutil.resolve_name(function)(*arguments)
         except Exception as error:
+            exit_if_stopping()
             error.add_note(traceback.format_exc())
             fault = error
         with suppress(BrokenPipeError):

@@ -26,6 +26,21 @@ def test_a_child_answers_raises_and_is_replaced_until_it_is_stopped():
         child.call("os:getpid")
 
 
+@pytest.mark.parametrize("error", ["KeyboardInterrupt", "ImportError"])
+def test_a_child_ends_quietly_though_a_library_turns_the_stop_into_an_error(error, tmp_path):
+    (library := tmp_path / "library.py").write_text(
+        "import signal\n"
+        "try: signal.raise_signal(signal.SIGTERM)\n"
+        "except SystemExit: pass\n"
+        f"raise {error}"
+    )
+    with (tmp_path / "errors").open("wb") as errors, ExitStack() as stack:
+        stack.callback((child := ChildProcess("test", errors=errors)).stop)
+        with pytest.raises(ChildEndedError, match="exit status 0"):
+            child.call("runpy:run_path", str(library))
+    assert (tmp_path / "errors").read_text() == ""
+
+
 def test_a_busy_child_ends_when_its_parent_is_killed():
     program = (
         "from streamproc.child import ChildProcess; child = ChildProcess('test'); "

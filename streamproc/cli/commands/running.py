@@ -2,7 +2,6 @@
 
 import os
 import signal
-import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +21,7 @@ from streamproc.cli.options.learning import (
 from streamproc.cli.options.teacher import teacher_options
 from streamproc.logs import start_logging
 from streamproc.posts.record import ReadOptions
+from streamproc.stopping import exit_on
 
 if TYPE_CHECKING:
     from streamproc.pipeline.kafka.client.cluster import Cluster, Topics
@@ -89,6 +89,7 @@ _SECTIONS = {
 @autocomplete_option
 @common.json_logs_option
 @read_options
+@exit_on(signal.SIGINT, signal.SIGTERM)  # until the worker starts and takes over
 def run(
     terms: tuple[str, ...],
     meanings: dict[str, dict[str, str]],
@@ -118,9 +119,6 @@ def run(
     With --input it runs by itself, on a private Redis. With --kafka and --redis it is one of any
     number of workers.
     """
-    for number in (signal.SIGINT, signal.SIGTERM):  # until the worker starts and takes over
-        signal.signal(number, lambda *_: sys.exit())
-
     from streamproc.pipeline.options import WorkerOptions
     from streamproc.pipeline.run import run_embedded, run_on_kafka
     from streamproc.store.database import Database

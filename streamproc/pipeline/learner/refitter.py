@@ -24,6 +24,7 @@ from streamproc.pipeline.options import WorkerOptions
 from streamproc.senses.events import Event, next_version
 from streamproc.senses.model import Model
 from streamproc.senses.settings import MIN_POSTS
+from streamproc.stopping import exit_if_stopping
 from streamproc.store.database import Database
 from streamproc.store.ledger.keywords import tidy_keyword_counts
 from streamproc.store.ledger.timeline import tidy_timeline
@@ -81,6 +82,7 @@ class Refitter:
         except RedisError:
             raise
         except Exception:
+            exit_if_stopping()
             # Workers may be waiting for this round, so it has to end.
             log.exception("%s: the refit failed, so the current model stays", term)
         if learnt is not model:
